@@ -1,0 +1,1 @@
+"""Callsheet: a test harness for voice and chat assistants."""

@@ -1,0 +1,1 @@
+"""A small home assistant and its services, for Callsheet to be tried on."""
