@@ -1,0 +1,5 @@
+import sys
+
+from callsheet.cli import main
+
+sys.exit(main())

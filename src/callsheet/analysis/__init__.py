@@ -1,0 +1,1 @@
+"""What a run means: counts, rates, advice and the exit code. Nothing here prints."""

@@ -1,0 +1,73 @@
+"""Counting outcomes and timing."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Self, TypeVar
+
+from msgspec import Struct
+
+from callsheet.model.results import Result
+
+_Group = TypeVar("_Group", bound=Hashable)
+
+
+class Tally(Struct, frozen=True):
+    passed: int = 0
+    failed: int = 0
+    errors: int = 0
+    skipped: int = 0
+
+    @classmethod
+    def of(cls, results: Iterable[Result]) -> Self:
+        counts = Counter(result.outcome for result in results)
+        return cls(counts["pass"], counts["fail"], counts["error"], counts["skip"])
+
+    @property
+    def judged(self) -> int:
+        return self.passed + self.failed + self.errors
+
+    @property
+    def total(self) -> int:
+        return self.judged + self.skipped
+
+    @property
+    def pass_rate(self) -> float:
+        """In percent. With nothing judged it is 0, never a vacuous 100."""
+        return 100 * self.passed / self.judged if self.judged else 0.0
+
+
+class Spread(Struct, frozen=True):
+    """Seconds."""
+
+    count: int
+    mean: float
+    min: float
+    p50: float
+    p95: float
+    max: float
+
+    @classmethod
+    def of(cls, seconds: Iterable[float]) -> Self | None:
+        if not (ordered := sorted(seconds)):
+            return None
+        mean = math.fsum(ordered) / len(ordered)
+        figures = (mean, ordered[0], _percentile(ordered, 50), _percentile(ordered, 95), ordered[-1])
+        return cls(len(ordered), *(round(figure, 4) for figure in figures))
+
+
+def _percentile(ordered: Sequence[float], percent: int) -> float:
+    """By nearest rank, so that it is always a time that was really seen."""
+    return ordered[math.ceil(len(ordered) * percent / 100) - 1]
+
+
+def grouped(results: Iterable[Result], by: Callable[[Result], _Group]) -> dict[_Group, list[Result]]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[by(result)].append(result)
+    return dict(groups)
+
+
+def by_side(results: Iterable[Result]) -> dict[tuple[str, str], list[Result]]:
+    """By target and speech condition: the sides that a run compares."""
+    return grouped(results, lambda result: (result.key.target, result.key.condition))

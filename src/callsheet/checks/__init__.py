@@ -1,0 +1,1 @@
+"""Pure functions from an expectation and a transcript to findings."""

@@ -1,0 +1,80 @@
+"""The command line: one thin module for each command, imported only when that command runs."""
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+COMMANDS = {
+    "run": "Run suites against an assistant",
+    "demo": "Run the bundled suites against the sample assistant",
+    "init": "Write a starter suite and callsheet.toml",
+    "schema": "Print the JSON Schema of a suite, for editors",
+    "record": "Draft a suite from what an assistant does today",
+    "report": "Show, convert or merge saved results",
+    "compare": "Tell regressions from noise between two runs",
+    "audit": "Find the faults that a suite would miss",
+    "sample": "Serve the sample assistant or its gateway",
+    "atom": "Check, run and search single-file tools",
+    "nexus": "Keep the credentials that atoms use",
+    "probe": "Drive a chat gateway and judge its frames",
+    "e2e": "Run twelve end-to-end scenarios against a chat gateway",
+    "test": "Run each service's own tests",
+    "lane": "Start a stack of services and test it",
+    "fake": "Serve a stand-in for a model, speech engine or Nexus",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    command, *tokens = (sys.argv[1:] if argv is None else argv) or [""]
+    if command in ("-h", "--help"):
+        print(_overview())
+        return 0
+    if command == "--version":
+        from importlib.metadata import version
+
+        print(f"callsheet {version('callsheet')}")
+        return 0
+    if not command:
+        print(_overview(), file=sys.stderr)
+        return 2
+    return _dispatch(command, tokens)
+
+
+def _overview() -> str:
+    return "\n".join(
+        [
+            "Usage: callsheet COMMAND [OPTIONS]\n",
+            "Test voice and chat assistants: green means it works, and red says which layer broke.\n",
+            *(f"  {name:<9}{summary}" for name, summary in COMMANDS.items()),
+            "\nStart with `callsheet demo`. Every command takes --help.",
+        ]
+    )
+
+
+def _dispatch(command: str, tokens: list[str]) -> int:
+    from callsheet.cli.errors import show_crash, show_error
+    from callsheet.model.errors import CallsheetError, ExitCode, UsageError
+    from callsheet.support.text import did_you_mean
+
+    module = None
+    try:
+        if command not in COMMANDS:
+            raise UsageError(f'unknown command "{command}"', hint=did_you_mean(command, COMMANDS))
+        from callsheet.cli.parsing import invoke
+
+        module = importlib.import_module(f"callsheet.cli.{command}")
+        return invoke(module.app, tokens)
+    except CallsheetError as error:
+        show_error(error)
+        usage_code: int = getattr(module, "USAGE_EXIT_CODE", ExitCode.USAGE)
+        return int(usage_code if isinstance(error, UsageError) else error.exit_code)
+    except KeyboardInterrupt:
+        return int(ExitCode.INTERRUPTED)
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again when it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return int(ExitCode.ERRORED)
+    except Exception as error:
+        show_crash(error)
+        return int(ExitCode.CRASHED)

@@ -1,0 +1,1 @@
+"""Frozen data and errors. Nothing here reads, writes or prints."""

@@ -1,0 +1,135 @@
+"""What a suite asks for: what is said, and what should happen."""
+
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
+from typing import Any, Literal, Self, TypeAlias
+
+import msgspec
+from msgspec import UNSET, Struct
+
+# A matcher is plain data, as written in the suite: a bare value, or a map of matcher names to operands.
+Matcher: TypeAlias = Any
+Depth: TypeAlias = Literal["first_response", "turn_end"]
+
+_sorted_json = msgspec.json.Encoder(order="deterministic")
+
+
+def digest(value: object) -> str:
+    """A short hash of plain data or structs that is the same on every machine."""
+    return blake2b(_sorted_json.encode(value), digest_size=8).hexdigest()
+
+
+class Tool(Struct, frozen=True):
+    """`spec` is the OpenAI form, `{"type": "function", "function": {...}}`, and is sent as it stands."""
+
+    name: str
+    spec: dict[str, Any]
+
+    @classmethod
+    def of(cls, name: str, description: str, parameters: dict[str, Any]) -> Self:
+        function = {"name": name, "description": description, "parameters": parameters}
+        return cls(name, {"type": "function", "function": function})
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        schema: dict[str, Any] = self.spec["function"].get("parameters") or {}
+        return schema
+
+
+class Briefing(Struct, frozen=True, omit_defaults=True):
+    """The tools and system prompt. Cases share one, and a results file holds it once, under `id`."""
+
+    id: str = ""
+    tools: tuple[Tool, ...] = ()
+    system: str | None = None
+
+    @classmethod
+    def of(cls, tools: Iterable[Tool] = (), system: str | None = None) -> Self:
+        tools = tuple(tools)
+        return cls(digest((tools, system)), tools, system) if tools or system else cls()
+
+    def tool(self, name: str) -> Tool | None:
+        return next((tool for tool in self.tools if tool.name == name), None)
+
+
+NO_BRIEFING = Briefing()
+
+
+class ExpectedCall(Struct, frozen=True, omit_defaults=True):
+    tool: str
+    args: dict[str, Matcher] = {}
+    result: Any = UNSET
+    error: str | None = None
+    line: int | None = None
+    arg_lines: dict[str, int] = {}  # Only for arguments that are not on `line`.
+
+    @property
+    def is_scripted(self) -> bool:
+        return self.result is not UNSET or self.error is not None
+
+
+class Expectation(Struct, frozen=True, omit_defaults=True):
+    """What one turn should bring."""
+
+    calls: tuple[ExpectedCall, ...] | None = None  # None names no calls; () is `tool: null`.
+    any_call: bool = False  # BFCL's relevance questions.
+    ordered: bool = False
+    extra_calls: bool = False
+    extra_args: bool = True
+    never: tuple[str, ...] = ()
+    asks: Matcher = None  # None is not checked; True, False, or a matcher for the question's text.
+    silent: bool = False
+    reply: Matcher = None
+    either: tuple["Expectation", ...] = ()
+    judge: tuple[str, ...] = ()
+    state: dict[str, Matcher] | Literal["unchanged"] | None = None
+    within: float | None = None
+    lines: dict[str, int] = {}  # By suite key, for keys other than those of an ExpectedCall.
+
+    def walk(self) -> Iterator["Expectation"]:
+        """This expectation, and every alternative beneath it."""
+        yield self
+        for alternative in self.either:
+            yield from alternative.walk()
+
+
+class Turn(Struct, frozen=True, omit_defaults=True):
+    expect: Expectation
+    utterance: str | None = None
+    audio: str | None = None  # A recording's path, absolute or from the working folder.
+    line: int | None = None
+
+
+class Case(Struct, frozen=True, omit_defaults=True):
+    """One conversation, with its suite's defaults already filled in."""
+
+    suite: str  # The file, with forward slashes, relative to the project's folder where it lies within it.
+    id: str
+    turns: tuple[Turn, ...]
+    line: int | None = None
+    description: str | None = None
+    category: str | None = None
+    critical: bool = False
+    skip: str | None = None
+    xfail: str | None = None
+    history: tuple[dict[str, Any], ...] = ()  # OpenAI-style messages.
+    given: dict[str, Any] = {}
+    briefing: Briefing = NO_BRIEFING
+    context: dict[str, Any] = {}
+    allow: tuple[str, ...] = ()
+    results: dict[str, Any] = {}
+    until: Depth | None = None  # As written; the plan fills in the default.
+    within: float | None = None
+    repeat: int | None = None
+    min_pass_rate: float | None = None
+    timezone: str | None = None
+    now: str | None = None  # ISO 8601; without an offset it is in `timezone`.
+    language: str | None = None
+    execute: str | None = None
+    hooks: str | None = None
+    rules: Literal["callsheet", "bfcl"] = "callsheet"  # Under "bfcl", `args` holds lists of allowed values.
+
+    def expected_calls(self) -> Iterator[ExpectedCall]:
+        for turn in self.turns:
+            for expectation in turn.expect.walk():
+                yield from expectation.calls or ()

@@ -1,0 +1,33 @@
+"""The layer that each rule of a conversation blames."""
+
+from typing import Any
+
+from callsheet.model.findings import Finding, Layer
+
+_RULES: dict[Layer, str] = {
+    "transport": "unreachable refused http-status timeout cut-stream bad-response too-large crashed "
+    "stale-replay",
+    "hearing": "misheard nothing-heard words-from-silence stt-failed silent-utterance",
+    "routing": "wrong-tool missing-call unexpected-call extra-call forbidden-call call-order "
+    "tool-not-offered call-in-text calls-hidden no-alternative",
+    "arguments": "malformed-arguments missing-argument wrong-argument extra-argument schema-violation",
+    "execution": "tool-raised tool-server not-handled too-many-rounds wrong-state state-unknown hook-failed",
+    "dialogue": "no-question wrong-question unexpected-question lost-context",
+    "reply": "empty-turn wrong-reply not-silent leaked-reasoning cut-reply judge judge-failed slow-pattern",
+    "speech": "silent-reply clipped-reply tts-failed",
+    "latency": "slow over-budget",
+    "contract": "unexpected-pass flaky system-ignored",
+}
+LAYERS: dict[str, Layer] = {rule: layer for layer, rules in _RULES.items() for rule in rules.split()}
+
+
+def failure(rule: str, message: str, **details: Any) -> Finding:
+    return Finding(rule=rule, severity="error", layer=LAYERS[rule], message=message, **details)
+
+
+def undecided(rule: str, message: str, **details: Any) -> Finding:
+    return failure(rule, message, undecided=True, **details)
+
+
+def warning(rule: str, message: str, **details: Any) -> Finding:
+    return Finding(rule=rule, severity="warning", layer=LAYERS[rule], message=message, **details)

@@ -1,0 +1,110 @@
+"""All the evidence of one conversation. Checks read nothing else, so a saved run can be judged again."""
+
+import re
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+from callsheet.model.events import Call, Event, Question, Stop, Text, ToolResult
+
+Visibility: TypeAlias = Literal["answered", "observed", "hidden"]
+STAGES = ("transcription", "date_context", "routing", "execution", "response", "synthesis")
+
+# An unclosed block runs to the end. Some templates open the block in the prompt, so only its end shows.
+_REASONING = re.compile(
+    r"<(think|thinking|reasoning|thought)>.*?(?:</\1>|\Z)|\A.*?</(?:think|thinking|reasoning|thought)>",
+    re.DOTALL | re.IGNORECASE,
+)
+
+
+def without_reasoning(text: str) -> str:
+    return (_REASONING.sub("", text) if "<" in text else text).strip()
+
+
+class Clock(Struct, frozen=True):
+    now: datetime  # Always aware.
+    timezone: str  # An IANA name.
+
+
+class AudioStats(Struct, frozen=True, omit_defaults=True):
+    seconds: float
+    active_seconds: float  # The part that is louder than silence.
+    peak: float  # 1.0 is full scale.
+    clipped_share: float = 0.0
+    file: str | None = None  # Where --save-audio kept it.
+
+
+class Hearing(Struct, frozen=True, omit_defaults=True):
+    """One utterance's way through speech. `said` is None for a recording with no reference text."""
+
+    said: str | None
+    heard: str
+    audio: AudioStats
+    reference_words: int = 0
+    word_errors: int = 0
+    misheard: tuple[tuple[str, str], ...] = ()  # (said, heard); "" marks a dropped or an added word.
+
+
+class Verdict(Struct, frozen=True, omit_defaults=True):
+    """A judge's decision. `holds` is None when it gave none, and `reason` then says why."""
+
+    criterion: str
+    holds: bool | None
+    reason: str
+
+
+class Outage(Struct, frozen=True, omit_defaults=True):
+    rule: str
+    message: str
+    hint: str | None = None
+
+
+class TurnRecord(Struct, frozen=True, omit_defaults=True):
+    sent: str
+    events: tuple[Event, ...] = ()
+    seconds: float = 0.0  # From the end of the utterance to the reply, or to its first audio.
+    stages: dict[str, float] = {}  # Those of STAGES that were measured.
+    outage: Outage | None = None
+    hearing: Hearing | None = None
+    reply_audio: AudioStats | None = None
+    state_before: dict[str, Any] | None = None
+    state_after: dict[str, Any] | None = None
+    verdicts: tuple[Verdict, ...] = ()
+
+    @property
+    def calls(self) -> list[Call]:
+        return [event for event in self.events if isinstance(event, Call)]
+
+    @property
+    def tool_results(self) -> list[ToolResult]:
+        return [event for event in self.events if isinstance(event, ToolResult)]
+
+    @property
+    def stop(self) -> Stop | None:
+        return next((event for event in reversed(self.events) if isinstance(event, Stop)), None)
+
+    @property
+    def reply_events(self) -> list[Text | Question]:
+        """The words of the last response. "Let me check", said before a tool ran, is not the reply."""
+        words: list[Text | Question] = []
+        for event in self.events:
+            if isinstance(event, ToolResult):
+                words.clear()
+            elif isinstance(event, Text | Question):
+                words.append(event)
+        return words
+
+    @property
+    def reply(self) -> str:
+        """What the user would read or hear, less any leaked reasoning."""
+        return "\n".join(without_reasoning(event.text) for event in self.reply_events).strip()
+
+
+class Transcript(Struct, frozen=True, omit_defaults=True):
+    conversation_id: str
+    clock: Clock
+    turns: tuple[TurnRecord, ...]
+    calls: Visibility = "answered"
+    replies: bool = True  # False for a target that only says what would match.
+    offered_tools: bool = True  # Whether the target was given the briefing's tools.

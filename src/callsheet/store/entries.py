@@ -1,0 +1,107 @@
+"""One result as an entry of `test_results`, with Jarvis's keys derived beside our own."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from callsheet.model.case import Briefing
+from callsheet.model.findings import Finding, Outcome
+from callsheet.model.results import ConversationDetail, Detail, Key, Result
+from callsheet.support.secrets import scrubbed
+
+
+class Entry(Struct, kw_only=True, omit_defaults=True):
+    """What reading needs."""
+
+    test_number: int
+    id: str
+    suite: str
+    target: str = ""
+    condition: str = ""
+    category: str | None = None
+    description: str | None = None
+    outcome: Outcome
+    critical: bool = False
+    skip_reason: str | None = None
+    skip_requested: bool = False
+    response_time_seconds: float | None = None
+    findings: tuple[Finding, ...]
+    detail: Detail
+
+    def result(self, briefings: dict[str, Briefing]) -> Result:
+        detail = self.detail
+        if isinstance(detail, ConversationDetail) and detail.case.briefing.id:
+            detail = _with_briefing(detail, briefings[detail.case.briefing.id])
+        return Result(
+            key=Key(self.suite, self.id, self.target, self.condition),
+            number=self.test_number,
+            outcome=self.outcome,
+            detail=detail,
+            findings=self.findings,
+            seconds=self.response_time_seconds,
+            description=self.description,
+            category=self.category,
+            critical=self.critical,
+            skip_reason=self.skip_reason,
+            skip_requested=self.skip_requested,
+        )
+
+
+def entry_of(result: Result) -> dict[str, Any]:
+    """The entry to write. Its case names the briefing by id alone."""
+    key, detail, blamed = result.key, result.detail, result.blamed
+    entry: dict[str, Any] = {
+        "category": result.category,
+        "description": result.description,
+        "outcome": result.outcome,
+        "passed": result.outcome == "pass",
+        "layer": blamed.layer if blamed else None,
+        "failure_reason": blamed.message if blamed else None,
+        "response_time_seconds": result.seconds,
+    }
+    if result.critical:
+        entry["critical"] = True
+    if result.outcome == "skip":
+        entry |= {"skip_reason": result.skip_reason, "skip_requested": result.skip_requested}
+    if isinstance(detail, ConversationDetail):
+        entry |= jarvis_keys(result, detail)
+        detail = _with_briefing(detail, Briefing(detail.case.briefing.id))
+    entry["findings"] = result.findings
+    entry["detail"] = detail
+    # The key is not scrubbed: it comes from the user's own files, and resuming goes by it.
+    identity: dict[str, Any] = {
+        "test_number": result.number,
+        "id": key.id,
+        "suite": key.suite,
+        "target": key.target,
+    }
+    if key.condition:
+        identity["condition"] = key.condition
+    return identity | scrubbed(entry)
+
+
+def jarvis_keys(result: Result, detail: ConversationDetail) -> dict[str, Any]:
+    """Jarvis knows one utterance and one call, so these describe the turn at fault, else the first."""
+    blamed, attempt = result.blamed, detail.shown
+    index = (blamed.turn or 0) if blamed else 0
+    turn = detail.case.turns[index]
+    record = attempt.transcript.turns[index] if attempt and index < len(attempt.transcript.turns) else None
+    expected = turn.expect.calls[0] if turn.expect.calls else None
+    actual = next(iter(record.calls), None) if record else None
+    actual_args = actual.args if actual else None
+    return {
+        "voice_command": turn.utterance or (record.sent if record else None),
+        "expected": {"command": expected and expected.tool, "parameters": expected.args if expected else {}},
+        "actual": {
+            "command": actual and actual.name,
+            "parameters": actual.arguments if actual and actual_args is None else actual_args,
+            "reply": record and record.reply,
+        },
+        "pre_routed": False,
+        "conversation_id": attempt and attempt.transcript.conversation_id,
+    }
+
+
+def _with_briefing(detail: ConversationDetail, briefing: Briefing) -> ConversationDetail:
+    return replace(detail, case=replace(detail.case, briefing=briefing)) if briefing.id else detail

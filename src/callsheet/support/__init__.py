@@ -1,0 +1,1 @@
+"""Plumbing that every area shares, a named module for each need."""

@@ -1,0 +1,133 @@
+"""`callsheet.toml`, `.env`, and the project's folder."""
+
+import io
+import operator
+import os
+import re
+import tomllib
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from callsheet.model.errors import Location, UsageError
+from callsheet.support import secrets
+from callsheet.support.files import read_text
+from callsheet.support.text import did_you_mean
+
+CONFIG_NAME = "callsheet.toml"
+SECTIONS = ("format_version", "run", "targets", "gateway", "services", "lanes")
+CONFIG_FORMAT = 1
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_Shape = TypeVar("_Shape", bound=msgspec.Struct)
+
+
+@dataclass(frozen=True)
+class Config:
+    folder: Path  # Where callsheet.toml is, or the working folder when there is none.
+    path: Path | None = None
+    data: dict[str, Any] = field(default_factory=dict)
+    source: str = ""
+
+    @property
+    def state_folder(self) -> Path:
+        return self.folder / ".callsheet"
+
+    def table(self, *keys: str) -> dict[str, Any]:
+        """The table at `keys`, as written, or an empty one."""
+        found = self.data
+        for depth, key in enumerate(keys, 1):
+            found = found.get(key, {})
+            if not isinstance(found, dict):
+                name = ".".join(keys[:depth])
+                raise self.error(f"{name} must be a table", *keys[:depth], hint=f"write it as [{name}]")
+        return found
+
+    def section(self, shape: type[_Shape], *keys: str, expand: bool = False) -> _Shape:
+        """The table at `keys` as a struct. `expand` fills in `${NAME}`, and makes those values secrets."""
+        table = self.table(*keys)
+        known = [each.encode_name for each in msgspec.structs.fields(shape)]
+        for key in table:
+            if key not in known:
+                message = f'unknown key "{key}" in [{".".join(keys)}]'
+                raise self.error(message, *keys, key, hint=did_you_mean(key, known))
+        try:
+            return msgspec.convert(self._expanded(table, keys) if expand else table, shape)
+        except msgspec.ValidationError as error:
+            problem, _, inner = str(error).partition(" - at `$.")
+            inner_keys = re.findall(r"[\w-]+", inner)[:1]
+            raise self.error(f"{'.'.join([*keys, *inner_keys])}: {problem}", *keys, *inner_keys) from error
+
+    def error(self, message: str, *keys: str, hint: str | None = None) -> UsageError:
+        """An error that points at the line of `keys`, as in `error("…", "services", "auth", "needs")`."""
+        return UsageError(message, where=self._locate(keys), hint=hint)
+
+    def variable(self, name: str) -> str | None:
+        """From the environment, else `.env`. Empty counts as unset."""
+        return os.environ.get(name, "").strip() or read_dotenv(self.folder / ".env").get(name)
+
+    def secret(self, name: str) -> str | None:
+        value = self.variable(name)
+        return secrets.register(value) if value else None
+
+    def _expanded(self, value: Any, keys: tuple[str, ...]) -> Any:
+        def look_up(match: re.Match[str]) -> str:
+            if found := self.secret(match[1]):
+                return found
+            raise self.error(f"{match[1]} is not set", *keys, hint="export it, or put it in .env")
+
+        if isinstance(value, dict):
+            return {key: self._expanded(item, (*keys, key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._expanded(item, keys) for item in value]
+        return _VARIABLE.sub(look_up, value) if isinstance(value, str) else value
+
+    def _locate(self, keys: tuple[str, ...]) -> Location | None:
+        """tomllib keeps no positions, so this finds the line that spells the most of `keys`."""
+        if self.path is None:
+            return None
+        best: tuple[int, int | None] = (0, None)
+        table: list[str] = []
+        for number, line in enumerate(self.source.split("\n"), 1):
+            if header := re.match(r"\s*\[+([^\]]*)\]", line):
+                spelled = table = re.findall(r"[\w-]+", header[1])
+            else:
+                spelled = table + re.findall(r"[\w-]+", line.partition("=")[0] if "=" in line else "")
+            shared = sum(takewhile(bool, map(operator.eq, spelled, keys)))
+            if shared > best[0]:
+                best = (shared, number)
+        return Location(os.path.relpath(self.path), best[1])
+
+
+def read_dotenv(path: Path) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    from dotenv import dotenv_values
+
+    values = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False)
+    return {name: value.strip() for name, value in values.items() if value and value.strip()}
+
+
+def load_config(start: Path | None = None) -> Config:
+    """The nearest callsheet.toml in `start` (the working folder) or above, else an empty one."""
+    start = (start or Path.cwd()).resolve()
+    path = next((f / CONFIG_NAME for f in (start, *start.parents) if (f / CONFIG_NAME).is_file()), None)
+    if path is None:
+        return Config(start)
+    source = read_text(Path(os.path.relpath(path)))
+    try:
+        config = Config(path.parent, path, tomllib.loads(source), source)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        problem, *place = re.split(r" \(at line (\d+), column (\d+)\)", str(error))[:3]
+        where = Location(os.path.relpath(path), *map(int, place))
+        hint = 'text needs straight quotes, as in url = "http://127.0.0.1:8080/v1"'
+        raise UsageError(f"not valid TOML: {problem}", where=where, hint=hint) from error
+    for name in config.data:
+        if name not in SECTIONS:
+            raise config.error(f'unknown section "{name}"', name, hint=did_you_mean(name, SECTIONS))
+    if config.data.get("format_version", CONFIG_FORMAT) != CONFIG_FORMAT:
+        raise config.error("this file is from a newer format", "format_version", hint="upgrade callsheet")
+    return config

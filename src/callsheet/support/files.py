@@ -1,0 +1,63 @@
+"""Reading users' files, and writing ours so that a crash leaves the old one whole."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from callsheet.model.errors import CallsheetError, Location, UsageError
+
+MEGABYTE = 1_000_000
+MAX_TEXT_BYTES = 10 * MEGABYTE
+
+
+def read_bytes(path: Path, *, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            # A pipe or a device has no size, so it is read up to the limit.
+            content = b"" if size > limit else file.read(size + 1 if size else limit + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read it: {error.strerror}", where=Location(str(path))) from error
+    if max(size, len(content)) > limit:
+        message = f"the file is over the limit of {limit / MEGABYTE:g} MB"
+        raise UsageError(message, where=Location(str(path)), hint="split it into smaller files")
+    return content
+
+
+def read_text(path: Path, *, limit: int = MAX_TEXT_BYTES) -> str:
+    """A UTF-8 file, with or without a byte-order mark. Line endings are left as they are."""
+    content = read_bytes(path, limit=limit)
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        where = Location(str(path), content.count(b"\n", 0, error.start) + 1)
+        raise UsageError("the file's encoding is not UTF-8", where=where, hint="save it as UTF-8") from error
+
+
+@contextmanager
+def replacing(path: Path, *, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole."""
+    try:
+        if path.exists() and not path.is_file():  # Such as /dev/null, which must not be replaced.
+            with path.open("wb") as device:
+                yield device
+            return
+        real = path.resolve()
+        real.parent.mkdir(parents=True, exist_ok=True)
+        draft = real.with_name(f".{real.name}.{secrets.token_hex(4)}.tmp")
+        try:
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                yield file
+            draft.replace(real)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise CallsheetError(f"cannot write it: {error.strerror}", where=Location(str(path))) from error
+
+
+def write_text(path: Path, text: str, *, mode: int = 0o666) -> None:
+    with replacing(path, mode=mode) as file:
+        file.write(text.encode())

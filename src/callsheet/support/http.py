@@ -1,0 +1,120 @@
+"""HTTP to servers under test: bounded, never repeated, and with every way of failing put into words."""
+
+import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import aiohttp
+import msgspec
+
+from callsheet.model.errors import OutageError, UnreachableError, UsageError
+from callsheet.support import secrets
+from callsheet.support.files import MEGABYTE
+from callsheet.support.text import excerpt
+
+CONNECT_SECONDS = 3.0
+MAX_REPLY_BYTES = 10 * MEGABYTE
+
+
+def check_url(url: str, *schemes: str) -> str:
+    """`url` without a final slash, if it is one of `schemes` (http or https by default)."""
+    schemes = schemes or ("http", "https")
+    try:
+        parts = urlsplit(url.strip())
+        is_valid = parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid:
+        raise UsageError(f'"{url}" is not a valid address', hint=f"write it as {schemes[0]}://HOST:PORT/PATH")
+    hide_credentials_in(url)
+    return url.strip().rstrip("/")
+
+
+def hide_credentials_in(url: str) -> None:
+    parts = urlsplit(url)
+    secrets.register(unquote(parts.password or ""))
+    for name, _, value in (pair.partition("=") for pair in parts.query.split("&")):
+        if _sounds_secret(name):
+            secrets.register(unquote(value))
+
+
+def _sounds_secret(name: str) -> bool:
+    return any(word in name.lower() for word in ("auth", "key", "token", "secret", "cookie", "password"))
+
+
+def open_session(headers: Mapping[str, str] | None = None) -> aiohttp.ClientSession:
+    """A session with no overall time limit (the caller has one) and no cookies shared between cases."""
+    for name, value in (headers or {}).items():
+        if _sounds_secret(name):
+            secrets.register(value.rpartition(" ")[2])
+        if any(character in name + value for character in "\r\n\0"):
+            raise UsageError(f"the header {name} holds a line break", hint="check the value that fills it")
+    return aiohttp.ClientSession(
+        headers=headers,
+        connector=aiohttp.TCPConnector(limit=0),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        timeout=aiohttp.ClientTimeout(total=None, connect=CONNECT_SECONDS),
+    )
+
+
+@asynccontextmanager
+async def request(
+    session: aiohttp.ClientSession, method: str, url: str, *, json: object = None, **options: Any
+) -> AsyncIterator[aiohttp.ClientResponse]:
+    """One request, of any status. A redirect is not followed: the user did not name its host."""
+    if json is not None:
+        options["data"] = aiohttp.BytesPayload(msgspec.json.encode(json), content_type="application/json")
+    try:
+        async with session.request(method, url, allow_redirects=False, **options) as response:
+            yield response
+    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+        message = f"cannot reach {url}: {_why_unreachable(error)}"
+        raise UnreachableError(message, hint="is the server running, and is the address right?") from error
+    except aiohttp.ClientError as error:
+        message = f"the connection to {url} broke: {excerpt(str(error) or type(error).__name__)}"
+        raise OutageError(message, rule="cut-stream") from error
+
+
+def _why_unreachable(error: aiohttp.ClientError) -> str:
+    if not isinstance(error, aiohttp.ClientConnectorError):
+        return f"no connection within {CONNECT_SECONDS:g} s"
+    if isinstance(error.os_error, ConnectionError) and error.os_error.errno:
+        return os.strerror(error.os_error.errno).lower()
+    return excerpt(str(error.os_error))
+
+
+async def body_chunks(response: aiohttp.ClientResponse, limit: int = MAX_REPLY_BYTES) -> AsyncIterator[bytes]:
+    size = 0
+    while chunk := await response.content.readany():
+        size += len(chunk)
+        if size > limit:
+            raise OutageError(f"the reply is over the limit of {limit / MEGABYTE:g} MB", rule="too-large")
+        yield chunk
+
+
+async def read_body(response: aiohttp.ClientResponse, limit: int = MAX_REPLY_BYTES) -> bytes:
+    return b"".join([chunk async for chunk in body_chunks(response, limit)])
+
+
+async def status_error(response: aiohttp.ClientResponse, *, credentials: str | None = None) -> OutageError:
+    """The outage that an unwanted status means. `credentials` names what to check after a 401."""
+    said = excerpt((await read_body(response)).decode(errors="replace"))
+    message = f"HTTP {response.status} from {response.url.path}" + (f": {said}" if said else "")
+    if response.status == 401:
+        return UnreachableError(message, rule="refused", hint=credentials and f"check {credentials}")
+    moved_to = response.headers.get("Location")
+    hint = f"it redirects to {excerpt(moved_to)}; give that address" if moved_to else None
+    return OutageError(message, rule="http-status", hint=hint)
+
+
+def decode_json(body: bytes, shape: Any = Any) -> Any:
+    """`body` as `shape`, or an outage that quotes it."""
+    try:
+        return msgspec.json.decode(body, type=shape)
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        has_wrong_shape = isinstance(error, msgspec.ValidationError)
+        problem = f"has the wrong shape ({error})" if has_wrong_shape else "is not JSON"
+        quoted = excerpt(body.decode(errors="replace")) or "(empty)"
+        raise OutageError(f"the reply {problem}: {quoted}") from error

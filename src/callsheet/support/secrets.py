@@ -1,0 +1,64 @@
+"""Values that must reach no output. Whoever reads a credential registers it; every output scrubs."""
+
+import json
+import threading
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import msgspec
+
+MASK = "***"
+# Anything shorter is a placeholder such as "none", and hiding it would garble ordinary words.
+MIN_SECRET_LENGTH = 6
+
+_spellings: tuple[str, ...] = ()  # Longest first, so that one secret inside another leaves nothing behind.
+_registering = threading.Lock()
+_Value = TypeVar("_Value")
+
+
+def register(secret: str) -> str:
+    """Hide `secret` from now on, also where it is JSON- or URL-escaped. Returns it unchanged."""
+    global _spellings
+    bare = secret.strip()
+    if len(bare) >= MIN_SECRET_LENGTH:
+        spellings = {bare, json.dumps(bare)[1:-1], json.dumps(bare)[1:-1].replace("/", "\\/")}
+        spellings |= {quote(bare, safe=""), quote(bare)}
+        with _registering:
+            _spellings = tuple(sorted({*_spellings, *spellings}, key=len, reverse=True))
+    return secret
+
+
+def forget_all() -> None:
+    global _spellings
+    _spellings = ()
+
+
+def scrub(text: str) -> str:
+    for spelling in _spellings:
+        text = text.replace(spelling, MASK)
+    return text
+
+
+def scrubbed(value: _Value) -> _Value:
+    """`value`, be it plain data or structs, with every secret in its text hidden."""
+    if not _spellings:
+        return value
+    encoded = msgspec.json.encode(value, enc_hook=str)
+    if not any(msgspec.json.encode(spelling)[1:-1] in encoded for spelling in _spellings):
+        return value
+    clean: _Value = _scrub_within(value)
+    return clean
+
+
+def _scrub_within(value: Any) -> Any:
+    if isinstance(value, str):
+        return scrub(value)
+    if isinstance(value, dict):
+        return {_scrub_within(key): _scrub_within(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(_scrub_within, value))
+    if isinstance(value, msgspec.Struct):
+        return msgspec.structs.replace(value, **{
+            name: _scrub_within(item) for name, item in msgspec.structs.asdict(value).items()
+        })  # fmt: skip
+    return value

@@ -1,0 +1,38 @@
+"""Making other people's text safe to show, and wording our own."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+from callsheet.support.secrets import scrub
+
+# Terminal escapes, the controls that reorder text, and what UTF-8 or XML cannot hold.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """`text` with secrets hidden and control characters spelled out. Newlines and tabs stay."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], scrub(text).replace("\r\n", "\n"))
+
+
+def excerpt(text: str, limit: int = 300) -> str:
+    """One line of at most `limit` characters. Secrets go first, so that the cut cannot leave half of one."""
+    line = " ".join(scrub(text).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def nearest(name: str, known: Iterable[str], *, cutoff: float = 0.6) -> list[str]:
+    by_folded = {option.casefold(): option for option in known}
+    return [by_folded[match] for match in difflib.get_close_matches(name.casefold(), by_folded, 3, cutoff)]
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A hint for an unknown name: the nearest one, else what there is to choose from."""
+    options = list(known)
+    if close := nearest(name, options):
+        return f'did you mean "{close[0]}"?'
+    return excerpt(f"choose from {', '.join(options)}") if options else "there are none to choose from"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -1,0 +1,63 @@
+"""Importing and calling the user's own Python."""
+
+import asyncio
+import contextvars
+import importlib
+import inspect
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+from callsheet.model.errors import Location, UsageError
+
+_Returned = TypeVar("_Returned")
+
+
+def import_user_module(name: str, *folders: Path, where: Location | None = None) -> ModuleType:
+    """Import `name`, with the working folder and `folders` importable."""
+    for folder in map(str, (*folders, Path.cwd())):
+        if folder not in sys.path:
+            sys.path.insert(0, folder)
+    importlib.invalidate_caches()
+    try:
+        return importlib.import_module(name)
+    except (Exception, SystemExit) as error:
+        is_missing = isinstance(error, ModuleNotFoundError) and name.startswith(error.name or "")
+        hint = "give a module's dotted name, as seen from the working folder" if is_missing else None
+        raise UsageError(f'cannot import "{name}": {describe(error)}', where=where, hint=hint) from error
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+
+
+async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Call a plain or async function. `sys.exit` in it is an error of its own, not the end of our run."""
+    try:
+        if inspect.iscoroutinefunction(function):
+            return await function(*args, **kwargs)
+        returned = await off_loop(lambda: function(*args, **kwargs))
+        return await returned if inspect.isawaitable(returned) else returned
+    except SystemExit as error:
+        raise RuntimeError(f"it called sys.exit({error.code!r})") from error
+
+
+async def off_loop(work: Callable[[], _Returned]) -> _Returned:
+    """Like `asyncio.to_thread`, but work that hangs past its time-out cannot keep the process alive."""
+    future: Future[_Returned] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except StopIteration as error:  # An asyncio future cannot carry this one, and would never finish.
+            future.set_exception(RuntimeError(describe(error)))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    return await asyncio.wrap_future(future)

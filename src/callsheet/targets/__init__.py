@@ -1,0 +1,1 @@
+"""The protocols that we speak to assistants."""

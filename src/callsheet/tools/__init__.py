@@ -1,0 +1,1 @@
+"""What answers the calls that an assistant makes."""

@@ -1,0 +1,26 @@
+"""What `execute:` names: something that really runs tools."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from callsheet.model.case import Tool
+
+
+class ToolError(Exception):
+    """The tool ran and failed. Its message goes back to the assistant."""
+
+
+class Toolbox(ABC):
+    """Each kind's module has `open_toolbox(address, folder, config)`, an async context manager.
+
+    `folder` is the suite's, for relative paths. A bad address is a UsageError; a dead server, an OutageError.
+    """
+
+    tools: tuple[Tool, ...] = ()  # Offered when the suite has no `tools`.
+
+    @abstractmethod
+    async def call(self, name: str, args: dict[str, Any]) -> Any:
+        """The tool's result as plain data. Raises ToolError, or OutageError(rule="tool-server").
+
+        The runner holds the time limit, and cancels this when it passes.
+        """
