@@ -149,7 +149,9 @@ async def _date_context(request: web.Request) -> web.Response:
 
 
 async def _health(request: web.Request) -> web.Response:
-    extra = {"services": {}} if request.path.startswith(PREFIX) else {"service": "jarvis-command-center"}
+    extra: dict[str, Any] = (
+        {"services": {}} if request.path.startswith(PREFIX) else {"service": "jarvis-command-center"}
+    )
     return web.json_response({"status": "healthy", "timestamp": datetime.now(UTC).isoformat(), **extra})
 
 

@@ -20,7 +20,7 @@ class Unit(NamedTuple):
 
     kind: str
     scale: float
-    aliases: tuple[str, ...]
+    aliases: tuple[str, ...]  # The singular comes first.
     offset: float = 0
 
 

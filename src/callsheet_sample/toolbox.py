@@ -10,7 +10,7 @@ from callsheet_sample.home import Home, living_in
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {name: getattr(tools, name) for name in tools.__all__}
 
-_PARAMETERS: dict[str, dict[str, Any]] = {
+_PROPERTIES: dict[str, dict[str, Any]] = {
     "duration_seconds": {"type": "integer", "description": "Length in seconds"},
     "label": {"type": "string", "description": "The timer's name, such as pasta"},
     "num1": {"type": "number"},
@@ -26,15 +26,17 @@ _PARAMETERS: dict[str, dict[str, Any]] = {
 }
 
 
+PARAMETERS = {name: inspect.signature(function).parameters for name, function in _FUNCTIONS.items()}
+
+
 def required_parameters(tool: str) -> list[str]:
-    parameters = inspect.signature(_FUNCTIONS[tool]).parameters.values()
-    return [parameter.name for parameter in parameters if parameter.default is parameter.empty]
+    return [name for name, parameter in PARAMETERS[tool].items() if parameter.default is parameter.empty]
 
 
 def _schema(name: str, function: Callable[..., Any]) -> Schema:
     parameters = {
         "type": "object",
-        "properties": {key: _PARAMETERS[key] for key in inspect.signature(function).parameters},
+        "properties": {key: _PROPERTIES[key] for key in PARAMETERS[name]},
         "required": required_parameters(name),
     }
     return {

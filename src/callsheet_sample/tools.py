@@ -74,7 +74,10 @@ def calculate(num1: float, num2: float, operation: str) -> dict[str, Any]:
 
 def convert_measurement(value: float, from_unit: str, to_unit: str) -> dict[str, Any]:
     """Convert a length, weight, volume, time or temperature to another unit."""
-    source_name, target_name = _unit(from_unit), _unit(to_unit)
+    names = [_unit(from_unit), _unit(to_unit)]
+    if any(tables.UNITS[name].kind == "volume" for name in names):  # As cooks say: 8 ounces to a cup.
+        names = ["fluid ounces" if name == "ounces" else name for name in names]
+    source_name, target_name = names
     source, target = tables.UNITS[source_name], tables.UNITS[target_name]
     if source.kind != target.kind:
         raise ValueError(f"cannot convert {source.kind} to {target.kind}")

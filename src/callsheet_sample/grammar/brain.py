@@ -1,7 +1,6 @@
 """Decide the next step. Nothing is stored: the memory is rebuilt from the conversation each time."""
 
 from datetime import date
-from typing import Any
 
 from callsheet_sample.conversation import Call, Calls, Question, Reply, Situation, Step, Turn
 from callsheet_sample.grammar import entities
@@ -9,6 +8,7 @@ from callsheet_sample.grammar.planning import PREVIOUS, Memory, Plan, Request, m
 from callsheet_sample.grammar.replies import word_reply
 from callsheet_sample.grammar.text import normalise, without_commas
 from callsheet_sample.outcomes import read_outcome
+from callsheet_sample.toolbox import PARAMETERS
 
 REMEMBERED_TURNS = 12
 
@@ -55,7 +55,7 @@ def _rounds(plan: Plan) -> list[list[Request]]:
 def _calls(requests: list[Request], memory: Memory, today: date) -> Step:
     calls = []
     for request in requests:
-        arguments: dict[str, Any] = dict(request.slots)
+        arguments = {key: request.slots[key] for key in PARAMETERS[request.tool] if key in request.slots}
         for key, value in request.slots.items():
             if value is PREVIOUS:
                 arguments[key] = memory.unit if key == "from_unit" else memory.number

@@ -1,7 +1,7 @@
 """Match an utterance against the sentence grammar, or failing that guess from its keywords."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -13,7 +13,7 @@ from hassil import Intents, SlotList, TextSlotList, recognize_ranked
 from callsheet_sample.grammar import entities
 from callsheet_sample.grammar.text import without_commas
 
-_FINDERS = {
+_FINDERS: dict[str, Callable[[str], Sequence[tuple[str, Any]]]] = {
     "number": entities.numbers,
     "duration": entities.durations,
     "day": entities.days,

@@ -106,7 +106,7 @@ def make_plan(utterance: str, memory: Memory) -> Plan:
 
 
 def _could_be_answer(matches: tuple[Match, ...], waiting: Plan) -> bool:
-    """A whole new request is not an answer, but "by 4" or "time 5 minutes" may be."""
+    """A whole new request is not an answer, but "times 4" may be."""
     if not matches:
         return True
     partial = matches[0].intent == "calculate" and "num1" not in matches[0].slots
@@ -194,14 +194,11 @@ def _timers(intent: str, slots: dict[str, Any], memory: Memory) -> list[Request]
 def _undo(memory: Memory) -> list[Request]:
     for request in reversed(memory.requests):
         if request.tool in ("set_timer", "check_timers"):
-            return [Request("cancel_timer", memory.recall("label", "set_timer") | _only(request, "label"))]
+            asked_about = memory.recall("label", request.tool)
+            return [Request("cancel_timer", asked_about or memory.recall("label", "set_timer"))]
         if request.tool == "add_to_shopping_list":
             return [Request("remove_from_shopping_list", request.slots)]
     return []
-
-
-def _only(request: Request, slot: str) -> dict[str, Any]:
-    return {key: value for key, value in request.slots.items() if key == slot}
 
 
 def _conversion(slots: dict[str, Any], memory: Memory) -> Request:

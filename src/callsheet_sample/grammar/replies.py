@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from callsheet_sample.conversation import Result
 from callsheet_sample.outcomes import read_outcome
+from callsheet_sample.tables import UNITS
 
 
 class _Wording(NamedTuple):
@@ -73,6 +74,7 @@ _WORDINGS = {
 }
 _UNKNOWN_TOOL = _Wording("do that", "Done", acts=True)
 _OPERATIONS = {"add": "plus", "subtract": "minus", "multiply": "times", "divide": "divided by"}
+_SINGULARS = {name: unit.aliases[0] for name, unit in UNITS.items() if unit.kind != "temperature"}
 _NEAR_DAYS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
 
 
@@ -99,6 +101,9 @@ def _sentence(result: Result, today: date) -> str:
 
 def _fill(template: str, values: Mapping[str, Any], today: date) -> str:
     said = {key: _say_field(key, value, today) for key, value in values.items()}
+    for amount, unit in (("value", "from_unit"), ("result", "unit")):
+        if values.get(amount) == 1 and said.get(unit) in _SINGULARS:
+            said[unit] = _SINGULARS[said[unit]]
     return template.format_map(defaultdict(str, said))
 
 

@@ -1,7 +1,7 @@
 """Read a tool's arguments out of loose words: an answer, a follow-up, or a keyword guess."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from callsheet_sample.grammar import entities
@@ -30,7 +30,7 @@ def read_slots(tool: str, text: str, known: Mapping[str, Any], *, names: bool) -
     plain = without_commas(text)
     match tool:
         case "set_timer":
-            return {"duration_seconds": seconds for _, seconds in entities.durations(plain)[:1]}
+            return _first("duration_seconds", entities.durations(plain))
         case "calculate":
             return _arithmetic(plain, known)
         case "convert_measurement":
@@ -43,22 +43,28 @@ def read_slots(tool: str, text: str, known: Mapping[str, Any], *, names: bool) -
     return {}
 
 
+def _first(slot: str, found: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    return {slot: found[0][1]} if found else {}
+
+
 def _arithmetic(text: str, known: Mapping[str, Any]) -> dict[str, Any]:
     values = [value for _, value in entities.numbers(text)]
     keys = ("num2",) if len(values) == 1 and "num1" in known else ("num1", "num2")
     slots: dict[str, Any] = dict(zip(keys, values, strict=False))
-    return slots | {"operation": name for name, pattern in _OPERATIONS.items() if re.search(pattern, text)}
+    return slots | _first(
+        "operation", [(words, name) for name, words in _OPERATIONS.items() if re.search(words, text)]
+    )
 
 
 def _conversion(text: str, known: Mapping[str, Any]) -> dict[str, Any]:
-    slots: dict[str, Any] = {"value": value for _, value in entities.numbers(text)[:1]}
+    slots = _first("value", entities.numbers(text))
     units = entities.units(text)
     after_number = [unit for unit in units if re.search(rf"\d {unit[0]}\b", text)]
     if after_number or len(units) > 1 or (units and "from_unit" not in known):
         source = (after_number or units)[0]
         slots["from_unit"] = source[1]
         units.remove(source)
-    return slots | {"to_unit": name for _, name in units[:1]}
+    return slots | _first("to_unit", units)
 
 
 def _look_up(tool: str, text: str, known: Mapping[str, Any], names: bool) -> dict[str, Any]:

@@ -46,6 +46,7 @@ _BEFORE_NUMBERS = [
     (r"\s+", " "),
 ]
 _AFTER_NUMBERS = [
+    (r"\bhalf an? (?=cup|mile|pound|gallon|lit[er]|kilo|inch|pint|t\w+spoon)", "0.5 "),
     (r"\b(\d+) point (\d+)\b", r"\1.\2"),
     (r"\b(\d+) and (?:a|1) half\b", r"\1.5"),
     (r"(?:^|(?<=\bis )|(?<=\bconvert ))minus (?=\d)", "negative "),
