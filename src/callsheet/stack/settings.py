@@ -1,0 +1,226 @@
+"""`[services.*]` and `[lanes.*]` of callsheet.toml, and the checks on names that come from pull requests."""
+
+import graphlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from callsheet.model.errors import UsageError
+from callsheet.support.config import Config
+from callsheet.support.text import did_you_mean, excerpt
+
+MAX_REF_LENGTH = 255
+
+_Text = Annotated[str, Meta(pattern=r"\S")]
+_Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+_Environment = dict[str, str | int]
+
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
+_SLUG = re.compile(r"\w[\w.-]*", re.ASCII)
+VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+CASES = re.compile(r"CASE-([0-9]{1,9})(?:\.\.(?:CASE-)?([0-9]{1,9}))?")
+# What `git check-ref-format --allow-onelevel` refuses, and a start that git would read as an option or a force.
+_BAD_REF = re.compile(
+    r"[\x00-\x20\x7f~^:?*\[\\\ud800-\udfff]|\.\.|@\{|//|^[-+/]|[/.]$|(^|/)\.|\.lock(/|$)|^@?$"
+)
+
+
+class HealthCommand(Struct, frozen=True, forbid_unknown_fields=True):
+    command: _Text
+
+
+class Service(Struct, frozen=True, kw_only=True):
+    path: _Text | None = None
+    test: _Text | None = None
+    coverage: _Text | None = None
+    min_coverage: Annotated[float, Meta(ge=0, le=100)] = 80
+    start: _Text | None = None
+    stop: _Text | None = None
+    port: Annotated[int, Meta(ge=1, le=65535)] | None = None
+    bind: _Text = "127.0.0.1"
+    health: str | HealthCommand = "tcp"
+    health_timeout: _Seconds = 60
+    needs: tuple[str, ...] = ()
+    env: _Environment = {}
+    seed: _Text | None = None
+    fake: Literal["llm", "whisper", "tts"] | None = None
+    responses: _Text | None = None  # The fake's canned responses.
+    repo: _Text | None = None
+    slug: str | None = None
+    build: _Text | None = None
+    cases: tuple[str, ...] = ()
+
+
+class Lane(Struct, frozen=True, kw_only=True):
+    run: _Text
+    description: str = ""
+    services: tuple[str, ...] = ()
+    fakes: tuple[str, ...] = ()
+    from_source: tuple[str, ...] = ()  # SERVICE[@REF], built unless the command line names its own.
+    env: _Environment = {}
+    seed: _Text | None = None
+    cases: tuple[str, ...] | None = None  # None lets every test count.
+    requires: tuple[str, ...] = ()
+    timeout: _Seconds = 1800  # For each build, seed and run.
+
+
+@dataclass(frozen=True)
+class Stack:
+    config: Config
+    services: dict[str, Service]
+    lanes: dict[str, Lane]
+
+    def service(self, name: str) -> Service:
+        if name not in self.services:
+            raise self._unknown("service", name, self.services)
+        return self.services[name]
+
+    def lane(self, name: str) -> Lane:
+        if name not in self.lanes:
+            raise self._unknown("lane", name, self.lanes)
+        return self.lanes[name]
+
+    def folder(self, name: str) -> Path:
+        """A service's `path`, or the config's folder when it has none."""
+        return self.config.folder / Path(self.service(name).path or "").expanduser()
+
+    def slug(self, name: str) -> str:
+        """What pull requests call the service."""
+        return self.service(name).slug or name
+
+    def name_of(self, slug: str) -> str:
+        """The service with this slug or, failing that, this name. Anything else is a UsageError."""
+        names = {name: name for name in self.services} | {self.slug(name): name for name in self.services}
+        if slug not in names:
+            raise self._unknown("service", slug, names)
+        return names[slug]
+
+    def in_start_order(self, names: Iterable[str]) -> list[str]:
+        """`names`, each after those of them that it needs, and otherwise as given."""
+        names = list(names)
+        ordered: dict[str, None] = {}
+
+        def place(name: str) -> None:
+            if name in names and name not in ordered:
+                for needed in self.services[name].needs:
+                    place(needed)
+                ordered[name] = None
+
+        for name in names:
+            place(name)
+        return list(ordered)
+
+    def _unknown(self, kind: str, name: str, known: Iterable[str]) -> UsageError:
+        hint = did_you_mean(name[:100], known) if known else f"add a [{kind}s.NAME] table to callsheet.toml"
+        return UsageError(f'unknown {kind} "{excerpt(name, 80)}"', hint=hint)
+
+
+def load_stack(config: Config) -> Stack:
+    """Every service and lane, checked. `${NAME}` is left for the lane that runs to fill in."""
+    stack = Stack(
+        config,
+        {name: config.section(Service, "services", name) for name in config.table("services")},
+        {name: config.section(Lane, "lanes", name) for name in config.table("lanes")},
+    )
+    for name in stack.services:
+        _check_service(stack, name)
+    _check_distinct(stack)
+    _check_no_cycle(stack)
+    for name in stack.lanes:
+        _check_lane(stack, name)
+    return stack
+
+
+def check_ref(ref: str) -> str:
+    """`ref`, if git would take it as a branch, tag or commit and could not take it as an option."""
+    if len(ref) > MAX_REF_LENGTH or _BAD_REF.search(ref):
+        hint = 'give a branch, a tag or a commit\'s SHA; it cannot start with "-"'
+        raise UsageError(f'"{excerpt(ref, 80)}" is not a valid git ref', hint=hint)
+    return ref
+
+
+def variable_prefix(name: str) -> str:
+    """`llm-proxy` has LLM_PROXY_URL, LLM_PROXY_HOST and LLM_PROXY_PORT."""
+    return name.upper().replace("-", "_")
+
+
+def _check_service(stack: Stack, name: str) -> None:
+    service, keys, error = stack.services[name], ("services", name), stack.config.error
+    _check_table(stack, keys, service)
+    _check_known(stack, service.needs, *keys, "needs")
+    if isinstance(service.health, str) and service.health != "tcp" and not service.health.startswith("/"):
+        hint = 'write a path such as "/health", "tcp", or { command = "..." }'
+        raise error(f'"{service.health}" is not a health check', *keys, "health", hint=hint)
+    if not _SLUG.fullmatch(stack.slug(name)):
+        hint = "give the repository's name, without its owner"
+        raise error(f'"{service.slug}" is not a valid slug', *keys, "slug", hint=hint)
+    if service.responses and not service.fake:
+        raise error(f"{name} has responses but no fake", *keys, "responses", hint='add fake = "llm"')
+
+
+def _check_lane(stack: Stack, name: str) -> None:
+    lane, keys, error = stack.lanes[name], ("lanes", name), stack.config.error
+    _check_table(stack, keys, lane)
+    _check_known(stack, lane.services, *keys, "services")
+    _check_known(stack, lane.fakes, *keys, "fakes")
+    _check_variables(stack, lane.requires, *keys, "requires")
+    if lane.cases == ():
+        raise error("cases is empty", *keys, "cases", hint="leave it out, and every test counts")
+    for service in lane.services:
+        if not stack.services[service].start:
+            hint = f'add start = "COMMAND" to [services.{service}]'
+            raise error(f"{service} has no start command", *keys, "services", hint=hint)
+    for service in lane.fakes:
+        if service in lane.services:
+            raise error(f"{service} is in both services and fakes", *keys, "fakes", hint="keep one")
+        if not stack.services[service].fake:
+            hint = f'add fake = "llm", "whisper" or "tts" to [services.{service}]'
+            raise error(f"{service} has no fake", *keys, "fakes", hint=hint)
+
+
+def _check_table(stack: Stack, keys: tuple[str, str], table: Service | Lane) -> None:
+    if not _NAME.fullmatch(keys[1]):
+        hint = 'start with a letter, and go on with letters, digits, "-" and "_"'
+        raise stack.config.error(f'"{keys[1]}" is not a valid name', *keys, hint=hint)
+    _check_variables(stack, table.env, *keys, "env")
+    for entry in table.cases or ():
+        if not CASES.fullmatch(entry):
+            hint = 'write "CASE-101" or "CASE-101..215"'
+            raise stack.config.error(f'"{entry}" is not a case id or a range', *keys, "cases", hint=hint)
+
+
+def _check_known(stack: Stack, names: Iterable[str], *keys: str) -> None:
+    for name in names:
+        if name not in stack.services:
+            raise stack.config.error(
+                f'unknown service "{name}"', *keys, hint=did_you_mean(name, stack.services)
+            )
+
+
+def _check_variables(stack: Stack, names: Iterable[str], *keys: str) -> None:
+    for name in names:
+        if not VARIABLE_NAME.fullmatch(name):
+            raise stack.config.error(f'"{name}" is not the name of an environment variable', *keys)
+
+
+def _check_distinct(stack: Stack) -> None:
+    owners: dict[str, str] = {}
+    for name in stack.services:
+        claims = {f"the name {each}" for each in (name, stack.slug(name))}
+        for claim in (*sorted(claims), f"the variable {variable_prefix(name)}_URL"):
+            if owners.setdefault(claim, name) != name:
+                raise stack.config.error(f"{owners[claim]} and {name} share {claim}", "services", name)
+
+
+def _check_no_cycle(stack: Stack) -> None:
+    try:
+        graphlib.TopologicalSorter({name: each.needs for name, each in stack.services.items()}).prepare()
+    except graphlib.CycleError as error:
+        cycle = error.args[1][::-1]
+        message = f"a dependency cycle: {' needs '.join(cycle)}"
+        hint = "drop one of these needs; {NAME.url} works without it"
+        raise stack.config.error(message, "services", cycle[0], "needs", hint=hint) from error
