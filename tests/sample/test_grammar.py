@@ -57,6 +57,7 @@ def test_normalising(text, normal):
         ("will it rain tomorrow in new york", [("get_weather", "New York", TOMORROW)]),
         ("Paris forecast for Monday", [("get_weather", "Paris", "2026-03-16")]),
         ("weather in Paris next Wednesday", [("get_weather", "Paris", "2026-03-18")]),
+        ("weather in Paris this weekend", [("get_weather", "Paris", "2026-03-14")]),
         ("weather in Paris in three days", [("get_weather", "Paris", "2026-03-14")]),
         ("weather in Paris on April 2nd", [("get_weather", "Paris", "2026-04-02")]),
         ("weather in Atlantis on 2027-01-05", [("get_weather", "Atlantis", "2027-01-05")]),
@@ -93,6 +94,7 @@ def test_normalising(text, normal):
         ("set a timer|what is 2 plus 2", [("calculate", 2, 2, "add")]),
         ("set a timer|never mind", []),
         # Context.
+        ("weather in Miami|how about you", []),
         ("weather in Miami|And tomorrow?", [("get_weather", "Miami", TOMORROW)]),
         ("weather in Miami tomorrow|thanks|What about Boston?", [("get_weather", "Boston", TOMORROW)]),
         ("weather in Miami|will it rain there tomorrow", [("get_weather", "Miami", TOMORROW)]),

@@ -41,7 +41,7 @@ _BARE_SPAN = re.sub(r"\?P<\w+>", "?:", _SPAN)
 _DURATION = re.compile(rf"\b{_BARE_SPAN}(?: (?:and )?{_BARE_SPAN})*")
 _DAY = re.compile(
     rf"\b(?:(?P<named>{_any(_DAYS_AHEAD)})"
-    rf"|(?:(?P<which>this|next|last) )?(?P<weekday>{_any(WEEKDAYS)})"
+    rf"|(?:(?P<which>this|next|last) )?(?P<weekday>{_any(WEEKDAYS)}|(?:the )?weekend)"
     r"|in (?P<ahead>\d{1,3}) days?|(?P<ago>\d{1,3}) days? ago"
     rf"|(?P<month>{_any(MONTHS)}) (?P<date>\d\d?)(?:st|nd|rd|th)?(?: (?P<year>\d{{4}}))?"
     r"|(?P<iso>\d{4}_\d\d_\d\d))(?: (?:morning|afternoon|evening|night))?\b"
@@ -102,7 +102,8 @@ def _days_ahead(match: re.Match[str], today: date, past: bool) -> int:
         return _DAYS_AHEAD[match["named"]]
     if not match["weekday"]:
         return int(match["ahead"] or 0) - int(match["ago"] or 0)
-    ahead = (WEEKDAYS.index(match["weekday"]) - today.weekday()) % 7
+    weekday = "saturday" if match["weekday"].endswith("weekend") else match["weekday"]
+    ahead = (WEEKDAYS.index(weekday) - today.weekday()) % 7
     if match["which"] == "next":
         return ahead or 7
     return ahead - 7 if match["which"] == "last" or (past and ahead) else ahead

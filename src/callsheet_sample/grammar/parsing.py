@@ -67,10 +67,12 @@ def parse(text: str) -> tuple[Match, ...]:
     return (whole,) if whole else ()
 
 
+@lru_cache(maxsize=1024)  # The ways to split one utterance share most of their parts.
 def _match(text: str) -> Match | None:
     plain = without_commas(without_courtesy(text))
     lists: dict[str, SlotList] = {
-        name: TextSlotList.from_tuples(find(plain), allow_template=False) for name, find in _FINDERS.items()
+        name: TextSlotList.from_tuples(dict(find(plain)).items(), allow_template=False)
+        for name, find in _FINDERS.items()
     }
     for result in recognize_ranked(plain, _intents(), slot_lists=lists):
         slots = {e.name: e.value.strip() if e.is_wildcard else e.value for e in result.entities_list}

@@ -19,6 +19,7 @@ _OPERATIONS = {
     "divide": r"\bdivide",
 }
 _ORDINALS = {"first": 0, "former": 0, "second": 1, "latter": 1}
+_NO_NAME = re.compile(r"\b(you|i|me|it|that|day|week)\b")
 _LONGEST_NAME = 3
 
 
@@ -77,7 +78,13 @@ def _look_up(tool: str, text: str, known: Mapping[str, Any], names: bool) -> dic
     else:
         key, name = "team", _chosen_team(text, known.get("team", "")) or entities.known_team(text)
     rest = _FILLER.sub("", text)
-    if name is None and names and 0 < len(rest.split()) <= _LONGEST_NAME and not _options(known.get(key, "")):
+    if (
+        name is None
+        and names
+        and not _NO_NAME.search(rest)
+        and 0 < len(rest.split()) <= _LONGEST_NAME
+        and not _options(known.get(key, ""))
+    ):
         name = rest.title()
     return slots | ({key: name} if name else {})
 
