@@ -71,7 +71,8 @@ def test_a_process_that_ignores_sigterm_is_killed(here, tmp_path):
 def test_nothing_outlives_us(tmp_path, number):
     program = (
         "from pathlib import Path; from callsheet.stack.processes import *\n"
-        "with signals_as_interrupts(), Process('sleep 60 & echo $! > pid; wait', cwd=Path(), log=Path('log')):\n"
+        "command = 'sleep 60 & echo $! > pid; wait'\n"
+        "with signals_as_interrupts(), Process(command, cwd=Path(), log=Path('log')):\n"
         "    Path('ready').touch(); time.sleep(60)"
     )
     with subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path, stderr=subprocess.DEVNULL) as parent:

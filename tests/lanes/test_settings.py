@@ -73,7 +73,8 @@ def accepts(ref):
 
 
 def test_refs_are_judged_as_git_judges_them():
-    refs = "main feat/x v1.2 é a@b $(x) a;b @ a..b a/ /a a//b .a a/.b a. a.lock a.lock/b a@{1} a~1 a^ a:b a? a* a[ a\\b"
+    refs = "main feat/x v1.2 é a@b $(x) a;b @ a..b a/ /a a//b .a a/.b a. a.lock a.lock/b"
+    refs += " a@{1} a~1 a^ a:b a? a* a[ a\\b"
     for ref in [*refs.split(), "", "a b", "a\n", "a\x7f"]:
         git = subprocess.run(["git", "check-ref-format", "--allow-onelevel", ref], check=False)
         assert accepts(ref) == (git.returncode == 0), ref

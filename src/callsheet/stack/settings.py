@@ -21,9 +21,10 @@ _Environment = dict[str, str | int]
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 _SLUG = re.compile(r"\w[\w.-]*", re.ASCII)
+_HEALTH = re.compile(r"tcp|/[!-~]*")
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 CASES = re.compile(r"CASE-([0-9]{1,9})(?:\.\.(?:CASE-)?([0-9]{1,9}))?")
-# What `git check-ref-format --allow-onelevel` refuses, and a start that git would read as an option or a force.
+# What `git check-ref-format --allow-onelevel` refuses, and a start that reads as an option or a force.
 _BAD_REF = re.compile(
     r"[\x00-\x20\x7f~^:?*\[\\\ud800-\udfff]|\.\.|@\{|//|^[-+/]|[/.]$|(^|/)\.|\.lock(/|$)|^@?$"
 )
@@ -52,7 +53,8 @@ class Service(Struct, frozen=True, kw_only=True):
     repo: _Text | None = None
     slug: str | None = None
     build: _Text | None = None
-    cases: tuple[str, ...] = ()
+    cases: tuple[str, ...] = ()  # These join the plan when it is built from source.
+    fake_cases: tuple[str, ...] = ()  # These need its fake, so they leave the plan then.
 
 
 class Lane(Struct, frozen=True, kw_only=True):
@@ -64,7 +66,8 @@ class Lane(Struct, frozen=True, kw_only=True):
     env: _Environment = {}
     seed: _Text | None = None
     cases: tuple[str, ...] | None = None  # None lets every test count.
-    requires: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()  # "A|B" is met by either variable.
+    allow_skips: bool = False
     timeout: _Seconds = 1800  # For each build, seed and run.
 
 
@@ -152,7 +155,8 @@ def _check_service(stack: Stack, name: str) -> None:
     service, keys, error = stack.services[name], ("services", name), stack.config.error
     _check_table(stack, keys, service)
     _check_known(stack, service.needs, *keys, "needs")
-    if isinstance(service.health, str) and service.health != "tcp" and not service.health.startswith("/"):
+    _check_cases(stack, service.fake_cases, *keys, "fake_cases")
+    if isinstance(service.health, str) and not _HEALTH.fullmatch(service.health):
         hint = 'write a path such as "/health", "tcp", or { command = "..." }'
         raise error(f'"{service.health}" is not a health check', *keys, "health", hint=hint)
     if not _SLUG.fullmatch(stack.slug(name)):
@@ -167,7 +171,7 @@ def _check_lane(stack: Stack, name: str) -> None:
     _check_table(stack, keys, lane)
     _check_known(stack, lane.services, *keys, "services")
     _check_known(stack, lane.fakes, *keys, "fakes")
-    _check_variables(stack, lane.requires, *keys, "requires")
+    _check_variables(stack, (name for each in lane.requires for name in each.split("|")), *keys, "requires")
     if lane.cases == ():
         raise error("cases is empty", *keys, "cases", hint="leave it out, and every test counts")
     for service in lane.services:
@@ -187,10 +191,14 @@ def _check_table(stack: Stack, keys: tuple[str, str], table: Service | Lane) -> 
         hint = 'start with a letter, and go on with letters, digits, "-" and "_"'
         raise stack.config.error(f'"{keys[1]}" is not a valid name', *keys, hint=hint)
     _check_variables(stack, table.env, *keys, "env")
-    for entry in table.cases or ():
+    _check_cases(stack, table.cases or (), *keys, "cases")
+
+
+def _check_cases(stack: Stack, entries: Iterable[str], *keys: str) -> None:
+    for entry in entries:
         if not CASES.fullmatch(entry):
             hint = 'write "CASE-101" or "CASE-101..215"'
-            raise stack.config.error(f'"{entry}" is not a case id or a range', *keys, "cases", hint=hint)
+            raise stack.config.error(f'"{entry}" is not a case id or a range', *keys, hint=hint)
 
 
 def _check_known(stack: Stack, names: Iterable[str], *keys: str) -> None:
