@@ -1,6 +1,7 @@
 """Text to speech with Piper. Everything here blocks."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -24,6 +25,7 @@ _VOICE_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]{2,3})_[A-Z]{2})-(?P<spe
 
 class Piper:
     def __init__(self, model: Path, settings: Path) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It reports to its maker unless told not to.
         import onnxruntime
         from piper import PiperConfig, PiperVoice, SynthesisConfig
 

@@ -45,7 +45,7 @@ def conditions(options: SpeechOptions) -> list[Condition]:
     for snr in options.snrs:
         if not (lowest <= snr <= highest or snr == math.inf):
             raise UsageError(f"--snr {snr:g} is out of range", hint=f"give {lowest} to {highest} decibels")
-    voices = [voice.strip() for voice in options.voices]
+    voices: list[str | None] = [voice.strip() for voice in options.voices]
     if not all(voices):
         raise UsageError("--voice was given a blank name", hint="name a voice, such as en_US-john-medium")
     every = (Condition(voice, snr) for voice in voices or [None] for snr in options.snrs or [None])

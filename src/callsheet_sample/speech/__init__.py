@@ -1,0 +1,1 @@
+"""Real speech for the sample, on Jarvis's routes: Whisper hears and Piper speaks."""
