@@ -121,6 +121,8 @@ def _cases(stack: Stack, name: str, refs: Mapping[str, str]) -> tuple[tuple[str,
     joining: set[str] = set()
     leaving: set[str] = set()
     for built in refs:
+        if stack.services[built].fake and built in stack.lanes[name].services:
+            continue  # This lane never fakes it, so its cases are not about replacing a fake.
         joining.update(expand(stack.services[built].cases, "services", built, "cases"))
         leaving.update(expand(stack.services[built].fake_cases, "services", built, "fake_cases"))
     planned = (own - leaving) | joining
