@@ -1,0 +1,90 @@
+"""Where each value was written. Readers give plain dicts and lists, and note their places here."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from callsheet.model.errors import Location, UsageError
+from callsheet.support.files import MEGABYTE
+
+MAX_SUITE_BYTES = 50 * MEGABYTE
+MAX_DEPTH = 64
+
+
+class NotASuiteError(UsageError):
+    """The file is recognisably something else, so a folder passes over it."""
+
+
+class Place(Protocol):
+    """Counted from 0, as the YAML parser's own marks are."""
+
+    @property
+    def line(self) -> int: ...
+    @property
+    def column(self) -> int: ...
+
+
+class Mark(NamedTuple):
+    line: int
+    column: int = -1  # A table's cell has none.
+
+
+class Source:
+    """The places in one file. Those of a case are dropped once it is built, so memory stays flat."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        # By the id of a dict or list, then by key or index. The key None is the container's own place.
+        self.places: dict[int, dict[Any, Place]] = {}
+        self.blanks: set[tuple[int, str]] = set()  # Keys with nothing after the colon, unlike `null`.
+        self._kept_places: dict[int, dict[Any, Place]] = {}
+        self._kept_blanks: set[tuple[int, str]] = set()
+
+    def keep(self) -> None:
+        self._kept_places |= self.places
+        self._kept_blanks |= self.blanks
+        self.forget()
+
+    def forget(self) -> None:
+        self.places.clear()
+        self.blanks.clear()
+
+    def places_of(self, container: object) -> dict[Any, Place]:
+        return self.places.get(id(container)) or self._kept_places.get(id(container), {})
+
+    def is_blank(self, container: dict[str, Any], key: str) -> bool:
+        entry = (id(container), key)
+        return container[key] is None and (entry in self.blanks or entry in self._kept_blanks)
+
+    def line(self, container: object, key: Any = None) -> int | None:
+        place = self.places_of(container).get(key)
+        return place.line + 1 if place else None
+
+    def at(self, place: Place | None) -> Location:
+        if place is None:
+            return Location(str(self.path))
+        return Location(str(self.path), place.line + 1, place.column + 1 or None)
+
+    def error(
+        self, message: str, container: object, key: Any = None, *, hint: str | None = None
+    ) -> UsageError:
+        places = self.places_of(container)
+        return UsageError(message, where=self.at(places.get(key) or places.get(None)), hint=hint)
+
+    def check_depth(self, depth: int, place: Place) -> None:
+        if depth > MAX_DEPTH:
+            raise UsageError(f"nesting is over the limit of {MAX_DEPTH} levels", where=self.at(place))
+
+    def duplicate_key(self, key: str, first: Place, second: Place) -> UsageError:
+        hint = f'it is also on line {first.line + 1}; keep one, or start a new item with "-"'
+        return UsageError(f'duplicate key "{key}"', where=self.at(second), hint=hint)
+
+
+class Document(Protocol):
+    """A file read case by case. `root` holds what has been read of the rest: the suite's own keys."""
+
+    source: Source
+    root: Any
+
+    def items(self) -> Iterator[tuple[Any, Place]]:
+        """The items of a top-level list, or of the list under `cases`. They are left out of `root`."""
