@@ -11,7 +11,7 @@ from pathlib import Path
 from callsheet_engines.models import ModelError, download, fingerprint
 
 DEFAULT_VOICES = {
-    "en": "en_US-ljspeech-medium",
+    "en": "en_US-john-medium",
     "de": "de_DE-thorsten-medium",
     "es": "es_ES-davefx-medium",
     "fr": "fr_FR-siwis-medium",
@@ -60,7 +60,7 @@ def load_piper(voice: str) -> Piper:
         place = "/".join([*parts.group("language", "locale", "speaker", "quality"), voice])
         settings, model = (download(_REPOSITORY, place + ending) for ending in (".onnx.json", ".onnx"))
     else:
-        hint = f"give an .onnx file, or a name from {_REPOSITORY} such as en_US-john-medium"
+        hint = f"give an .onnx file, or a name from {_REPOSITORY} such as en_GB-cori-high"
         raise ModelError(f'there is no Piper voice "{voice}"', hint)
     try:
         piper = Piper(model, settings)
