@@ -108,6 +108,15 @@ def test_a_port_in_use_is_refused_before_anything_starts(project):
     assert project.outcomes == {"setup": "error"}
 
 
+def test_a_fixed_port_serves_run_after_run_but_only_one_service(project):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = f"port = {free.getsockname()[1]}"
+    config = one_service(f'{port}\nhealth = "/health"')
+    assert [project.run(config).code for _ in range(2)] == [0, 0]
+    finished = project.run(one_service(f'{port}\nneeds = ["b"]\n[services.b]\nstart = "true"\n{port}'))
+    assert (finished.code, "b and a both have port" in finished.err) == (2, True)
+
+
 def test_a_seed_that_fails_ends_the_lane(project):
     finished = project.run(one_service('seed = "echo refused >&2; exit 2"'))
     assert finished.code == 3

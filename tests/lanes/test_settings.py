@@ -43,7 +43,7 @@ LANE = '[services.a]\nstart = "x"\n[services.b]\n[lanes.l]\nrun = "x"\n'
         ('[services.a]\nhealth = "health"', 2, "not a health check"),
         ("[services.a]\nhealth_timeout = nan", 2, "health_timeout"),
         ("[services.a]\nport = 70000", 2, "65535"),
-        ('[services.a]\nfake = "stt"', 2, "stt"),
+        ('[services.a]\nfake = "stt"', 2, "unknown fake"),
         ('[services.a]\nresponses = "x"', 2, "no fake"),
         ('[services.a]\nslug = "me/a"', 2, "without its owner"),
         ('[services.a]\nenv = { "A=B" = "c" }', 2, "environment variable"),

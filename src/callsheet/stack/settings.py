@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
@@ -14,6 +14,7 @@ from callsheet.support.config import Config
 from callsheet.support.text import did_you_mean, excerpt
 
 MAX_REF_LENGTH = 255
+FAKES = ("llm", "whisper", "tts")
 
 _Text = Annotated[str, Meta(pattern=r"\S")]
 _Seconds = Annotated[float, Meta(gt=0, le=86_400)]
@@ -48,7 +49,7 @@ class Service(Struct, frozen=True, kw_only=True):
     needs: tuple[str, ...] = ()
     env: _Environment = {}
     seed: _Text | None = None
-    fake: Literal["llm", "whisper", "tts"] | None = None
+    fake: str | None = None
     responses: _Text | None = None  # The fake's canned responses.
     repo: _Text | None = None
     slug: str | None = None
@@ -162,6 +163,10 @@ def _check_service(stack: Stack, name: str) -> None:
     if not _SLUG.fullmatch(stack.slug(name)):
         hint = "give the repository's name, without its owner"
         raise error(f'"{service.slug}" is not a valid slug', *keys, "slug", hint=hint)
+    if service.fake not in (None, *FAKES):
+        raise error(
+            f'unknown fake "{service.fake}"', *keys, "fake", hint=did_you_mean(str(service.fake), FAKES)
+        )
     if service.responses and not service.fake:
         raise error(f"{name} has responses but no fake", *keys, "responses", hint='add fake = "llm"')
 

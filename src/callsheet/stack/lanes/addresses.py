@@ -33,23 +33,29 @@ class Address:
 
 def reserve_addresses(plan: Plan, cleanup: ExitStack) -> dict[str, Address]:
     """All of them at once, so that a service can be told of one that starts later."""
-    addresses = {}
+    addresses: dict[str, Address] = {}
     # Fixed ports first, or a free one could be handed out that is also somebody's fixed one.
     for name in sorted(plan.members, key=lambda name: plan.stack.services[name].port is None):
         service = plan.stack.services[name]
         bind = LOOPBACK if plan.members[name] == "fake" else service.bind
-        family = socket.AF_INET6 if ":" in bind else socket.AF_INET
+        for other, taken in addresses.items():
+            if (taken.bind, taken.port) == (bind, service.port):
+                message = f"{other} and {name} both have port {service.port}"
+                raise plan.stack.config.error(message, "services", name, "port")
         try:
+            # It never listens, so a service that calls too early is refused rather than kept waiting.
             reservation = cleanup.enter_context(
-                socket.create_server((bind, service.port or 0), family=family)
+                socket.socket(socket.AF_INET6 if ":" in bind else socket.AF_INET)
             )
+            if service.port:  # The last run's connections may linger on it.
+                reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            reservation.bind((bind, service.port or 0))
         except OSError as error:
             if error.errno == errno.EADDRINUSE:
                 message = f"{name} cannot start: port {service.port} is in use"
                 hint = "stop what is listening there, or leave `port` out to get a free one"
                 raise plan.stack.config.error(message, "services", name, "port", hint=hint) from error
-            reason = str(error.strerror).partition(" (while")[0]
-            message = f"{name} cannot listen on {bind}:{service.port or 0}: {reason}"
+            message = f"{name} cannot listen on {bind}:{service.port or 0}: {error.strerror}"
             raise plan.stack.config.error(message, "services", name, "bind") from error
         addresses[name] = Address(bind, reservation.getsockname()[1], reservation)
     return addresses

@@ -25,9 +25,13 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     from_source: tuple[str, ...] = ()  # The services whose build brings it into a plan.
 
 
+class _Meta(Struct):
+    format_version: int = CATALOG_FORMAT
+
+
 class _File(Struct):
     cases: dict[str, Entry]
-    meta: dict[str, Any] = msgspec.field(default_factory=dict, name="_meta")
+    meta: _Meta = msgspec.field(default_factory=_Meta, name="_meta")
 
 
 def catalog_path(stack: Stack) -> Path:
@@ -40,7 +44,7 @@ def read_catalog(path: Path) -> dict[str, Entry]:
         file = msgspec.json.decode(read_text(path), type=_File)
     except (msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"not a case catalog: {error}", where=where, hint=hint) from error
-    if file.meta.get("format_version", CATALOG_FORMAT) != CATALOG_FORMAT:
+    if file.meta.format_version > CATALOG_FORMAT:
         raise UsageError("this catalog is from a newer format", where=where, hint="upgrade callsheet")
     return file.cases
 
@@ -52,7 +56,7 @@ def write_catalog(path: Path, cases: Mapping[str, Entry]) -> None:
         "do_not_edit": True,
         "generated_by": WRITE_COMMAND,
     }
-    document = msgspec.to_builtins(_File(dict(cases), meta))
+    document = {"_meta": meta, "cases": msgspec.to_builtins(dict(cases))}
     write_text(path, json.dumps(document, indent=2, sort_keys=True) + "\n")
 
 

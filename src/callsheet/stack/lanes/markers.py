@@ -35,9 +35,7 @@ def find_markers(project: Path) -> list[Marker]:
         except (SyntaxError, ValueError, RecursionError) as error:
             where = Location(shown, getattr(error, "lineno", None) or None)
             problem = getattr(error, "msg", error)
-            raise UsageError(
-                f"not valid Python: {problem}", where=where, hint="is it saved as UTF-8?"
-            ) from error
+            raise UsageError(f"not valid Python: {problem}", where=where) from error
         markers += _markers(module, module, path.relative_to(project).as_posix(), shown)
     return markers
 
