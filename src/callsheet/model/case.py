@@ -60,6 +60,7 @@ class ExpectedCall(Struct, frozen=True, omit_defaults=True):
     args: dict[str, Matcher] = {}
     result: Any = UNSET
     error: str | None = None
+    raises: Matcher = None  # The real tool should fail: True, or a matcher for its message.
     line: int | None = None
     arg_lines: dict[str, int] = {}  # Only for arguments that are not on `line`.
 
@@ -86,11 +87,30 @@ class Expectation(Struct, frozen=True, omit_defaults=True):
     within: float | None = None
     lines: dict[str, int] = {}  # By suite key, for keys other than those of an ExpectedCall.
 
+    @property
+    def needs_calls(self) -> bool:
+        return self.calls is not None or self.any_call or bool(self.never)
+
     def walk(self) -> Iterator["Expectation"]:
         """This expectation, and every alternative beneath it."""
         yield self
         for alternative in self.either:
             yield from alternative.walk()
+
+    def alternatives(self) -> Iterator["Expectation"]:
+        """Each way to meet the calls: its own, or those of an alternative under this turn's settings."""
+        if self.calls is not None or not self.either:
+            yield self
+        for alternative in self.either:
+            yield from self.passed_down(alternative).alternatives()
+
+    def passed_down(self, alternative: "Expectation") -> "Expectation":
+        return msgspec.structs.replace(
+            alternative,
+            ordered=self.ordered or alternative.ordered,
+            extra_calls=self.extra_calls or alternative.extra_calls,
+            extra_args=self.extra_args and alternative.extra_args,
+        )
 
 
 class Turn(Struct, frozen=True, omit_defaults=True):
@@ -129,7 +149,10 @@ class Case(Struct, frozen=True, omit_defaults=True):
     hooks: str | None = None
     rules: Literal["callsheet", "bfcl"] = "callsheet"  # Under "bfcl", `args` holds lists of allowed values.
 
-    def expected_calls(self) -> Iterator[ExpectedCall]:
+    def expectations(self) -> Iterator[Expectation]:
         for turn in self.turns:
-            for expectation in turn.expect.walk():
-                yield from expectation.calls or ()
+            yield from turn.expect.walk()
+
+    def expected_calls(self) -> Iterator[ExpectedCall]:
+        for expectation in self.expectations():
+            yield from expectation.calls or ()

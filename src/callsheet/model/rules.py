@@ -9,11 +9,13 @@ _RULES: dict[Layer, str] = {
     "stale-replay",
     "hearing": "misheard nothing-heard words-from-silence stt-failed silent-utterance",
     "routing": "wrong-tool missing-call unexpected-call extra-call forbidden-call call-order "
-    "tool-not-offered call-in-text calls-hidden no-alternative",
+    "tool-not-offered call-in-text calls-hidden",
     "arguments": "malformed-arguments missing-argument wrong-argument extra-argument schema-violation",
-    "execution": "tool-raised tool-server not-handled too-many-rounds wrong-state state-unknown hook-failed",
+    "execution": "tool-raised tool-server not-handled too-many-rounds wrong-state state-unknown hook-failed "
+    "did-not-raise not-answered",
     "dialogue": "no-question wrong-question unexpected-question lost-context",
-    "reply": "empty-turn wrong-reply not-silent leaked-reasoning cut-reply judge judge-failed slow-pattern",
+    "reply": "empty-turn no-reply wrong-reply not-silent leaked-reasoning cut-reply "
+    "judge judge-failed slow-pattern",
     "speech": "silent-reply clipped-reply tts-failed",
     "latency": "slow over-budget",
     "contract": "unexpected-pass flaky system-ignored",

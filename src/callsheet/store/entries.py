@@ -32,7 +32,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     def result(self, briefings: dict[str, Briefing]) -> Result:
         detail = self.detail
         if isinstance(detail, ConversationDetail) and detail.case.briefing.id:
-            detail = _with_briefing(detail, briefings[detail.case.briefing.id])
+            detail = with_briefing(detail, briefings[detail.case.briefing.id])
         return Result(
             key=Key(self.suite, self.id, self.target, self.condition),
             number=self.test_number,
@@ -50,8 +50,17 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
 
 def entry_of(result: Result) -> dict[str, Any]:
     """The entry to write. Its case names the briefing by id alone."""
+    if isinstance(result.detail, ConversationDetail):
+        result = replace(
+            result, detail=with_briefing(result.detail, Briefing(result.detail.case.briefing.id))
+        )
+    result = without_secrets(result)
     key, detail, blamed = result.key, result.detail, result.blamed
     entry: dict[str, Any] = {
+        "test_number": result.number,
+        "id": key.id,
+        "suite": key.suite,
+        "target": key.target,
         "category": result.category,
         "description": result.description,
         "outcome": result.outcome,
@@ -60,25 +69,23 @@ def entry_of(result: Result) -> dict[str, Any]:
         "failure_reason": blamed.message if blamed else None,
         "response_time_seconds": result.seconds,
     }
+    if key.condition:
+        entry["condition"] = key.condition
     if result.critical:
         entry["critical"] = True
     if result.outcome == "skip":
         entry |= {"skip_reason": result.skip_reason, "skip_requested": result.skip_requested}
     if isinstance(detail, ConversationDetail):
         entry |= jarvis_keys(result, detail)
-        detail = _with_briefing(detail, Briefing(detail.case.briefing.id))
     entry["findings"] = result.findings
     entry["detail"] = detail
-    # The key is not scrubbed: it comes from the user's own files, and resuming goes by it.
-    identity: dict[str, Any] = {
-        "test_number": result.number,
-        "id": key.id,
-        "suite": key.suite,
-        "target": key.target,
-    }
-    if key.condition:
-        identity["condition"] = key.condition
-    return identity | scrubbed(entry)
+    return entry
+
+
+def without_secrets(result: Result) -> Result:
+    """The key is left alone: it comes from the user's own files, and resuming goes by it."""
+    clean = scrubbed(result)
+    return result if clean is result else replace(clean, key=result.key)
 
 
 def jarvis_keys(result: Result, detail: ConversationDetail) -> dict[str, Any]:
@@ -103,5 +110,5 @@ def jarvis_keys(result: Result, detail: ConversationDetail) -> dict[str, Any]:
     }
 
 
-def _with_briefing(detail: ConversationDetail, briefing: Briefing) -> ConversationDetail:
+def with_briefing(detail: ConversationDetail, briefing: Briefing) -> ConversationDetail:
     return replace(detail, case=replace(detail.case, briefing=briefing)) if briefing.id else detail

@@ -1,7 +1,8 @@
 """HTTP to servers under test: bounded, never repeated, and with every way of failing put into words."""
 
 import os
-from collections.abc import AsyncIterator, Mapping
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -33,9 +34,10 @@ def check_url(url: str, *schemes: str) -> str:
 
 
 def hide_credentials_in(url: str) -> None:
-    parts = urlsplit(url)
-    secrets.register(unquote(parts.password or ""))
-    for name, _, value in (pair.partition("=") for pair in parts.query.split("&")):
+    for password in re.findall(r"://[^/:@]*:([^/]*)@", url):
+        secrets.register(password)
+        secrets.register(unquote(password))
+    for name, value in re.findall(r"[?&]([^=&]+)=([^&#]*)", url):
         if _sounds_secret(name):
             secrets.register(unquote(value))
 
@@ -85,7 +87,9 @@ def _why_unreachable(error: aiohttp.ClientError) -> str:
     return excerpt(str(error.os_error))
 
 
-async def body_chunks(response: aiohttp.ClientResponse, limit: int = MAX_REPLY_BYTES) -> AsyncIterator[bytes]:
+async def body_chunks(
+    response: aiohttp.ClientResponse, limit: int = MAX_REPLY_BYTES
+) -> AsyncGenerator[bytes]:
     size = 0
     while chunk := await response.content.readany():
         size += len(chunk)

@@ -6,11 +6,13 @@ import importlib
 import inspect
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
+
+import msgspec
 
 from callsheet.model.errors import Location, UsageError
 
@@ -61,3 +63,17 @@ async def off_loop(work: Callable[[], _Returned]) -> _Returned:
 
     threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
     return await asyncio.wrap_future(future)
+
+
+def as_plain_data(value: object) -> Any:
+    """A copy of `value` that JSON can hold, so that it reads back from a results file just the same."""
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=_unusual))
+
+
+def _unusual(value: Any) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    for method in ("model_dump", "tolist"):  # Pydantic and NumPy.
+        if hasattr(value, method):
+            return getattr(value, method)()
+    return str(value)

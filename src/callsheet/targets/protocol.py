@@ -1,7 +1,7 @@
 """What the runner needs from a target. A target translates one protocol, and never judges."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
 from types import MappingProxyType
 from typing import Any, TypeAlias
@@ -85,8 +85,8 @@ class Conversation(ABC):
         The runner holds the time limit, and cancels this when it passes.
         """
 
-    async def state(self) -> dict[str, Any]:
-        """The world as it is now, by name. Only asked of a target that `shows_state`."""
+    async def state(self, wanted: Collection[str]) -> dict[str, Any]:
+        """The world as it is now: the `wanted` names, or all that `unchanged` covers when there are none."""
         raise NotImplementedError
 
 

@@ -1,0 +1,84 @@
+"""A run in figures."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from callsheet.analysis.speech import HearingSummary, hearing_summary
+from callsheet.analysis.tally import Spread, Tally, by_side
+from callsheet.checks.hygiene import SLOW_SECONDS
+from callsheet.model.events import Stop
+from callsheet.model.findings import LAYER_ORDER, Layer
+from callsheet.model.results import ConversationDetail, Result
+from callsheet.model.transcript import STAGES, TurnRecord
+
+
+class Figures(Struct, frozen=True, kw_only=True):
+    tally: Tally
+    times: Spread | None  # Of turns, or of results that have none.
+    stages: dict[str, Spread]
+    input_tokens: int | None
+    output_tokens: int | None
+    hearing: HearingSummary | None
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    overall: Figures
+    sides: dict[tuple[str, str], Figures]  # By target and condition.
+    layers: dict[Layer, int]  # What the failures and errors are blamed on.
+    depths: dict[str, int]
+    warnings: int
+    slow: list[Result]  # Slowest first.
+    flaky: list[Result]
+
+
+def summarize(results: Sequence[Result]) -> Summary:
+    overall, sides = figures_of(results), by_side(results)
+    layers = Counter(result.layer for result in results)
+    talks = [(result, result.detail) for result in results if isinstance(result.detail, ConversationDetail)]
+    slow = [result for result, _ in talks if (result.seconds or 0) > SLOW_SECONDS]
+    return Summary(
+        overall=overall,
+        sides={side: figures_of(each) if len(sides) > 1 else overall for side, each in sides.items()},
+        layers={layer: layers[layer] for layer in LAYER_ORDER if layer in layers},
+        depths=dict(Counter(str(detail.case.until) for _, detail in talks if detail.attempts)),
+        warnings=sum(len(result.warnings) for result in results if result.findings),
+        slow=sorted(slow, key=lambda result: -(result.seconds or 0)),
+        flaky=[result for result, detail in talks if detail.is_flaky],
+    )
+
+
+def figures_of(results: Sequence[Result]) -> Figures:
+    times = [
+        r.seconds for r in results if r.seconds is not None and not isinstance(r.detail, ConversationDetail)
+    ]
+    stages: dict[str, list[float]] = defaultdict(list)
+    stops = []
+    for turn in _turns_of(results):
+        stops += [event for event in turn.events if isinstance(event, Stop)]
+        if not turn.outage:
+            times.append(turn.seconds)
+            for name, seconds in turn.stages.items():
+                stages[name].append(seconds)
+    return Figures(
+        tally=Tally.of(results),
+        times=Spread.of(times),
+        stages={name: spread for name in STAGES if (spread := Spread.of(stages[name]))},
+        input_tokens=_total(stop.input_tokens for stop in stops),
+        output_tokens=_total(stop.output_tokens for stop in stops),
+        hearing=hearing_summary(results) if stages["transcription"] else None,
+    )
+
+
+def _turns_of(results: Iterable[Result]) -> Iterator[TurnRecord]:
+    for result in results:
+        if isinstance(result.detail, ConversationDetail):
+            for attempt in result.detail.attempts:
+                yield from attempt.transcript.turns
+
+
+def _total(counts: Iterable[int | None]) -> int | None:
+    """None where no response said, which is not the same as 0."""
+    known = [count for count in counts if count is not None]
+    return sum(known) if known else None

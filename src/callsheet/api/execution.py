@@ -1,0 +1,68 @@
+"""Carrying a plan out, one target after another."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import Awaitable, Callable
+from typing import TypeAlias
+
+from callsheet.api.ledger import Ledger
+from callsheet.model.results import Provenance
+from callsheet.runner.fit import refuse_misfit
+from callsheet.runner.plan import Job, Plan
+from callsheet.runner.pool import run_jobs
+from callsheet.runner.setting import open_setting
+from callsheet.support.config import Config
+from callsheet.targets.registry import ChosenTarget
+
+Executor: TypeAlias = Callable[[Plan, ChosenTarget, list[Job], Config, Ledger], Awaitable[None]]
+
+
+def provenance_of(plan: Plan, rerun: tuple[str, ...] = ()) -> Provenance:
+    targets = {target.name: target.description for target in plan.targets}
+    return Provenance(rerun=rerun, targets=targets, shard=plan.shard, plan_hash=plan.hash)
+
+
+def check_targets(plan: Plan, config: Config) -> None:
+    """Find every mistake that can be found before the first request."""
+    for chosen in plan.targets:
+        abilities = chosen.create(config).abilities
+        for planned in plan.cases:
+            refuse_misfit(planned.case, abilities, chosen.name)
+
+
+async def run_here(plan: Plan, chosen: ChosenTarget, jobs: list[Job], config: Config, ledger: Ledger) -> None:
+    async with open_setting(chosen, [job.planned.case for job in jobs], plan.options, config) as setting:
+        has_rivals = len(plan.targets) > 1
+        setting.audio_tag = (chosen.name,) if has_rivals else ()
+        for role, engine in setting.engines.items():
+            is_shared = ledger.engines.setdefault(role, engine) == engine
+            ledger.engines |= {} if is_shared else {f"{role} ({chosen.name})": engine}
+        await run_jobs(setting, jobs, ledger.add)
+
+
+def execute(plan: Plan, config: Config, ledger: Ledger, executor: Executor = run_here) -> bool:
+    """Run what `ledger` lacks. Returns whether Ctrl-C or SIGTERM cut it short."""
+    try:
+        asyncio.run(_execute(plan, config, ledger, executor))
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        return True
+    return False
+
+
+async def _execute(plan: Plan, config: Config, ledger: Ledger, executor: Executor) -> None:
+    task = asyncio.current_task()
+    if task and threading.current_thread() is threading.main_thread() and hasattr(signal, "SIGHUP"):
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    checkpoints = asyncio.create_task(ledger.keep_checkpointing())
+    try:
+        for chosen in plan.targets:
+            jobs = [
+                job
+                for job in plan.jobs()
+                if job.planned.key(chosen.name, job.condition.label) not in ledger.results
+            ]
+            if jobs:
+                await executor(plan, chosen, jobs, config, ledger)
+    finally:
+        checkpoints.cancel()

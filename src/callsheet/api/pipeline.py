@@ -1,0 +1,45 @@
+"""Load, plan, run, save."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+from callsheet.api import execution
+from callsheet.api.ledger import Ledger
+from callsheet.api.request import Request, load, plan
+from callsheet.model.results import Result, Run
+from callsheet.reports.outputs import Outputs
+from callsheet.support.config import Config
+
+Progress: TypeAlias = Callable[[int], AbstractContextManager[Callable[[Result], None]]]
+
+
+def _no_progress(total: int) -> AbstractContextManager[Callable[[Result], None]]:
+    return nullcontext(lambda result: None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handling:
+    """How a run is carried out and kept, as against what it tests."""
+
+    outputs: Outputs = field(default_factory=Outputs)
+    resume: bool = False
+    replay: Path | None = None
+    dask: str | None = None
+    rerun: tuple[str, ...] = ()
+    progress: Progress = _no_progress
+
+
+def run_request(request: Request, handling: Handling, config: Config) -> Run:
+    """An interrupted run is saved and returned like any other."""
+    loaded = load(request, config)
+    planned = plan(request, loaded, config)
+    execution.check_targets(planned, config)
+    ledger = Ledger(planned, config, handling.outputs, execution.provenance_of(planned, handling.rerun))
+    if handling.resume:
+        ledger.resume()
+    with ledger.open(loaded.files), handling.progress(planned.size - len(ledger.results)) as ledger.on_result:
+        interrupted = execution.execute(planned, config, ledger)
+    return ledger.close(interrupted=interrupted)

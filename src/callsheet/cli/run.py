@@ -1,0 +1,56 @@
+"""`callsheet run`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from callsheet.analysis.exit_code import exit_code
+from callsheet.api.pipeline import Handling, run_request
+from callsheet.api.request import load
+from callsheet.cli.parsing import command_app
+from callsheet.cli.run_flags import NO_FLAGS, RunFlags
+from callsheet.reports.terminal import show_run
+from callsheet.reports.terminal.listing import show_cases
+from callsheet.reports.terminal.progress import progress_bar
+from callsheet.runner.selection import is_in_shard
+from callsheet.support.config import load_config
+
+DEFAULT_RESULTS = Path("test_results.json")
+
+app = command_app("run", "Run suites against an assistant, and say which layer broke.")
+
+
+@app.default
+def run(
+    *suites: Annotated[
+        Path, Parameter(help="Files or folders; by default, `suites` under [run] in callsheet.toml.")
+    ],
+    flags: RunFlags = NO_FLAGS,
+) -> int:
+    return run_suites(suites, flags, command=["run", *map(str, suites), *flags.rerun_tokens()])
+
+
+def run_suites(suites: Sequence[Path], flags: RunFlags, *, command: Sequence[str]) -> int:
+    """`command`, followed by `-t N`, runs one case again."""
+    config, request, source = load_config(), flags.request(suites), flags.source
+    if flags.filters.list_only:
+        chosen = load(request, config).chosen
+        show_cases([(number, case) for number, case in chosen if is_in_shard(case, request.selection.shard)])
+        return 0
+    outputs = flags.out.outputs()
+    if request.selection.is_everything and not (outputs.results or source.replay):
+        outputs = replace(outputs, results=DEFAULT_RESULTS)
+    handling = Handling(
+        outputs=outputs,
+        resume=source.resume,
+        replay=source.replay,
+        dask=source.dask,
+        rerun=("callsheet", *command),
+        progress=progress_bar,
+    )
+    finished = run_request(request, handling, config)
+    show_run(finished)
+    return exit_code(finished)

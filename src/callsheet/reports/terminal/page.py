@@ -1,0 +1,48 @@
+"""Lines of styled text, printed at once. Every piece is made printable on the way in."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from callsheet.support.terminal import console
+from callsheet.support.text import printable
+
+Piece: TypeAlias = str | tuple[str, str]  # Text, or (text, rich style).
+
+
+class Page:
+    def __init__(self) -> None:
+        self._lines: list[list[tuple[str, str]]] = []
+
+    def line(self, *pieces: Piece) -> None:
+        styled = [(piece, "") if isinstance(piece, str) else piece for piece in pieces]
+        # A line break in someone's text must not let it pass for a line of ours.
+        self._lines.append([(printable(text).replace("\n", "\\n"), style) for text, style in styled])
+
+    def gap(self) -> None:
+        if self._lines and self._lines[-1]:
+            self.line()
+
+    def heading(self, text: str) -> None:
+        self.gap()
+        self.line((text, "bold"))
+
+    def table(self, rows: Sequence[Sequence[Piece]]) -> None:
+        """The first row is the header. The first column is set left and the others right."""
+        cells = [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]
+        widths = [max(len(printable(text)) for text, _ in column) for column in zip(*cells, strict=True)]
+        for number, row in enumerate(cells):
+            padded = [
+                (f"  {printable(text):{'>' if column else '<'}{widths[column]}}", style if number else "dim")
+                for column, (text, style) in enumerate(row)
+            ]
+            self.line(*padded)
+
+    def print(self) -> None:
+        if os.environ.get("NO_COLOR") or not (sys.stdout.isatty() or os.environ.get("FORCE_COLOR")):
+            print("\n".join("".join(text for text, _ in line).rstrip() for line in self._lines), flush=True)
+            return
+        from rich.text import Text
+
+        console().print(Text("\n").join(Text.assemble(*line) for line in self._lines), soft_wrap=True)

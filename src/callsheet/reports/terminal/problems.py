@@ -1,0 +1,130 @@
+"""Failures, errors, warnings and skips. What happened to many cases alike is said once."""
+
+import difflib
+import re
+import shlex
+from collections.abc import Sequence
+
+from callsheet.analysis.summary import Summary
+from callsheet.analysis.tally import grouped
+from callsheet.model.findings import Finding
+from callsheet.model.results import ConversationDetail, Result, Run
+from callsheet.reports.dialogue import dialogue
+from callsheet.reports.terminal.page import Page, Piece
+from callsheet.support.text import counted, excerpt
+
+MOST_FAILURES = 100
+_MOST_LINES = 10
+_MOST_FINDINGS = 4
+
+
+def show_failures(page: Page, run: Run) -> None:
+    failures = [result for result in run.results if result.outcome == "fail"]
+    for result in failures[:MOST_FAILURES]:
+        _show_result(page, run, result, ("FAIL", "bold red"))
+    if len(failures) > MOST_FAILURES:
+        page.heading(
+            f"… and {counted(len(failures) - MOST_FAILURES, 'more failure')}; -o and --html hold them all"
+        )
+
+
+def show_errors(page: Page, run: Run) -> None:
+    errors = (result for result in run.results if result.outcome == "error")
+    groups = list(
+        grouped(errors, lambda each: (each.key.target, each.blamed and each.blamed.message)).values()
+    )
+    for first, *others in groups[:MOST_FAILURES]:
+        _show_result(page, run, first, ("ERROR", "bold yellow"))
+        if others:
+            page.line(f"  the same for {counted(len(others), 'more case')}: {_names(others)}")
+    if len(groups) > MOST_FAILURES:
+        page.heading(
+            f"… and {len(groups) - MOST_FAILURES:,} more kinds of error; -o and --html hold them all"
+        )
+
+
+def show_warnings(page: Page, run: Run, summary: Summary) -> None:
+    alike: dict[str, list[tuple[Result, Finding]]] = {}
+    for result in run.results:
+        for finding in result.warnings if result.outcome == "pass" else ():
+            if finding.rule not in ("slow", "flaky"):
+                alike.setdefault(finding.message, []).append((result, finding))
+    lines = []
+    for (result, finding), *others in alike.values():
+        more = f" (and {counted(len(others), 'more case')})" if others else ""
+        lines.append(f"{_place(result, finding)}  {result.key.id}: {finding.message}{more}")
+    _show_list(page, "Warnings", lines)
+    _show_list(page, "Slow", [f"{each.seconds:.1f} s  {_title(run, each)}" for each in summary.slow])
+    _show_list(page, "Flaky", [f"{_title(run, each)}: {_passes(each)}" for each in summary.flaky])
+
+
+def show_skips(page: Page, run: Run) -> None:
+    skips = grouped((each for each in run.results if each.outcome == "skip"), lambda each: each.skip_reason)
+    _show_list(page, "Skipped", [f"{_names(results)}: {reason}" for reason, results in skips.items()])
+
+
+def _show_list(page: Page, heading: str, lines: Sequence[str]) -> None:
+    if lines:
+        page.heading(heading)
+    for line in lines[:_MOST_LINES]:
+        page.line(f"  {line}")
+    if len(lines) > _MOST_LINES:
+        page.line((f"  … and {len(lines) - _MOST_LINES:,} more", "dim"))
+
+
+def _show_result(page: Page, run: Run, result: Result, label: Piece) -> None:
+    blamed = result.blamed
+    page.gap()
+    layer = f"  [{blamed.layer}]" if blamed else ""
+    page.line(
+        label, "  ", (_title(run, result), "bold"), (layer, "magenta"), (f"  {_place(result, blamed)}", "dim")
+    )
+    attempt = result.detail.shown if isinstance(result.detail, ConversationDetail) else None
+    for line in dialogue(attempt.transcript, result.findings) if attempt else ():
+        mark, style = ("✗", "red") if line.is_at_fault else (" ", "")
+        page.line(("  " + mark, style), (f" {line.speaker:<7}", "dim"), (excerpt(line.text, 400), style))
+    others = [each for each in result.findings if each.severity == "error" and each is not blamed]
+    for finding in [*filter(None, [blamed]), *others][:_MOST_FINDINGS]:
+        page.line(("  " + ("" if finding is blamed else f"also [{finding.layer}] "), "dim"), finding.message)
+        if finding is blamed:
+            _show_difference(page, finding)
+            if finding.hint:
+                page.line((f"  hint: {finding.hint}", "cyan"))
+    if run.provenance.rerun and run.kind == "run":
+        page.line((f"  rerun: {shlex.join([*run.provenance.rerun, '-t', str(result.number)])}", "dim"))
+
+
+def _show_difference(page: Page, finding: Finding) -> None:
+    if not (finding.expected and finding.actual):
+        return
+    expected, actual = (re.findall(r"\w+|\W", excerpt(text)) for text in (finding.expected, finding.actual))
+    left: list[Piece] = [("    - ", "green")]
+    right: list[Piece] = [("    + ", "red")]
+    for change, *bounds in difflib.SequenceMatcher(None, expected, actual, autojunk=False).get_opcodes():
+        emphasis = "" if change == "equal" else " bold underline"
+        left.append(("".join(expected[bounds[0] : bounds[1]]), f"green{emphasis}"))
+        right.append(("".join(actual[bounds[2] : bounds[3]]), f"red{emphasis}"))
+    page.line(*left)
+    page.line(*right)
+
+
+def _title(run: Run, result: Result) -> str:
+    key = result.key
+    side = ", ".join(filter(None, [key.target if len(run.provenance.targets) > 1 else "", key.condition]))
+    return f"{key.id} ({side})" if side else key.id
+
+
+def _place(result: Result, finding: Finding | None) -> str:
+    file = (finding and finding.file) or result.key.suite
+    return f"{file}:{finding.line}" if finding and finding.line else file
+
+
+def _passes(result: Result) -> str:
+    assert isinstance(result.detail, ConversationDetail)
+    outcomes = [attempt.outcome for attempt in result.detail.attempts]
+    return f"{outcomes.count('pass')} of {len(outcomes)} attempts passed"
+
+
+def _names(results: Sequence[Result]) -> str:
+    names = list(dict.fromkeys(result.key.id for result in results))
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")

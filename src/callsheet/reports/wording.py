@@ -1,0 +1,45 @@
+"""Phrases that every report shares."""
+
+import math
+
+from callsheet.analysis.exit_code import exit_code
+from callsheet.analysis.summary import Figures, Summary
+from callsheet.model.errors import ExitCode
+from callsheet.model.results import Run
+from callsheet.support.text import counted
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def rate(figures: Figures) -> str:
+    """Rounded down, so that one failure in ten thousand does not read as 100%."""
+    return f"{math.floor(figures.tally.pass_rate * 10 + 1e-9) / 10:.1f}%" if figures.tally.judged else "-"
+
+
+def why_this_exit(run: Run, summary: Summary) -> str | None:
+    """What the counts alone do not tell."""
+    code, tally, least = exit_code(run), summary.overall.tally, run.policy.min_pass_rate
+    if not run.complete:
+        missing = f": {counted(len(run.pending), 'result')} missing" if run.pending else ""
+        advice = "; --resume runs the rest" if run.kind == "run" and run.pending else ""
+        return f"The run is incomplete{' (interrupted)' if run.interrupted else ''}{missing}{advice}."
+    if code == ExitCode.NOTHING_RAN:
+        return "Nothing was tested."
+    if code == ExitCode.PASSED:
+        return (
+            f"The failures are within --min-pass-rate {least:g}."
+            if tally.failed and least is not None
+            else None
+        )
+    if code == ExitCode.FAILED and least is not None and tally.failed:
+        if any(result.critical and result.outcome == "fail" for result in run.results):
+            return "A critical case failed, which --min-pass-rate does not forgive."
+        if any(each.tally.failed and each.tally.pass_rate < least for each in summary.sides.values()):
+            return f"The pass rate is below --min-pass-rate {least:g}."
+    if code == ExitCode.FAILED and (least is not None or not tally.failed):
+        return "Warnings fail under --strict."
+    if code == ExitCode.ERRORED and not tally.errors:
+        return "Cases were skipped that the suite did not ask to skip; --allow-skips accepts that."
+    return None

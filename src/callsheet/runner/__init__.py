@@ -1,0 +1,1 @@
+"""Holding conversations: the plan, the tool loop and the pool of workers."""

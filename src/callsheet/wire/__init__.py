@@ -1,0 +1,1 @@
+"""The message shapes of protocols that several targets share. No I/O."""

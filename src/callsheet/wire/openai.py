@@ -1,0 +1,140 @@
+"""OpenAI's chat messages, read as loosely as real servers write them."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from callsheet.model.errors import OutageError
+from callsheet.model.events import Call, Event, Reasoning, Stop, StopReason, Text, ToolResult, raw_arguments
+from callsheet.support.text import excerpt
+
+
+class Function(Struct):
+    name: str | None = None
+    arguments: Any = None
+
+
+class ToolCall(Struct):
+    function: Function | None = None
+    id: str | int | None = None
+    index: int | None = None
+
+
+class Part(Struct):
+    type: str = "text"
+    text: str | None = None
+
+
+class Message(Struct):
+    """A whole message, or a streamed piece of one."""
+
+    content: str | list[Part] | None = None
+    refusal: str | None = None
+    reasoning: Any = None
+    reasoning_content: Any = None
+    tool_calls: list[ToolCall] | None = None
+    function_call: Function | None = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "".join(part.text or "" for part in self.content if part.type in ("text", "output_text"))
+        return self.content or self.refusal or ""
+
+    @property
+    def thoughts(self) -> str:
+        thoughts = self.reasoning_content or self.reasoning
+        return thoughts if isinstance(thoughts, str) else ""
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return self.tool_calls or ([ToolCall(self.function_call)] if self.function_call else [])
+
+
+class Choice(Struct):
+    index: int | None = None
+    message: Message | None = None
+    delta: Message | None = None
+    finish_reason: str | None = None
+
+
+class Usage(Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class Completion(Struct):
+    """A whole response, or one chunk of a stream."""
+
+    choices: list[Choice] | None = None
+    usage: Usage | None = None
+    error: Any = None
+
+    def raise_for_error(self) -> None:
+        if self.error:
+            said = self.error.get("message", self.error) if isinstance(self.error, dict) else self.error
+            raise OutageError(
+                f"the server reported an error behind HTTP 200: {excerpt(str(said))}", rule="crashed"
+            )
+
+
+def response_events(completion: Completion) -> list[Event]:
+    completion.raise_for_error()
+    choice = completion.choices[0] if completion.choices else None
+    if choice is None or choice.message is None:
+        raise OutageError("the response has no choices" if choice is None else "the response has no message")
+    if choice.finish_reason in ("error", "abort"):
+        raise OutageError(f'the response ended with finish_reason "{choice.finish_reason}"', rule="crashed")
+    reason: StopReason = "tool_calls" if choice.message.calls else "complete"
+    usage = completion.usage or Usage()
+    stop = Stop(
+        "length" if choice.finish_reason == "length" else reason, usage.prompt_tokens, usage.completion_tokens
+    )
+    return [*message_events(choice.message), stop]
+
+
+def message_events(message: Message) -> Iterator[Event]:
+    if thoughts := message.thoughts:
+        yield Reasoning(thoughts)
+    if (text := message.text).strip():
+        yield Text(text)
+    yield from calls_of(message.calls)
+
+
+def calls_of(tool_calls: Iterable[ToolCall]) -> Iterator[Call]:
+    """Results are returned by id, so a missing or repeated one is replaced."""
+    seen: set[str] = set()
+    for call in tool_calls:
+        function, call_id = call.function or Function(), str(call.id or "")
+        while not call_id or call_id in seen:
+            call_id = f"{call_id or 'call'}_{len(seen)}"
+        seen.add(call_id)
+        yield Call(call_id, function.name or "", raw_arguments(function.arguments))
+
+
+def assistant_message(events: Iterable[Event]) -> dict[str, Any]:
+    """A response as it goes back in the next request."""
+    message: dict[str, Any] = {"role": "assistant", "content": ""}
+    for event in events:
+        if isinstance(event, Text):
+            message["content"] += event.text
+        elif isinstance(event, Call):
+            function = {"name": event.name, "arguments": event.arguments}
+            message.setdefault("tool_calls", []).append(
+                {"id": event.id, "type": "function", "function": function}
+            )
+    if "tool_calls" in message:
+        message["content"] = message["content"] or None
+    return message
+
+
+def output_of(result: ToolResult) -> Any:
+    return result.output if result.error is None else {"success": False, "error": result.error}
+
+
+def tool_message(result: ToolResult) -> dict[str, Any]:
+    output = output_of(result)
+    content = output if isinstance(output, str) else msgspec.json.encode(output).decode()
+    return {"role": "tool", "tool_call_id": result.call_id, "content": content}
