@@ -1,0 +1,1 @@
+"""Atoms: one Python file holding one tool. Checking, credentials, execution, stages and search."""

@@ -1,0 +1,83 @@
+"""A connection's credentials: whether they fit a bundle, and keeping them out of every output."""
+
+import base64
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+from urllib.parse import quote_plus
+
+from callsheet.atoms.auth_types import is_secret_key
+from callsheet.support import secrets
+
+_NEEDED_KEYS = {"oauth2": ("access_token",), "api_key": ("api_key",), "basic_auth": ("username", "password")}
+_PUBLIC_KEYS = ("token_type", "scope", "scopes", "expires_at")
+
+
+class BadConnectionError(Exception):
+    """There was an answer, and it is that this connection cannot be used."""
+
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class Connection(NamedTuple):
+    auth_type: str
+    auth_info: dict[str, Any]
+
+    def check_fits(self, declared: str | None, keys_read: Sequence[str]) -> None:
+        """Where the bundle declares no auth type, the keys that the atom reads stand in for one."""
+        hint = "use a connection made for this bundle, or correct auth_type in seed_registry.py"
+        if declared and declared != self.auth_type:
+            raise BadConnectionError(
+                f"the connection is {self.auth_type}, and the bundle needs {declared}", hint
+            )
+        if missing := [key for key in _NEEDED_KEYS[self.auth_type] if not self.auth_info.get(key)]:
+            raise BadConnectionError(
+                f"the connection holds no {' or '.join(missing)}", "connect the account again"
+            )
+        if not declared and keys_read and not any(map(self.auth_info.get, keys_read)):
+            message = f"the connection is {self.auth_type}, and the atom reads {', '.join(keys_read)}"
+            raise BadConnectionError(message, hint)
+
+
+def register_secrets(auth_info: dict[str, Any]) -> None:
+    for _, text in _texts(auth_info):
+        # As it is, in a form, and as an exception's message would quote it.
+        for spelling in (text, quote_plus(text), repr(text)[1:-1]):
+            secrets.register(spelling)
+    if "username" in auth_info and "password" in auth_info:
+        secrets.register(
+            base64.b64encode(f"{auth_info['username']}:{auth_info['password']}".encode()).decode()
+        )
+
+
+def redacted(value: Any, auth_info: dict[str, Any]) -> Any:
+    """Plain data with no secret in it. One too short to register is hidden where it is a whole word."""
+    own = [text for key, text in _texts(auth_info) if is_secret_key(key)]
+    short = [re.escape(text) for text in own if len(text) < secrets.MIN_SECRET_LENGTH]
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(short)})(?!\w)") if short else None
+
+    def clean(item: Any) -> Any:
+        if isinstance(item, dict):
+            return {clean(key): clean(inner) for key, inner in item.items()}
+        if isinstance(item, list):
+            return [clean(inner) for inner in item]
+        if isinstance(item, str):
+            text = secrets.scrub(item).encode(errors="replace").decode()
+            return pattern.sub(secrets.MASK, text) if pattern else text
+        return secrets.MASK if type(item) is int and str(item) in own else item
+
+    return clean(value)
+
+
+def _texts(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for inner_key, inner in value.items():
+            yield from _texts(inner, inner_key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _texts(inner, key)
+    elif isinstance(value, str) and value and key not in _PUBLIC_KEYS:
+        yield key, value

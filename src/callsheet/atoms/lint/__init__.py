@@ -1,0 +1,1 @@
+"""The dry run. Everything here reads syntax trees, and nothing imports or runs an atom."""

@@ -1,0 +1,135 @@
+"""Deeper checks that need only names: undefined, unused, and called at import."""
+
+import ast
+import builtins
+from collections.abc import Collection, Iterator
+
+from callsheet.atoms.lint.scopes import Place, Scan, is_main_guard
+from callsheet.atoms.rules import finding
+from callsheet.atoms.source import FunctionNode, parameters
+from callsheet.model.findings import Finding
+from callsheet.support.text import excerpt, nearest
+
+_ALWAYS_DEFINED = {name for name in vars(builtins) if name != "_" and not name.startswith("@")} | {
+    *(
+        "__file__",
+        "__builtins__",
+        "__annotations__",
+        "__class__",
+        "__module__",
+        "__qualname__",
+        "WindowsError",
+    )
+}
+# Calls that only build a value.
+_INERT = (
+    *(
+        f"builtins.{name}."
+        for name in ("dict", "list", "set", "frozenset", "tuple", "str", "int", "float", "bool")
+    ),
+    *(
+        f"builtins.{name}."
+        for name in ("bytes", "range", "len", "sorted", "min", "max", "zip", "enumerate", "object")
+    ),
+    *(
+        "re.",
+        "typing.",
+        "collections.",
+        "dataclasses.",
+        "enum.",
+        "functools.",
+        "decimal.",
+        "string.",
+        "math.",
+    ),
+    *(
+        "logging.getLogger.",
+        "datetime.timedelta.",
+        "datetime.timezone.",
+        "pathlib.Path.",
+        "types.",
+        "urllib.parse.",
+    ),
+)
+
+
+def undefined_names(scan: Scan, injected: Collection[str] = ()) -> Iterator[Finding]:
+    lazy_annotations = any(name == "__future__.annotations" for name, _, _ in scan.imports)
+    typing_only = {
+        name
+        for name, bindings in scan.module.bindings.items()
+        if all(scan.is_for_type_checkers(binding.place) for binding in bindings)
+    }
+    for node, place in scan.reads:
+        name = node.id
+        owner = place.scope.owner_of(name)
+        if owner is not None and not (owner is scan.module and name in typing_only):
+            continue
+        if name in _ALWAYS_DEFINED or name in injected or place.catches_name_error:
+            continue
+        if (place.is_annotation and lazy_annotations) or scan.is_for_type_checkers(place):
+            continue
+        if owner is None and scan.star_modules:
+            message = f'"{name}" is undefined, unless it comes from {scan.star_modules[0]}'
+            yield finding("star-import", node.lineno, message, "import it by name instead of with *")
+        else:
+            yield finding(
+                "undefined-name", node.lineno, f'undefined name "{name}"', _remedy(scan, name, place)
+            )
+
+
+def _remedy(scan: Scan, name: str, place: Place) -> str:
+    for dotted, line, _ in scan.imports:
+        if name in dotted.split("."):
+            return f"the import on line {line} does not reach here: move it to the top level of the file"
+    if name == "nexus_call":
+        return "only the newer contract injects it: check with --contract nexus-call"
+    if name == "_get_nexus_token":
+        return "read the token from auth_info instead"
+    close = nearest(name, [*place.scope.bindings, *scan.module.bindings], cutoff=0.8)
+    return f'did you mean "{close[0]}"?' if close else "define it or import it"
+
+
+def unused_parameters(scan: Scan, function: FunctionNode) -> Iterator[Finding]:
+    scope = scan.functions[function]
+    named = {
+        each.arg: each for each, _ in parameters(function) if each.arg[0] != "_" and each.arg != "auth_info"
+    }
+    for node, place in scan.reads:
+        if node.id in named and place.scope.owner_of(node.id) is scope:
+            del named[node.id]
+        elif node.id == "locals" and place.scope is scope:
+            return
+    for name, parameter in named.items():
+        message = f'the parameter "{name}" is accepted and never used'
+        yield finding(
+            "unused-parameter", parameter.lineno, message, "use it or remove it: a caller will trust it"
+        )
+
+
+def import_time_code(scan: Scan) -> Iterator[Finding]:
+    hint = "move it into the function, since registering an atom imports it"
+    lines = set()
+    for call, place in scan.calls:
+        if not place.scope.runs_at_import or any(map(is_main_guard, place.guards)) or call.lineno in lines:
+            continue
+        if not _is_inert(scan, call.func, place):
+            lines.add(call.lineno)
+            message = f"{excerpt(ast.unparse(call.func), 60)}() runs when the file is imported"
+            yield finding("import-time-code", call.lineno, message, hint)
+    for statement in scan.tree.body:
+        if isinstance(statement, ast.While | ast.Raise | ast.Assert) and statement.lineno not in lines:
+            message = f"this {type(statement).__name__.lower()} runs when the file is imported"
+            yield finding("import-time-code", statement.lineno, message, hint)
+
+
+def _is_inert(scan: Scan, callee: ast.expr, place: Place) -> bool:
+    if isinstance(callee, ast.Attribute) and _is_literal(scan, callee.value):
+        return True
+    return any(f"{name}.".startswith(_INERT) for name in scan.meanings(callee, place.scope))
+
+
+def _is_literal(scan: Scan, node: ast.expr | None) -> bool:
+    if isinstance(node, ast.Name) and node.id in scan.module.bindings:
+        node = scan.module.bindings[node.id][0].value
+    return isinstance(node, ast.Constant | ast.JoinedStr | ast.Dict | ast.List | ast.Tuple | ast.Set)
