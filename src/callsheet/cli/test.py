@@ -1,0 +1,79 @@
+"""`callsheet test`."""
+
+import time
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
+from msgspec.structs import replace
+
+from callsheet.analysis.exit_code import exit_code
+from callsheet.cli.options import NO_OUTPUTS, OutputFlags
+from callsheet.cli.parsing import POSITIVE, command_app
+from callsheet.model.errors import UsageError
+from callsheet.model.results import Provenance
+from callsheet.reports.services import show_progress, show_services
+from callsheet.stack.settings import load_stack
+from callsheet.stack.testing.running import Options
+from callsheet.stack.testing.services import as_run, choose, run_services
+from callsheet.stack.testing.worktree import find_base
+from callsheet.support.config import load_config
+from callsheet.support.terminal import warn
+
+
+class _WithRunnerArgs:
+    """Cyclopts would take what follows `--` for more services, so it is handed over as a hidden flag."""
+
+    def __init__(self, parser: App) -> None:
+        self._parser = parser
+
+    def __call__(self, tokens: list[str]) -> Any:
+        split = tokens.index("--") if "--" in tokens else len(tokens)
+        # The prefix keeps an empty word, or one that looks like JSON, as it was typed.
+        return self._parser([*tokens[:split], *(f"--runner-arg=:{word}" for word in tokens[split + 1 :])])
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._parser, name)
+
+
+_parser = command_app("test", "Run each service's own tests. What follows -- goes to its test runner.")
+app = _WithRunnerArgs(_parser)
+
+
+@_parser.default
+def run(
+    *services: Annotated[str, Parameter(help="Names from [services] in callsheet.toml.")],
+    every: Annotated[bool, Parameter(name="--all", help="Test every service that has a path.")] = False,
+    coverage: Annotated[bool, Parameter(help="Measure coverage, and fail under min_coverage.")] = False,
+    hermetic: Annotated[bool, Parameter(help="Run with an empty HOME and no credentials.")] = False,
+    red_green: Annotated[
+        str | None, Parameter(help="Check that tests added since this git ref fail on its code.")
+    ] = None,
+    jobs: Annotated[int, POSITIVE, Parameter(alias="-j", help="How many services to test at once.")] = 1,
+    timeout: Annotated[float, POSITIVE, Parameter(help="Seconds for each install and each run.")] = 1800,
+    runner_arg: Annotated[tuple[str, ...], Parameter(show=False)] = (),
+    out: OutputFlags = NO_OUTPUTS,
+) -> int:
+    if every == bool(services):
+        raise UsageError(
+            "name the services or give --all, one or the other", hint="see callsheet test --help"
+        )
+    started, provenance = time.monotonic(), Provenance()
+    stack = load_stack(load_config())
+    names = choose(stack, services)
+    bases = {} if red_green is None else {name: find_base(stack.folder(name), red_green) for name in names}
+    inputs = [stack.config.path] if stack.config.path else []
+    out.outputs().begin(as_run(names, (), provenance), stack.config.state_folder, inputs)
+    if every and (left_out := [name for name in stack.services if name not in names]):
+        warn(f"left out, having no path: {', '.join(left_out)}")
+
+    args = tuple(word.removeprefix(":") for word in runner_arg)
+    options = Options(args=args, coverage=coverage, hermetic=hermetic, timeout=timeout)
+    warn(f"testing {', '.join(names)}")
+    tested = run_services(stack, names, options, jobs=jobs, bases=bases, on_done=show_progress)
+    provenance = replace(provenance, seconds=round(time.monotonic() - started, 3))
+    finished = as_run(names, tested, provenance, interrupted=options.cancel.is_set())
+    try:
+        out.outputs().write(finished)
+    finally:
+        show_services(tested, finished)
+    return exit_code(finished)

@@ -1,0 +1,1 @@
+"""`callsheet test`: each service's own tests, in its own environment."""

@@ -1,0 +1,178 @@
+"""Testing several services: choosing them, and taking each from install to results."""
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from msgspec.structs import replace
+
+from callsheet.model.case import digest
+from callsheet.model.errors import CallsheetError, NothingSelectedError, UsageError
+from callsheet.model.results import Key, Provenance, Result, Run
+from callsheet.stack import processes
+from callsheet.stack.settings import Stack
+from callsheet.stack.testing import verdicts
+from callsheet.stack.testing.installing import activated, install
+from callsheet.stack.testing.project import Project, inspect
+from callsheet.stack.testing.red_green import judge_new_tests, run_on_old_code
+from callsheet.stack.testing.running import Options, run_tests
+from callsheet.stack.testing.worktree import Base
+from callsheet.support import secrets
+from callsheet.support.config import read_dotenv
+
+_CREDENTIAL = re.compile(r"(^|_)(KEY|APIKEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tested:
+    name: str
+    runner: str
+    seconds: float
+    logs: Path
+    results: tuple[Result, ...]
+
+
+class _InstallError(Exception):
+    def __init__(self, finished: processes.Finished) -> None:
+        self.finished = finished
+
+
+def choose(stack: Stack, names: Sequence[str]) -> list[str]:
+    """`names`, checked; without any, every service that has a `path` or a `test`."""
+    testable = [name for name, service in stack.services.items() if service.path or service.test]
+    hint = 'give it path = "FOLDER" under [services.NAME] in callsheet.toml'
+    chosen = list(dict.fromkeys(stack.name_of(name.rstrip("/")) for name in names))
+    for name in chosen:
+        if name not in testable:
+            raise UsageError(f"{name} has no folder to test", hint=hint)
+    if not testable:
+        raise NothingSelectedError("no service has a folder to test", hint=hint)
+    return chosen or testable
+
+
+def run_services(
+    stack: Stack,
+    names: Sequence[str],
+    options: Options,
+    *,
+    jobs: int,
+    bases: Mapping[str, Base],
+    on_done: Callable[[Tested], None],
+) -> list[Tested]:
+    """Those that finished, in the order of `names`. Ctrl-C stops the rest, and sets `options.cancel`."""
+    done: dict[str, Tested] = {}
+    with processes.signals_as_interrupts(), ThreadPoolExecutor(jobs) as pool:
+        try:
+            futures = [pool.submit(_test, stack, name, options, bases.get(name)) for name in names]
+            for future in as_completed(futures):
+                tested = future.result()
+                done[tested.name] = tested
+                on_done(tested)
+        except BaseException as error:
+            options.cancel.set()
+            pool.shutdown(cancel_futures=True)
+            if not isinstance(error, KeyboardInterrupt):
+                raise
+    return [done[name] for name in names if name in done]
+
+
+def as_run(
+    names: Sequence[str], tested: Sequence[Tested], provenance: Provenance, *, interrupted: bool = False
+) -> Run:
+    results = (result for each in tested for result in each.results)
+    finished = {each.name for each in tested}
+    return Run(
+        kind="test",
+        results=tuple(replace(result, number=number) for number, result in enumerate(results)),
+        pending=tuple(Key(name, verdicts.WHOLE_SERVICE) for name in names if name not in finished),
+        interrupted=interrupted,
+        provenance=provenance,
+    )
+
+
+def _test(stack: Stack, name: str, options: Options, base: Base | None) -> Tested:
+    started, runner, logs = time.monotonic(), "", stack.config.state_folder / "test" / name
+    folder, command = stack.folder(name).resolve(), stack.service(name).test
+    try:
+        if not folder.is_dir():
+            raise CallsheetError(f"the folder {folder} does not exist", hint="check `path` in callsheet.toml")
+        _hide_credentials(folder)
+        project = inspect(folder, has_command=bool(command))
+        runner = "command" if command else project.kind
+        with _alone_in(folder, stack.config.state_folder, options):
+            shutil.rmtree(logs, ignore_errors=True)
+            results = list(_results(stack, name, project, options, base, logs))
+    except _InstallError as error:
+        problem = verdicts.unjudged(
+            "install-failed", f"the install {processes.ending(error.finished.exit_code)}"
+        )
+        results = [verdicts.service_result(name, problem, finished=error.finished)]
+    except (CallsheetError, OSError) as error:
+        hint = error.hint if isinstance(error, CallsheetError) else None
+        message = str(error).removesuffix(f" ({hint})")
+        results = [verdicts.service_result(name, verdicts.unjudged("cannot-run", message, hint=hint))]
+    return Tested(
+        name=name, runner=runner, seconds=time.monotonic() - started, logs=logs, results=tuple(results)
+    )
+
+
+def _results(
+    stack: Stack, name: str, project: Project, options: Options, base: Base | None, logs: Path
+) -> Iterator[Result]:
+    service = stack.service(name)
+    has_script = project.has_script("test") or (options.coverage and project.has_script("test:coverage"))
+    if project.kind == "npm" and not service.test and not has_script:
+        yield verdicts.service_result(name, verdicts.unjudged("no-tests", "package.json has no test script"))
+        return
+    _install(project, options, logs / "install.log")
+    old = base and run_on_old_code(project, service, options, logs, base)
+    trial = run_tests(project, service, options, logs / "tests.log")
+    results = verdicts.judge(name, trial)
+    yield from judge_new_tests(name, results, trial, old) if old else results
+    if options.coverage:
+        yield from verdicts.judge_coverage(name, trial, service.min_coverage)
+
+
+def _install(project: Project, options: Options, log: Path) -> None:
+    """Never hermetic: a private index needs its credentials."""
+
+    def step(command: list[str]) -> None:
+        env = activated(project, os.environ)
+        finished = processes.run(
+            command,
+            cwd=project.folder,
+            log=log,
+            env=env,
+            append=True,
+            timeout=options.timeout,
+            cancel=options.cancel,
+        )
+        if not finished.ok:
+            raise _InstallError(finished)
+
+    install(project, step)
+
+
+@contextmanager
+def _alone_in(folder: Path, state_folder: Path, options: Options) -> Iterator[None]:
+    """Two services, or two runs, that share a folder also share its environment."""
+    lock = FileLock(state_folder / "test" / f".{digest(str(folder))}.lock")
+    try:
+        with lock.acquire(cancel_check=options.cancel.is_set):
+            yield
+    except Timeout as error:
+        raise CallsheetError("it was cancelled") from error
+
+
+def _hide_credentials(folder: Path) -> None:
+    """Tests may print what they inherit, or what they load from .env."""
+    for name, value in (*os.environ.items(), *read_dotenv(folder / ".env").items()):
+        if _CREDENTIAL.search(name):
+            secrets.register(value)
