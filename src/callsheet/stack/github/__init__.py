@@ -1,0 +1,1 @@
+"""Pull requests: linked changes, dispatching lanes, and reporting results."""
