@@ -164,6 +164,8 @@ class CaseBuilder:
             unreached = "its later turns"
         elif any(call.is_scripted for each in expectations for call in each.calls or ()):
             unreached = "its scripted result"
+        elif any(call.raises is not None for each in expectations for call in each.calls or ()):
+            unreached = '"raises"'
         elif any(each.state is not None for each in expectations):
             unreached = '"state"'
         else:

@@ -12,6 +12,7 @@ from callsheet.suites.toolsets import Toolset, check_arguments, check_tool
 # One empty map for all cases, where each default would otherwise be a map of its own.
 NOTHING: dict[str, Any] = {}
 
+_ANSWERS = ("result", "error", "raises")
 _BEYOND_ONE_CALL = frozenset(EXPECTATION_KEYS.keys() - CALL_KEYS.keys())
 _AS_READ = _BEYOND_ONE_CALL - {"calls", "either"}
 
@@ -58,7 +59,7 @@ def _calls(
                 f'"{key}" cannot stand beside "calls"', written, key, hint='move it into "calls"'
             )
         return tuple(_call(source, each, read_keys(source, each, CALL_KEYS), tools) for each in read["calls"])
-    if read.get("tool") or read.get("args") or "result" in read or "error" in read:
+    if read.get("tool") or read.get("args") or not read.keys().isdisjoint(_ANSWERS):
         return (_call(source, written, read, tools),)
     return () if "tool" in read else None
 
@@ -66,11 +67,12 @@ def _calls(
 def _call(source: Source, written: dict[str, Any], read: dict[str, Any], tools: Toolset) -> ExpectedCall:
     name, args = read.get("tool"), read.get("args") or NOTHING
     if name is None:
-        key = next((key for key in ("args", "result", "error") if key in read), None)
+        key = next((key for key in ("args", *_ANSWERS) if key in read), None)
         message = f'"{key}" needs a tool' if key else "a call needs a tool"
         raise source.error(message, written, key, hint='name the tool with "tool"')
-    if "result" in read and "error" in read:
-        raise source.error('a call has "result" or "error", not both', written, "error", hint="keep one")
+    if len(answers := read.keys() & _ANSWERS) > 1:
+        first, second, *_ = (key for key in read if key in answers)
+        raise source.error(f'a call has "{first}" or "{second}", not both', written, second, hint="keep one")
     if tools:
         check_tool(source, tools, name, written, "tool")
         check_arguments(source, tools[name], args)
@@ -82,6 +84,7 @@ def _call(source: Source, written: dict[str, Any], read: dict[str, Any], tools: 
         args,
         result=read.get("result", UNSET),
         error=read.get("error"),
+        raises=read.get("raises"),
         line=line,
         arg_lines=arg_lines or NOTHING,
     )

@@ -234,6 +234,12 @@ def asks(source: Source, owner: Any, key: str) -> Any:
     return value if isinstance(value, bool) else matcher(source, owner, key, in_reply=True)
 
 
+def raises(source: Source, owner: Any, key: str) -> Any:
+    if owner[key] is None:
+        raise wrong(source, owner, key, "true or a matcher")
+    return None if owner[key] is False else matcher(source, owner, key)
+
+
 def arguments(source: Source, owner: Any, key: str) -> dict[str, Any]:
     if owner[key] is None and not source.is_blank(owner, key):
         return {}

@@ -44,6 +44,7 @@ CALL_KEYS = {
     "args": Key(fields.arguments, _MATCHERS | {"type": ["object", "null"]}, "A matcher for each argument."),
     "result": Key(fields.anything, {}, "What the tool answers."),
     "error": Key(fields.text, _TEXT, "The error that the tool answers with."),
+    "raises": Key(fields.raises, _ref("matcher"), "The real tool fails: true, or a matcher for its message."),
 }
 EXPECTATION_KEYS = CALL_KEYS | {
     "calls": Key(fields.maps, _list_of(_ref("call")), "Several calls, in any order unless ordered."),

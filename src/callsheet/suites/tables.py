@@ -18,9 +18,9 @@ from callsheet.support.text import did_you_mean
 
 _NAMED_MATCHERS = ("args", "state")
 _NAMED_VALUES = ("context", "given", "result", "results")
-_MATCHERS = ("reply", "asks")
+_MATCHERS = ("reply", "asks", "raises")
 _TEXT_READERS = (fields.text, fields.texts, fields.text_or_none)
-_YES_NO_READERS = (fields.flag, fields.reason, fields.asks)
+_YES_NO_READERS = (fields.flag, fields.reason, fields.asks, fields.raises)
 _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _DECIMAL_COMMA = re.compile(r"-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:\.\d{3})+),\d+")
 _THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9]\d{0,2},\d{3}")
