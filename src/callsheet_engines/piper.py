@@ -53,19 +53,22 @@ class Piper:
 @cache
 def load_piper(voice: str) -> Piper:
     """A warm voice, from its name in Piper's catalogue or its .onnx file. Raises ModelError."""
-    if voice.endswith(".onnx"):
-        model = Path(voice).expanduser()
-        settings = model.with_name(f"{model.name}.json")
-    elif parts := _VOICE_NAME.fullmatch(voice):
-        place = "/".join([*parts.group("language", "locale", "speaker", "quality"), voice])
-        settings, model = (download(_REPOSITORY, place + ending) for ending in (".onnx.json", ".onnx"))
-    else:
-        hint = f"give an .onnx file, or a name from {_REPOSITORY} such as en_GB-cori-high"
-        raise ModelError(f'there is no Piper voice "{voice}"', hint)
+    files = voice_files(voice)
     try:
-        piper = Piper(model, settings)
+        piper = Piper(*files)
         list(piper.sentences("Ready."))
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         hint = "a voice is an .onnx file with its .onnx.json beside it"
         raise ModelError(f"cannot load {voice}: {error}", hint) from error
     return piper
+
+
+def voice_files(voice: str) -> tuple[Path, Path]:
+    """The model and its settings, downloaded if need be."""
+    if voice.endswith(".onnx"):
+        return Path(voice).expanduser(), Path(f"{voice}.json").expanduser()
+    if parts := _VOICE_NAME.fullmatch(voice):
+        place = "/".join([*parts.group("language", "locale", "speaker", "quality"), voice])
+        return download(_REPOSITORY, f"{place}.onnx"), download(_REPOSITORY, f"{place}.onnx.json")
+    hint = f"give an .onnx file, or a name from {_REPOSITORY} such as en_GB-cori-high"
+    raise ModelError(f'there is no Piper voice "{voice}"', hint)

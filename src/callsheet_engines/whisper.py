@@ -58,7 +58,7 @@ class Whisper:
 def load_whisper(name: str) -> Whisper:
     """A warm model, from one of SIZES, a folder, or OWNER/NAME on Hugging Face. Raises ModelError."""
     try:
-        whisper = Whisper(_ready_folder(name))
+        whisper = Whisper(model_folder(name))
     except ModelError:
         raise
     except Exception as error:  # Each library that reads a part of the model has errors of its own.
@@ -68,7 +68,8 @@ def load_whisper(name: str) -> Whisper:
     return whisper
 
 
-def _ready_folder(name: str) -> Path:
+def model_folder(name: str) -> Path:
+    """The model in CTranslate2's format, downloaded and converted if need be."""
     folder = Path(name).expanduser()
     if name in SIZES:
         return _from_hub(f"openai/whisper-{name}")

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 
 from aiohttp import web
 
+from callsheet_sample.faults import FAULTS
 from callsheet_sample.jarvis_http import node_from_environment
 from callsheet_sample.jarvis_routes import add_jarvis_routes
 from callsheet_sample.openai_routes import add_openai_routes
 from callsheet_sample.options import add_brain_arguments, brain_from
 from callsheet_sample.serving import add_serving_arguments, serve
+from callsheet_sample.speech.faults import SPEECH_FAULTS
+from callsheet_sample.speech.mounting import mount_speech
 from callsheet_sample.toolbox import SCHEMAS
 
 
@@ -20,7 +23,8 @@ def build_parser() -> argparse.ArgumentParser:
         description="Serve a small home assistant over Jarvis's and OpenAI's protocols.",
     )
     add_serving_arguments(parser, default_port=7703)
-    add_brain_arguments(parser)
+    add_brain_arguments(parser, FAULTS | SPEECH_FAULTS)
+    parser.add_argument("--speech", action="store_true", help="also serve real Whisper and Piper")
     parser.add_argument(
         "--print-tools", action="store_true", help="print the tools' schemas as JSON, and exit"
     )
@@ -30,7 +34,10 @@ def build_parser() -> argparse.ArgumentParser:
 def build_app(arguments: argparse.Namespace) -> web.Application:
     app = web.Application()
     brain = brain_from(arguments)
-    add_jarvis_routes(app, brain, authenticate=node_from_environment())
+    authenticate, speak = node_from_environment(), None
+    if arguments.speech or arguments.fault in SPEECH_FAULTS:
+        speak = mount_speech(app, fault=arguments.fault, authenticate=authenticate)
+    add_jarvis_routes(app, brain, authenticate=authenticate, speak=speak)
     add_openai_routes(app, brain)
     return app
 

@@ -14,7 +14,6 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from callsheet_sample.jarvis_http import malformed, read_body
-from callsheet_sample.jarvis_routes import PREFIX
 from callsheet_sample.speech.engines import SAMPLE_WIDTH, Ears, Mouth
 
 Guard = Callable[[Handler], Handler]
@@ -40,12 +39,6 @@ def add_tts_routes(app: web.Application, mouth: Mouth, guard: Guard = _open, pre
     app.router.add_post(f"{prefix}/speak", guard(partial(_speak, mouth)))
     app.router.add_post(f"{prefix}/speak/stream", guard(partial(_speak_stream, mouth)))
     app.router.add_get(f"{prefix}/audio/format", guard(partial(_audio_format, mouth)))
-
-
-def add_media_routes(app: web.Application, ears: Ears, mouth: Mouth, guard: Guard = _open) -> None:
-    """Both services as the command center offers them to nodes."""
-    add_whisper_routes(app, ears, guard, f"{PREFIX}/media/whisper")
-    add_tts_routes(app, mouth, guard, f"{PREFIX}/media/tts")
 
 
 def add_health_routes(app: web.Application, **facts: str) -> None:
