@@ -1,5 +1,6 @@
 """The canned-response file: what each fake answers, and when it stalls or fails."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,11 +8,13 @@ from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 import regex
-import yaml
 from msgspec import Meta, Struct
 
-from callsheet.model.errors import Location, UsageError
+from callsheet.model.errors import UsageError
+from callsheet.suites.source import Source
+from callsheet.suites.yaml_reader import YamlDocument
 from callsheet.support.files import read_text
+from callsheet.support.text import did_you_mean
 
 _MATCH_SECONDS = 1.0
 Seconds = Annotated[float, Meta(ge=0, le=3600)]
@@ -93,10 +96,30 @@ class Script(_Strict, frozen=True):
 def read_script(path: Path | None) -> Script:
     if path is None:
         return Script()
+    source = Source(path)
+    data = YamlDocument(read_text(path), source).whole()
     try:
-        return msgspec.convert(yaml.safe_load(read_text(path)) or {}, Script)
-    except (msgspec.ValidationError, yaml.YAMLError) as error:
-        raise UsageError(str(error), where=Location(str(path))) from error
+        return msgspec.convert({} if data is None else data, Script)
+    except msgspec.ValidationError as error:
+        raise _located(error, data, source) from error
+
+
+def _located(error: msgspec.ValidationError, data: Any, source: Source) -> UsageError:
+    """msgspec names the place as a path, such as `$.responses[2].delay`."""
+    problem, _, path = str(error).partition(" - at `$")
+    container, key, value = data, None, data
+    for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", path):
+        container, key = value, name or int(index)
+        value = container[key]
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        shapes = (Script, ChatEntry, TranscriptEntry, SpeechEntry, Response, ToolCall, Function, Fault)
+        known = {field.encode_name for shape in shapes for field in msgspec.structs.fields(shape)}
+        hint = "check its indentation" if unknown[1] in known else did_you_mean(unknown[1], sorted(known))
+        return source.error(f'unknown key "{unknown[1]}"', value, unknown[1], hint=hint)
+    hint = "to write text, use quotes" if problem.startswith("Expected `str") else None
+    if not path:
+        hint = 'the file is a map, with lists under "responses", "transcripts" and "speech"'
+    return source.error(f"{path.strip('.`') or 'the file'}: {problem}", container, key, hint=hint)
 
 
 _Entry = TypeVar("_Entry", bound=Entry)

@@ -64,7 +64,8 @@ def _visible_lines(body: str) -> Iterator[tuple[int, str]]:
 
 
 def _without_comments(line: str, in_comment: bool) -> tuple[str, bool]:
-    kept, position = [], 0
+    kept: list[str] = []
+    position = 0
     while True:
         if in_comment:
             if (end := line.find("-->", position)) < 0:

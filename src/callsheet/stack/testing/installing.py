@@ -6,7 +6,6 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 
 from callsheet.model.case import digest
 from callsheet.model.errors import CallsheetError
