@@ -1,0 +1,1 @@
+"""Twelve end-to-end scenarios against a running chat gateway."""

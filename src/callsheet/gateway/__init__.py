@@ -1,0 +1,1 @@
+"""A client for streaming chat gateways, and pure judgements of the frames that it saw."""
