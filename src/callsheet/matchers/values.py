@@ -66,5 +66,5 @@ def holds_part(part: str | float, texts: list[str], *, whole_words: bool) -> boo
     if isinstance(part, str) and not (whole_words and _QUOTED_NUMBER.fullmatch(part)):
         phrase = squeeze(part)
         return any(has_words(text, phrase) if whole_words else phrase in text for text in texts)
-    number = as_decimal(part)
-    return any(number in numbers_in(text) for text in texts)
+    wanted = as_decimal(part)
+    return any(number == wanted for text in texts for number in numbers_in(text))

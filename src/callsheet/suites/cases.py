@@ -8,7 +8,7 @@ from typing import Any
 from callsheet.model.case import Case, Turn, digest
 from callsheet.model.errors import UsageError
 from callsheet.suites import fields
-from callsheet.suites.expectations import NOTHING, build_expectation, checks_something
+from callsheet.suites.expectations import build_expectation, checks_something
 from callsheet.suites.ids import settle_ids, slug
 from callsheet.suites.keys import (
     CASE_KEYS,
@@ -52,8 +52,9 @@ class CaseBuilder:
         self._tools = tools or (toolsets.written(source, top) if "tools" in top else NO_TOOLS)
         self._check_tool_names(top, read, self._tools)
         self._system = read.get("system")
-        self._defaults = {
-            **dict.fromkeys(("context", "results", "given"), NOTHING),
+        self._defaults: dict[str, Any] = {
+            "results": {},
+            "given": {},
             **{key: value for key, value in read.items() if key in _CASE_FIELDS},
             "suite": suite,
             "briefing": toolsets.briefing(self._tools, self._system),
@@ -112,7 +113,7 @@ class CaseBuilder:
         settings = self._defaults | {key: value for key, value in read.items() if key in _CASE_FIELDS}
         for key in ("context", "results"):
             if key in read:
-                settings[key] = self._defaults[key] | read[key]
+                settings[key] = self._defaults.get(key, {}) | read[key]
         settings["briefing"] = self._toolsets.briefing(tools, read.get("system", self._system))
         return settings
 

@@ -10,7 +10,7 @@ from callsheet.suites.source import Source
 from callsheet.suites.toolsets import Toolset, check_arguments, check_tool
 
 # One empty map for all cases, where each default would otherwise be a map of its own.
-NOTHING: dict[str, Any] = {}
+_NOTHING: dict[str, Any] = {}
 
 _ANSWERS = ("result", "error", "raises")
 _BEYOND_ONE_CALL = frozenset(EXPECTATION_KEYS.keys() - CALL_KEYS.keys())
@@ -23,7 +23,7 @@ def build_expectation(
     """`read` holds the values of `written`, as their keys' readers gave them."""
     calls = _calls(source, written, read, tools)
     if calls and _BEYOND_ONE_CALL.isdisjoint(read):
-        return Expectation(calls, lines=NOTHING)
+        return Expectation(calls, lines=_NOTHING)
     placed = [key for key in read if key in _BEYOND_ONE_CALL or (key == "tool" and not calls)]
     expectation = Expectation(
         calls,
@@ -65,7 +65,7 @@ def _calls(
 
 
 def _call(source: Source, written: dict[str, Any], read: dict[str, Any], tools: Toolset) -> ExpectedCall:
-    name, args = read.get("tool"), read.get("args") or NOTHING
+    name, args = read.get("tool"), read.get("args") or _NOTHING
     if name is None:
         key = next((key for key in ("args", *_ANSWERS) if key in read), None)
         message = f'"{key}" needs a tool' if key else "a call needs a tool"
@@ -86,7 +86,7 @@ def _call(source: Source, written: dict[str, Any], read: dict[str, Any], tools: 
         error=read.get("error"),
         raises=read.get("raises"),
         line=line,
-        arg_lines=arg_lines or NOTHING,
+        arg_lines=arg_lines or _NOTHING,
     )
 
 

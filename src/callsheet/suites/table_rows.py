@@ -27,7 +27,9 @@ def read_rows(source: Source) -> Iterator[Row]:
     if rows is None:
         hint = "name the columns in a row near the top, such as utterance, tool, args.NAME, reply.contains"
         raise UsageError(
-            'no header with an "utterance" or "audio" column', where=source.at(Mark(0)), hint=hint
+            'no header row has "utterance" or "audio" beside other columns',
+            where=source.at(Mark(0)),
+            hint=hint,
         )
     return rows
 

@@ -19,7 +19,7 @@ from callsheet.support.text import did_you_mean
 _NAMED_MATCHERS = ("args", "state")
 _NAMED_VALUES = ("context", "given", "result", "results")
 _MATCHERS = ("reply", "asks", "raises")
-_TEXT_READERS = (fields.text, fields.texts, fields.text_or_none)
+_TEXT_READERS = (fields.text, fields.texts, fields.text_or_none, fields.reason)
 _YES_NO_READERS = (fields.flag, fields.reason, fields.asks, fields.raises)
 _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _DECIMAL_COMMA = re.compile(r"-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:\.\d{3})+),\d+")
@@ -57,6 +57,7 @@ class TableDocument:
     def _column(self, title: str, mark: Mark) -> _Column:
         head, *rest = (part.strip() for part in title.split("."))
         key = _spelled(head)
+        self.source.check_depth(len(rest), mark)
         if key not in CASE_KEYS:
             raise self._error(
                 f'unknown column "{title}"', mark, unknown_key(self.source, None, key, CASE_KEYS).hint or ""
@@ -126,16 +127,14 @@ class TableDocument:
         reader = None if column.name or last else CASE_KEYS[column.key].read
         if reader is fields.tool:
             return None if cell.lower() in ("none", "null") else cell
-        if reader in _TEXT_READERS or last in ("regex", "similar"):
-            return cell
         if (reader in _YES_NO_READERS or last == "absent") and cell.lower() in _YES_NO:
             return _YES_NO[cell.lower()]
+        if reader in _TEXT_READERS or last in ("regex", "similar"):
+            return cell
         if cell[0] in "[{" or (cell[0] == cell[-1] == '"' and cell.count('"') == 2):
             return self._yaml(column, cell, mark)
         if reader in (fields.names, fields.names_or_none):
             return re.findall(r"[^\s,;]+", cell)
-        if reader is fields.reason:
-            return cell
         value = self._scalar(
             column, cell.removesuffix("%").strip() if reader is fields.percent else cell, mark
         )

@@ -24,6 +24,7 @@ from callsheet.support.files import MEGABYTE, read_text
 from callsheet.support.text import did_you_mean
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_MERGE = "<< (merge)"  # Stands for the merge key while a map is read, since a quoted "<<" is an ordinary key.
 _TAGS = (None, "!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:map", "tag:yaml.org,2002:seq")
 
 
@@ -48,7 +49,7 @@ class YamlDocument:
         self._anchor_count = 0
         self._alias_size = 0
         self._deepest = 0
-        self._end = 0
+        self._last_end: Any = None  # The event that ended the latest container.
 
     def whole(self) -> Any:
         with self._one_document() as first:
@@ -160,18 +161,19 @@ class YamlDocument:
         places = self.source.places[id(mapping)] = {None: start.start_mark}
         while type(event := self._next()) is not MappingEndEvent:
             self._set(mapping, self._key(event, places), self._next(), depth)
-        self._end = event.end_mark.index
-        if "<<" in mapping:
+        self._last_end = event
+        if _MERGE in mapping:
             self._merge(mapping, places)
         return mapping
 
     def _key(self, event: Any, places: dict[Any, Place]) -> str:
         if type(event) is not ScalarEvent:
             raise self._error("a key must be text", event, "put quotes around text that starts with { or [")
-        key = intern(event.value)
+        key = _MERGE if event.value == "<<" and not event.style else intern(event.value)
+        mark: Any = event.start_mark
         if key in places:
-            raise self.source.duplicate_key(key, places[key], event.start_mark)
-        places[key] = event.start_mark
+            raise self.source.duplicate_key(event.value, places[key], mark)
+        places[key] = mark
         return key
 
     def _set(self, mapping: dict[str, Any], key: str, event: Any, depth: int) -> None:
@@ -185,14 +187,14 @@ class YamlDocument:
         while type(event := self._next()) is not SequenceEndEvent:
             places[len(items)] = event.start_mark
             items.append(self._value(event, depth))
-        self._end = event.end_mark.index
+        self._last_end = event
         return items
 
     def _merge(self, mapping: dict[str, Any], places: dict[Any, Place]) -> None:
-        merged = mapping.pop("<<", [])
+        merged = mapping.pop(_MERGE, [])
         for defaults in merged if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):
-                raise self.source.error('"<<" takes a map, or a list of maps', mapping, "<<")
+                raise self.source.error('"<<" takes a map, or a list of maps', mapping, _MERGE)
             for key in [key for key in defaults if key not in mapping]:
                 mapping[key] = defaults[key]
                 places[key] = self.source.places_of(defaults)[key]
@@ -202,9 +204,9 @@ class YamlDocument:
     def _anchor(self, event: Any, depth: int) -> Any:
         name, event.anchor = event.anchor, None
         alias_size, deepest = self._alias_size, self._deepest
-        self._deepest, self._end = depth, event.end_mark.index
+        self._deepest, self._last_end = depth, event
         value = self._value(event, depth)
-        size = self._end - event.start_mark.index + self._alias_size - alias_size
+        size = self._last_end.end_mark.index - event.start_mark.index + self._alias_size - alias_size
         self._anchors[name] = _Anchored(value, size, self._deepest - depth)
         self._anchor_count += 1
         self._deepest = max(deepest, self._deepest)
