@@ -1,0 +1,1 @@
+"""The published Assist sentences against the real Home Assistant."""

@@ -1,0 +1,86 @@
+"""Which devices a case touched, told apart from what people and automations did meanwhile."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec import Struct
+
+from callsheet.targets.home_assistant.domains import LEADS_TO
+from callsheet.targets.home_assistant.home import Context, State
+
+
+class EventData(Struct, frozen=True):
+    entity_id: str = ""
+    old_state: State | None = None
+    new_state: State | None = None
+    service: str = ""
+    service_data: dict[str, Any] | None = None
+
+
+class BusEvent(Struct, frozen=True):
+    event_type: str
+    data: EventData
+    context: Context = Context()
+
+
+EVENT_TYPES = ("state_changed", "call_service", "automation_triggered")
+
+
+@dataclass
+class Footprint:
+    user_id: str | None  # Where the instance does not say, any user counts as ours.
+    states: dict[str, State]  # The live ones.
+    before: dict[str, State] = field(default_factory=dict)  # Of the entities that are ours to put back.
+    unconfirmed: set[str] = field(default_factory=set)  # Told to change, and yet to report it.
+    services_called: int = 0
+    _causes: set[str] = field(default_factory=set)
+    _turn: list[BusEvent] | None = None
+
+    def begin_turn(self) -> None:
+        self._turn = []
+
+    def end_turn(self, *, ran_trigger: bool = False) -> None:
+        """What our user caused during a turn is ours. A sentence trigger's automation names no user."""
+        events, self._turn = self._turn or [], None
+        for event in events:
+            is_trigger = event.event_type == "automation_triggered" and event.context.parent_id is None
+            is_our_user = event.context.user_id is not None and self.user_id in (None, event.context.user_id)
+            if is_our_user or (ran_trigger and is_trigger):
+                self._causes.add(event.context.id)
+        as_they_were = {
+            event.data.entity_id: event.data.old_state for event in reversed(events) if event.data.old_state
+        }
+        for event in events:
+            self._attribute(event, self.states | as_they_were)
+
+    def note(self, event: BusEvent) -> None:
+        """Called before the live states take the event in."""
+        if self._turn is None:
+            self._attribute(event, self.states)
+        else:
+            self._turn.append(event)
+
+    def claim(self, entity_id: str, states: dict[str, State]) -> None:
+        if entity_id in states and entity_id not in self.before:
+            self.before[entity_id] = states[entity_id]
+            for member in states[entity_id].members:
+                self.claim(member, states)
+
+    def _attribute(self, event: BusEvent, states: dict[str, State]) -> None:
+        data = event.data
+        is_ours = bool(self._causes & {event.context.id, event.context.parent_id})
+        if is_ours:
+            self._causes.add(event.context.id)
+        if event.event_type == "state_changed":
+            self.unconfirmed.discard(data.entity_id)
+            # A group changes with any one member, which is no reason to claim the others.
+            if is_ours and data.old_state and not data.old_state.members:
+                self.before.setdefault(data.entity_id, data.old_state)
+        elif event.event_type == "call_service" and is_ours:
+            self.services_called += 1
+            fields = dict(data.service_data or {})
+            named = fields.pop("entity_id", [])
+            for entity_id in map(str, named if isinstance(named, list) else [named]):
+                self.claim(entity_id, states)
+                if entity_id in states and (fields or LEADS_TO.get(data.service) != states[entity_id].state):
+                    self.unconfirmed.add(entity_id)
