@@ -27,7 +27,7 @@ _PLACEHOLDERS = {
 }
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # As `hermes cron list` prints a job, or else a name alone on its line.
-_LISTED_JOB = r"^[ \t]*(?:(?P<id>\w\S*) \[\w+\]\n[ \t]*Name:[ \t]+)?(?P<name>\S+)[ \t]*$"
+_LISTED_JOB = r"^[ \t]*(?:(?P<id>\w\S*) \[\w+\]\n[ \t]*Name:[ \t]+)?(?P<name>(?(id).*\S|\S+))[ \t]*$"
 _LEAD_SECONDS = 2
 _MAX_OUTPUT_BYTES = 10 * MEGABYTE
 
