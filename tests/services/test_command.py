@@ -152,6 +152,12 @@ def test_one_broken_service_does_not_stop_the_rest(cli, workspace):
     assert "1 of 3 services passed" in done.out
 
 
+def test_npm_runners_are_kept_out_of_watch_mode(cli, workspace, monkeypatch):
+    monkeypatch.delenv("CI", raising=False)
+    workspace.npm("web", {"test": "printenv CI"})
+    assert cli("test", "web").code == 0
+
+
 def test_a_hang_is_an_error_after_the_timeout(cli, workspace):
     workspace.service("one", test="sleep 600")
     assert cli("test", "one", "--timeout", "0.1", "-o", "out.json").code == 3

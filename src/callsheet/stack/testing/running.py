@@ -65,6 +65,10 @@ def run_tests(
         junit = scratch / "junit.xml"
         env = activated(project, _hermetic_env(scratch / "home") if options.hermetic else os.environ)
         env |= {"CALLSHEET_JUNIT": str(junit), **(extra_env or {})}
+        if project.kind == "npm":
+            env["CI"] = (
+                env.get("CI") or "true"
+            )  # Or Vitest and react-scripts watch for changes, and never end.
         command = _command(project, service, options, scratch, env)
         own_lcov = folder / "coverage" / "lcov.info"
         lcov_before = _modified(own_lcov)
