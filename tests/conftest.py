@@ -1,6 +1,8 @@
 import asyncio
 import os
 import socket
+import sys
+import textwrap
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +13,7 @@ from aiohttp import web
 from callsheet.cli import main
 from callsheet.support import secrets
 from callsheet.support.sample_process import sample_process
+from tests.scripted import ScriptedModel
 
 CREDENTIAL_PREFIXES = ("OPENAI_", "JARVIS_", "HASS_", "NEXUS_", "ANDROID_TOKEN", "INTEGRATION_", "GITHUB_")
 
@@ -94,3 +97,25 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the outside data in ../shared is not here")
     return folder
+
+
+@pytest.fixture
+def model(serve):
+    """`model("Hi.", call("lamp"))` starts a scripted OpenAI-style server."""
+    return lambda *answers: ScriptedModel(serve, *answers)
+
+
+@pytest.fixture
+def module(tmp_path, monkeypatch):
+    """Write a module of the user's in the working folder, and forget it after the test."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    names = []
+
+    def write(name, source):
+        (tmp_path / f"{name}.py").write_text(textwrap.dedent(source))
+        sys.modules.pop(name, None)
+        names.append(name)
+
+    yield write
+    for name in names:
+        sys.modules.pop(name, None)

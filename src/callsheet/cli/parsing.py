@@ -18,7 +18,7 @@ def command_app(name: str, summary: str | None = None) -> App:
         help=summary,
         help_format="plaintext",
         version_flags=(),
-        default_parameter=Parameter(negative=()),
+        default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_value",
         exit_on_error=False,
         print_error=False,

@@ -61,7 +61,7 @@ class Running:
     jobs: Annotated[
         int | None, POSITIVE, _flag("Cases at once: 4, or 1 for speech and shared state.", "--jobs", "-j")
     ] = None
-    timeout: Annotated[float, POSITIVE, _flag("Seconds for each turn.")] = DEFAULT_TIMEOUT
+    timeout: Annotated[float, POSITIVE, _flag("Seconds for each turn; 60 by default.")] = DEFAULT_TIMEOUT
     budget: Annotated[float | None, POSITIVE, _flag("Fail a turn that takes more seconds than this.")] = None
     repeat: Annotated[int | None, POSITIVE, _flag("Attempts at each case.")] = None
     warm_up: Annotated[bool, _flag("Send one untimed request first.")] = False

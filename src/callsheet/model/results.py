@@ -95,6 +95,7 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     rerun: tuple[str, ...] = ()  # The command, less suites, filters and outputs, that runs a case again.
     targets: dict[str, str] = {}  # Each target's name, and what it stands for.
     engines: dict[str, str] = {}  # Speech engines and the judge, by role.
+    spoken: bool = False  # Run with --full.
     commits: dict[str, str] = {}  # What was built from source.
     shard: tuple[int, int] | None = None
     plan_hash: str | None = None  # Of the plan before it was split into shards.

@@ -108,3 +108,4 @@ class Transcript(Struct, frozen=True, omit_defaults=True):
     calls: Visibility = "answered"
     replies: bool = True  # False for a target that only says what would match.
     offered_tools: bool = True  # Whether the target was given the briefing's tools.
+    unseen_tools: bool = True  # Whether it may have run others out of our sight.

@@ -1,0 +1,46 @@
+"""`--replay`: the pipeline with a saved run in the place of the targets."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from callsheet.api.request import Loaded, Request
+from callsheet.model.errors import Location, NothingSelectedError, UsageError
+from callsheet.model.results import Provenance, Run
+from callsheet.runner.options import RunOptions
+from callsheet.runner.plan import make_plan
+from callsheet.runner.replay import replay
+from callsheet.store.results_file import read_results
+from callsheet.voice.options import SpeechOptions
+
+
+def replay_file(path: Path, request: Request, loaded: Loaded, rerun: tuple[str, ...]) -> Run:
+    saved, policy = read_results(path), request.options.policy
+    if saved.kind != "run":
+        raise UsageError(
+            f"these are the results of `{saved.kind}`, not of a suite", where=Location(str(path))
+        )
+    if request.options.repeat:
+        raise UsageError("--repeat means nothing with --replay", hint="every saved attempt is judged")
+    keys = [*(result.key for result in saved.results), *saved.pending]
+    sides = list(dict.fromkeys((key.target, key.condition) for key in keys))
+    if not sides:
+        raise NothingSelectedError("the saved run holds no cases", where=Location(str(path)))
+    options = RunOptions(speech=SpeechOptions(full=saved.provenance.spoken), policy=policy)
+    plan = make_plan(loaded.chosen, [], options, request.selection.shard)
+    note = f"Judged again from {path}; nothing was sent."
+    provenance = replace(
+        saved.provenance,
+        started=Provenance().started,
+        seconds=None,
+        rerun=rerun,
+        shard=plan.shard,
+        plan_hash=plan.hash,
+        notes=(note,),
+    )
+    return Run(
+        kind="run",
+        results=tuple(replay(plan.cases, saved, sides, policy.budget)),
+        policy=policy,
+        provenance=provenance,
+    )
