@@ -30,6 +30,7 @@ class Request(Struct, frozen=True, kw_only=True):
     target_flags: TargetFlags = TargetFlags()
     selection: Selection = Selection()
     options: RunOptions = RunOptions()
+    root: Path | None = None  # Suites are named from here; by default, from the project's folder.
 
 
 class Loaded(Struct, frozen=True):
@@ -45,7 +46,7 @@ def load(request: Request, config: Config) -> Loaded:
         raise UsageError(
             "there is no suite to run", hint="name a file or folder, or start one with `callsheet init`"
         )
-    suites = load_suites(paths, root=config.folder, tools=request.tools)
+    suites = load_suites(paths, root=request.root or config.folder, tools=request.tools)
     failed = last_failed(config.state_folder) if request.selection.failed else ()
     others = filter(None, (config.path, request.options.speech.noise))
     return Loaded(select(suites.cases, request.selection, failed), [*suites.files, *others])

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
+from msgspec import structs
 
 from callsheet.analysis.exit_code import exit_code
 from callsheet.api.pipeline import Handling, run_request
@@ -33,9 +34,12 @@ def run(
     return run_suites(suites, flags, command=["run", *map(str, suites), *flags.rerun_tokens()])
 
 
-def run_suites(suites: Sequence[Path], flags: RunFlags, *, command: Sequence[str]) -> int:
+def run_suites(
+    suites: Sequence[Path], flags: RunFlags, *, command: Sequence[str], root: Path | None = None
+) -> int:
     """`command`, followed by `-t N`, runs one case again."""
-    config, request, source = load_config(), flags.request(suites), flags.source
+    config, source = load_config(), flags.source
+    request = structs.replace(flags.request(suites), root=root)
     if flags.filters.list_only:
         chosen = load(request, config).chosen
         show_cases([(number, case) for number, case in chosen if is_in_shard(case, request.selection.shard)])
