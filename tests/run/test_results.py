@@ -208,7 +208,7 @@ def test_an_output_that_cannot_be_written_is_found_first_and_costs_nothing(cli, 
 def test_a_disk_that_fills_up_is_not_green_and_keeps_the_previous_results(cli, model):
     server = model("Hi. " * 1000)
     before = run_suite(cli, THREE, "--target", server.target).results
-    script = "import resource, sys; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)); import callsheet.__main__"
+    script = "from resource import *; setrlimit(RLIMIT_FSIZE, (9000, 9000)); import callsheet.__main__"
     command = [
         sys.executable,
         "-B",

@@ -92,7 +92,9 @@ def test_a_conversation_that_does_not_start_is_an_error(cli, center):
 
 def test_a_list_sent_as_text_is_read_as_the_node_would(cli, center):
     suite = """
-        tools: [{type: function, function: {name: add, parameters: {properties: {items: {type: array}, to: {type: array}}}}}]
+        tools:
+          - type: function
+            function: {name: add, parameters: {properties: {items: {type: array}, to: {type: array}}}}
         cases: [{utterance: go, tool: add, args: {items: [milk, eggs], to: "[x"}}]
     """
     target, _ = center(calling("add", items='["milk", "eggs"]', to="[x"))

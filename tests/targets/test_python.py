@@ -7,7 +7,8 @@ from tests.scripted import run_suite
 APP = """
 import sys, time
 
-CALL = {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "lamp", "arguments": {"room": "den"}}}]}
+LAMP = {"name": "lamp", "arguments": {"room": "den"}}
+CALL = {"role": "assistant", "tool_calls": [{"id": "1", "function": LAMP}]}
 RESULT = {"role": "tool", "tool_call_id": "1", "content": "lit"}
 DONE = {"role": "assistant", "content": "Done."}
 seen = []

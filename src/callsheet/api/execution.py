@@ -20,7 +20,9 @@ Executor: TypeAlias = Callable[[Plan, ChosenTarget, list[Job], Config, Ledger], 
 
 def provenance_of(plan: Plan, rerun: tuple[str, ...] = ()) -> Provenance:
     targets = {target.name: target.description for target in plan.targets}
-    return Provenance(rerun=rerun, targets=targets, shard=plan.shard, plan_hash=plan.hash)
+    return Provenance(
+        rerun=rerun, targets=targets, spoken=plan.options.speech.full, shard=plan.shard, plan_hash=plan.hash
+    )
 
 
 def check_targets(plan: Plan, config: Config) -> None:

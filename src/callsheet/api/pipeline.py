@@ -8,7 +8,8 @@ from typing import TypeAlias
 
 from callsheet.api import execution
 from callsheet.api.ledger import Ledger
-from callsheet.api.request import Request, load, plan
+from callsheet.api.request import Loaded, Request, load, plan
+from callsheet.model.errors import UsageError
 from callsheet.model.results import Result, Run
 from callsheet.reports.outputs import Outputs
 from callsheet.support.config import Config
@@ -35,6 +36,8 @@ class Handling:
 def run_request(request: Request, handling: Handling, config: Config) -> Run:
     """An interrupted run is saved and returned like any other."""
     loaded = load(request, config)
+    if handling.replay:
+        return _replay(handling.replay, request, loaded, handling, config)
     planned = plan(request, loaded, config)
     execution.check_targets(planned, config)
     ledger = Ledger(planned, config, handling.outputs, execution.provenance_of(planned, handling.rerun))
@@ -43,3 +46,14 @@ def run_request(request: Request, handling: Handling, config: Config) -> Run:
     with ledger.open(loaded.files), handling.progress(planned.size - len(ledger.results)) as ledger.on_result:
         interrupted = execution.execute(planned, config, ledger)
     return ledger.close(interrupted=interrupted)
+
+
+def _replay(saved: Path, request: Request, loaded: Loaded, handling: Handling, config: Config) -> Run:
+    from callsheet.api.replaying import replay_file
+
+    if handling.resume or handling.dask:
+        raise UsageError("--replay sends nothing, so it takes neither --resume nor --dask")
+    run = replay_file(saved, request, loaded, handling.rerun)
+    handling.outputs.begin(Run(kind="run"), config.state_folder, [*loaded.files, saved])
+    handling.outputs.write(run)
+    return run

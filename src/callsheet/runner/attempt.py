@@ -94,7 +94,7 @@ class Performance:
             await self._speak(index, loop, evidence)
         if watch:
             evidence |= {
-                "state_before": watch.before,
+                "state_before": watch.baseline,
                 "state_after": await watch.finish(setting.options.timeout),
             }
         if setting.judge:
@@ -173,6 +173,7 @@ class Performance:
             abilities.calls,
             abilities.replies,
             abilities.takes_tools,
+            abilities.has_unseen_tools,
         )
 
 

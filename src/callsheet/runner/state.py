@@ -25,6 +25,11 @@ class StateWatch:
         self._read, self._clock, self._own = read, clock, expectation.state
         self.before: State | None = None
 
+    @property
+    def baseline(self) -> State | None:
+        """What `unchanged` may be judged against. A look at a few names would hide changes to the rest."""
+        return self.before if self._watches_all else None
+
     async def start(self) -> None:
         self.before = await self._look()
 
