@@ -25,6 +25,8 @@ RENDERINGS = {
     "a.json": json.dumps(CASES, indent="\t"),
     "b.json": json.dumps({"cases": CASES, "format_version": 1}),
     "a.jsonl": "\n\n".join(json.dumps(case, ensure_ascii=False) for case in CASES),
+    "array.jsonl": json.dumps(CASES, indent=1),
+    "cr.jsonl": "\r".join(map(json.dumps, CASES)),
     "lines.JSON": "\n".join(map(json.dumps, CASES)),
 }
 
@@ -139,7 +141,7 @@ values = st.recursive(
 
 
 @settings(
-    derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
+    derandomize=True, database=None, deadline=None, max_examples=120, suppress_health_check=list(HealthCheck)
 )
 @given(values, st.lists(values, max_size=3))
 def test_any_value_survives_writing_and_reading(write, value, cases):

@@ -1,4 +1,4 @@
-"""Past a limit the refusal is quick and small: each file is loaded under a cap on memory and processor time."""
+"""Past a limit the refusal is quick and small: files are loaded under a cap on memory and processor time."""
 
 import subprocess
 import sys
@@ -51,7 +51,7 @@ def test_input_past_a_limit_is_refused_under_a_cap(write):
     }
     messages = load_capped(*files)[:-1]
     assert [
-        words for words, message in zip(files.values(), messages, strict=True) if words not in message
+        message for words, message in zip(files.values(), messages, strict=True) if words not in message
     ] == []
 
 

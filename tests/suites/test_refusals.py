@@ -92,6 +92,8 @@ MISTAKES = [
     (ONE_CASE + "\nsystm: x #!", 'did you mean "system"'),
     ("system: a\ncases: [] #!", "no cases"),
     ("system: a\ncases: #!\n  utterance: hi", 'start each case with "- "'),
+    ("```yaml #!\n" + CALL + "```", "Markdown fence"),
+    ("system:\u00a0a\ncases: [] #!", "no-break space"),
     (CALL + "--- #!\n" + CALL, "more than one"),
     (CALL + "  result: .nan #!", "finite"),
     (CALL + "  result: 1e999 #!", "finite"),

@@ -147,9 +147,7 @@ class CaseBuilder:
                     "a recording has one wording", written, "utterance", hint="give its words alone"
                 )
         elif "utterance" not in read:
-            raise source.error(
-                "nothing is said", written, hint='add "utterance" or "audio"; check the "-" above'
-            )
+            raise source.error("nothing is said", written, hint='every turn needs "utterance" or "audio"')
         expect = build_expectation(source, written, read, tools)
         line = source.line(written)
         if len(utterances) == 1:

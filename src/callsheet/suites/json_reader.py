@@ -1,5 +1,6 @@
 """JSON and JSON Lines, with places and without duplicate keys, which the JSON libraries do not offer."""
 
+import io
 import re
 from collections.abc import Iterator
 from sys import intern
@@ -18,7 +19,7 @@ _syntax = msgspec.json.Decoder(msgspec.Raw)
 
 def first_row(text: str) -> dict[str, Any] | None:
     """The object that fills the first line, if one does."""
-    line = re.match(r"\s*(\{.*)", text)
+    line = re.match(r"\s*(\{[^\r\n]*)", text)
     try:
         return msgspec.json.decode(line[1], type=dict[str, Any]) if line else None
     except (msgspec.DecodeError, RecursionError):
@@ -123,7 +124,7 @@ class JsonLinesDocument:
         self._text = text
 
     def items(self) -> Iterator[tuple[Any, Place]]:
-        for number, line in enumerate(self._text.split("\n")):
+        for number, line in enumerate(io.StringIO(self._text, newline=None)):
             if line.strip():
                 yield JsonDocument(line, self.source, first_line=number).whole(), Mark(number)
                 self.source.forget()

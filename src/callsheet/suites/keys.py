@@ -53,7 +53,7 @@ EXPECTATION_KEYS = CALL_KEYS | {
     "extra_args": Key(fields.flag, _FLAG, "false fails an argument that is not listed."),
     "never": Key(fields.names, _one_or_list(_TEXT), "Tools that must not be called."),
     "asks": Key(fields.asks, _ref("matcher"), "Whether it asks a question, or a matcher for the question."),
-    "silent": Key(fields.flag, _FLAG, "The turn needs neither a call nor a reply."),
+    "silent": Key(fields.flag, _FLAG, "There must be no reply."),
     "reply": Key(fields.reply, _ref("matcher"), "A matcher for the reply."),
     "either": Key(fields.maps, _list_of(_ref("expectation")), "Expectations, one of which must hold."),
     "judge": Key(fields.texts, _one_or_list(_TEXT), "Criteria for the model given with --judge."),

@@ -98,12 +98,17 @@ class _Loader:
         if suffix in TABLE_SUFFIXES:
             return self._build(lambda: TableDocument(Source(path), self._tools or NO_TOOLS), suite)
         text = read_text(path, limit=MAX_SUITE_BYTES)
+        if text.startswith("```"):
+            hint = "remove the first and the last line"
+            raise UsageError("the suite is inside a Markdown fence", where=Location(str(path), 1), hint=hint)
         if suffix in (".yaml", ".yml"):
             return self._build(lambda: YamlDocument(text, Source(path)), suite)
         row = first_row(text) or {}
         if bfcl.is_bfcl(row):
             return bfcl.load_bfcl(path, text, suite=suite, files=self.files)
-        is_lines = suffix != ".json" or bool(row.keys() & {"utterance", "audio", "turns"})
+        # People give either kind either name, so the content decides where it can.
+        is_case = bool(row.keys() & {"utterance", "audio", "turns"})
+        is_lines = is_case or (suffix != ".json" and not re.match(r"\s*\[", text))
         return self._build(
             lambda: (JsonLinesDocument if is_lines else JsonDocument)(text, Source(path)), suite
         )

@@ -73,7 +73,10 @@ class Source:
 
     def check_depth(self, depth: int, place: Place) -> None:
         if depth > MAX_DEPTH:
-            raise UsageError(f"nesting is over the limit of {MAX_DEPTH} levels", where=self.at(place))
+            raise self.too_deep(place)
+
+    def too_deep(self, place: Place | None) -> UsageError:
+        return UsageError(f"nesting is over the limit of {MAX_DEPTH} levels", where=self.at(place))
 
     def duplicate_key(self, key: str, first: Place, second: Place) -> UsageError:
         hint = f'it is also on line {first.line + 1}; keep one, or start a new item with "-"'

@@ -21,9 +21,10 @@ MAX_UNPACKED_BYTES = 200 * MEGABYTE
 MAX_COLUMNS = 1000
 
 
-def read_rows(source: Source) -> Iterator[Row]:
+def read_rows(source: Source) -> tuple[Iterator[Row], str | None]:
+    """The rows, and their separator where the file has one."""
     is_workbook = source.path.suffix.lower() == ".xlsx"
-    rows = _workbook_rows(source) if is_workbook else _text_rows(source)
+    rows, separator = (_workbook_rows(source), None) if is_workbook else _text_rows(source)
     if rows is None:
         hint = "name the columns in a row near the top, such as utterance, tool, args.NAME, reply.contains"
         raise UsageError(
@@ -31,7 +32,7 @@ def read_rows(source: Source) -> Iterator[Row]:
             where=source.at(Mark(0)),
             hint=hint,
         )
-    return rows
+    return rows, separator
 
 
 def _from_header(rows: Iterator[Row]) -> Iterator[Row] | None:
@@ -42,16 +43,17 @@ def _from_header(rows: Iterator[Row]) -> Iterator[Row] | None:
     return None
 
 
-def _text_rows(source: Source) -> Iterator[Row] | None:
+def _text_rows(source: Source) -> tuple[Iterator[Row] | None, str | None]:
     text = read_text(source.path, limit=MAX_SUITE_BYTES)
     if "\0" in text:
-        raise UsageError("the file's encoding is not UTF-8", where=source.at(None), hint="save it as UTF-8")
+        raise UsageError("the file holds a NUL character", where=source.at(None), hint="save it as UTF-8")
     for separator in SEPARATORS:
         # Under the wrong separator, good quoting looks broken, so only the reading is strict.
         if rows := _from_header(_split(source, text, separator, strict=False)):
             header = next(rows)
-            return chain([header], _split(source, text, separator, strict=True, after=header[0].line + 1))
-    return None
+            body = _split(source, text, separator, strict=True, after=header[0].line + 1)
+            return chain([header], body), separator
+    return None, None
 
 
 def _split(source: Source, text: str, separator: str, *, strict: bool, after: int = 0) -> Iterator[Row]:

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from callsheet.matchers import KINDS
 from callsheet.model.errors import UsageError
 from callsheet.suites import fields
-from callsheet.suites.keys import CASE_KEYS, unknown_key
-from callsheet.suites.scalars import plain_scalar
+from callsheet.suites.keys import CASE_KEYS, SUITE_KEYS, unknown_key
 from callsheet.suites.source import Mark, Place, Source
+from callsheet.suites.table_numbers import TableNumbers
 from callsheet.suites.table_rows import read_rows
 from callsheet.suites.toolsets import Toolset
 from callsheet.suites.yaml_reader import YamlDocument
-from callsheet.support.text import did_you_mean
+from callsheet.support.text import did_you_mean, nearest
 
 _NAMED_MATCHERS = ("args", "state")
 _NAMED_VALUES = ("context", "given", "result", "results")
@@ -22,8 +22,8 @@ _MATCHERS = ("reply", "asks", "raises")
 _TEXT_READERS = (fields.text, fields.texts, fields.text_or_none, fields.reason)
 _YES_NO_READERS = (fields.flag, fields.reason, fields.asks, fields.raises)
 _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_DECIMAL_COMMA = re.compile(r"-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:\.\d{3})+),\d+")
-_THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_REMARKS = re.compile(r"(?:note|comment|remark)s?|x-.*", re.IGNORECASE)
+_SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 
 
 class _Column(NamedTuple):
@@ -38,13 +38,19 @@ class TableDocument:
         self.source = source
         self.root: Any = []
         self._tools = tools
+        self._numbers = TableNumbers()
 
     def items(self) -> Iterator[tuple[Any, Place]]:
-        rows = read_rows(self.source)
-        header_mark, titles = next(rows)
+        rows, separator = read_rows(self.source)
+        # Spreadsheets separate with semicolons where the comma is the decimal mark.
+        self._numbers.has_decimal_commas = separator == ";"
+        header_mark, header = next(rows)
+        remarks = {index for index, title in enumerate(header) if _REMARKS.fullmatch(title)}
+        titles = _without(remarks, header)
         columns = [self._column(title, header_mark) if title else None for title in titles]
         self._refuse_twins([column for column in columns if column], header_mark)
-        for mark, cells in rows:
+        for mark, row in rows:
+            cells = _without(remarks, row)
             if any(cells) and cells != titles:
                 case = self._case(columns, cells, mark)
                 self._place(case, mark)
@@ -59,9 +65,10 @@ class TableDocument:
         key = _spelled(head)
         self.source.check_depth(len(rest), mark)
         if key not in CASE_KEYS:
-            raise self._error(
-                f'unknown column "{title}"', mark, unknown_key(self.source, None, key, CASE_KEYS).hint or ""
-            )
+            hint = unknown_key(self.source, None, key, CASE_KEYS).hint or ""
+            if key not in SUITE_KEYS and not nearest(key, CASE_KEYS, cutoff=0.75):
+                hint = f'write "args.{key}" for an argument, or "x-{key}" for a column of your own'
+            raise self._error(f'unknown column "{title}"', mark, hint)
         if key in _MATCHERS:
             for part in rest:
                 if _spelled(part) not in KINDS:
@@ -99,6 +106,8 @@ class TableDocument:
                     "name its column, or put quotes around a cell that holds the separator or a decimal comma"
                 )
                 raise self._error(f'the cell "{cell}" has no header', mark, hint)
+            if _SPREADSHEET_ERROR.fullmatch(cell):
+                raise self._error(f'"{column.title}" holds the error {cell}', mark, "mend the formula")
             name, schema = column.name, None
             if column.key == "args" and name:
                 spelled = _spelled(name)
@@ -153,17 +162,11 @@ class TableDocument:
             raise self._error(f'in "{column.title}": {error.message}', mark, hint) from error
 
     def _scalar(self, column: _Column, cell: str, mark: Mark) -> Any:
-        if _THOUSANDS_OR_DECIMAL.fullmatch(cell):
-            message = f'the comma in "{cell}" may be a decimal comma or separate thousands'
-            raise self._error(message, mark, f"write {cell.replace(',', '')} or {cell.replace(',', '.')}")
         try:
-            return plain_scalar(
-                cell.replace(".", "").replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
-            )
+            return self._numbers.scalar(cell, mark.line + 1)
         except ValueError as error:
-            raise self._error(
-                f'in "{column.title}": {error}', mark, "for text, put it in double quotes"
-            ) from error
+            hint = "for text, put it in double quotes"
+            raise self._error(f'in "{column.title}": {error}', mark, hint) from error
 
     def _place(self, value: Any, mark: Mark) -> None:
         if isinstance(value, dict | list):
@@ -171,6 +174,10 @@ class TableDocument:
             self.source.places[id(value)] = dict.fromkeys((None, *keys), mark)
             for key in keys:
                 self._place(value[key], mark)
+
+
+def _without(indices: set[int], cells: list[str]) -> list[str]:
+    return [cell for index, cell in enumerate(cells) if index not in indices] if indices else cells
 
 
 def _spelled(title: str) -> str:

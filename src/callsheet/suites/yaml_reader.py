@@ -117,16 +117,19 @@ class YamlDocument:
             ) from error
 
     def _syntax_error(self, error: yaml.MarkedYAMLError) -> UsageError:
+        if "nesting depth" in (error.problem or ""):  # Reading ahead, the parser met its own, higher limit.
+            return self.source.too_deep(error.problem_mark)
         # An unclosed quote or bracket is noticed long after the line that opened it.
         is_unclosed = any(
             word in (error.context or "") for word in ("quoted", "flow seq", "flow map", "simple key")
         )
         mark = error.context_mark if is_unclosed else error.problem_mark
-        line = "".join(self._text.split("\n", mark.line + 1)[mark.line : mark.line + 1]) if mark else ""
+        number = mark.line if mark else 0
+        *before, line = self._text.split("\n", number + 1)[: number + 1]
         if "\t" in line[: len(line) - len(line.lstrip())]:
             hint = "indent with spaces, not tabs"
-        elif "\u00a0" in line:
-            hint = "the line holds a no-break space; use plain spaces"
+        elif any("\u00a0" in each for each in (*before[-1:], line)):
+            hint = "this line or the one above holds a no-break space; use plain spaces"
         elif is_unclosed:
             hint = (
                 "look for a missing quote, bracket, comma or colon; text with ? or , inside {…} needs quotes"
