@@ -15,9 +15,10 @@ from typing import Any, BinaryIO
 
 
 def _call(request: dict[str, Any]) -> Any:
-    module = sys.modules["__atom__"] = types.ModuleType("__atom__")
-    module.__file__ = request["file"]
-    sys.path.append(os.path.dirname(request["file"]))  # noqa: PTH120 - For the bundle's own modules.
+    bundle = sys.modules["__bundle__"] = types.ModuleType("__bundle__")
+    bundle.__path__ = [request["folder"]]  # For `from .helpers import …`.
+    module = sys.modules["__bundle__.__atom__"] = types.ModuleType("__bundle__.__atom__")
+    module.__file__, module.__package__ = request["file"], "__bundle__"
     exec(compile(request["text"], request["file"], "exec"), vars(module))
     function = getattr(module, request["name"])
     args = request["args"]

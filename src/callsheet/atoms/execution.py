@@ -41,7 +41,13 @@ async def execute(
 ) -> Execution:
     assert inspection.runnable, "only an atom that passed its dry run is executed"
     atom, started, log = inspection.atom, time.monotonic(), bytearray()
-    request = {"file": str(atom.path.absolute()), "name": atom.name, "text": inspection.runnable.text}
+    path = atom.path.absolute()
+    request = {
+        "file": str(path),
+        "folder": str(path.parent),
+        "name": atom.name,
+        "text": inspection.runnable.text,
+    }
     output = None
     try:
         report = await _converse(request | {"auth_info": auth_info, "args": args}, log, timeout)

@@ -3,6 +3,7 @@
 import ast
 import builtins
 from collections.abc import Collection, Iterator
+from itertools import chain, islice
 
 from callsheet.atoms.lint.scopes import Place, Scan, is_main_guard
 from callsheet.atoms.rules import finding
@@ -21,6 +22,7 @@ _ALWAYS_DEFINED = {name for name in vars(builtins) if name != "_" and not name.s
         "WindowsError",
     )
 }
+_MAX_SUGGESTED = 200  # Names to compare a misspelling with, so that a huge file stays quick.
 # Calls that only build a value.
 _INERT = (
     *(
@@ -86,7 +88,9 @@ def _remedy(scan: Scan, name: str, place: Place) -> str:
         return "only the newer contract injects it: check with --contract nexus-call"
     if name == "_get_nexus_token":
         return "read the token from auth_info instead"
-    close = nearest(name, [*place.scope.bindings, *scan.module.bindings], cutoff=0.8)
+    close = nearest(
+        name, islice(chain(place.scope.bindings, scan.module.bindings), _MAX_SUGGESTED), cutoff=0.8
+    )
     return f'did you mean "{close[0]}"?' if close else "define it or import it"
 
 

@@ -16,7 +16,7 @@ def apply_waivers(findings: list[Finding], text: str) -> list[Finding]:
     """The findings that stand, and a warning for each waiver that can have no effect."""
     if "callsheet:" not in text:
         return findings
-    waivers = list(_waivers(text))
+    waivers = dict.fromkeys(_waivers(text))
     kept = [each for each in findings if each.rule not in DEEPER or (each.line, each.rule) not in waivers]
     for line, rule in waivers:
         if any(rule in checks for checks in CHECKS.values()):
