@@ -71,6 +71,8 @@ def test_a_flawed_row_is_skipped_with_its_reason(load, write, call, words):
         (question(), answer({}) * 2, "duplicate id"),
         (question("irrelevance_0") * 2, None, "duplicate id"),
         (question("simple_java_0"), None, "not supported"),
+        (question(messages=[{"role": "User", "content": "hi"}]), None, "not in BFCL's format"),
+        (f"[{question()}]", None, 'unknown key "question"'),
         (question(messages=["hi"]), None, "not in BFCL's format"),
     ],
 )

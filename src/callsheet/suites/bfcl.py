@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -24,7 +24,7 @@ _Row = TypeVar("_Row")
 
 
 class _Message(Struct):
-    role: str
+    role: Literal["system", "user", "assistant"]
     content: str
 
 

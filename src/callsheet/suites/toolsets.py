@@ -63,7 +63,14 @@ class Toolsets:
 
 
 def looks_like_tool(item: object) -> bool:
-    if not isinstance(item, dict) or item.keys() & {"utterance", "audio", "turns", "tool", "reply"}:
+    if not isinstance(item, dict) or item.keys() & {
+        "utterance",
+        "audio",
+        "turns",
+        "tool",
+        "reply",
+        "question",
+    }:
         return False
     return "function" in item or (
         "name" in item and bool(item.keys() & {"parameters", "description", "type"})
