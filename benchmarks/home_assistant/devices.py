@@ -328,13 +328,13 @@ class Furnisher:
     async def set_timers(self, wanted: list[dict[str, Any]]) -> None:
         manager = self.hass.data[timers.TIMER_DATA]
         for timer_id in list(manager.timers):
-            manager.cancel_timer(timer_id)
+            await manager.async_cancel_timer(timer_id)
         for timer in wanted:
             device_id = self.speaker("Other", timer["area"]) if "area" in timer else self.speaker_id
             length = (timer.get(f"start_{unit}") for unit in ("hours", "minutes", "seconds"))
             timer_id = manager.start_timer(device_id, *length, "en", timer.get("name"))
             if timer.get("paused"):
-                manager.pause_timer(timer_id)
+                await manager.async_pause_timer(timer_id)
 
 
 async def async_setup(hass: Any, home: dict[str, Any] | None) -> None:

@@ -118,14 +118,28 @@ async def test_devices_are_put_back_after_a_cancelled_case(hass):
         assert await states(target, "Kettle") == {"Kettle": "off"}
 
 
-async def test_a_lost_connection_names_what_was_not_put_back(hass):
+async def test_a_lost_connection_names_what_was_not_put_back(hass, capsys):
     tape = hass(KETTLE)
     tape.cut_at = {"type": "call_service"}
     async with opened(tape.url, act=True) as target:
-        with pytest.raises(UnreachableError, match=r"lost the connection.*not put back: switch\.kettle"):
+        with pytest.raises(UnreachableError, match="lost the connection"):
             await say_once(target, "turn on the kettle")
         with pytest.raises(UnreachableError, match="lost the connection"):
             await states(target)
+    assert capsys.readouterr().err == "warning: not put back: switch.kettle\n"
+
+
+async def test_a_device_that_does_not_return_in_time_is_an_outage(hass, capsys):
+    async def switch_on_and_wait(target):
+        async with converse(target) as conversation:
+            await say(conversation, "turn on the kettle")
+            while await conversation.state(["Kettle"]) != {"Kettle": "on"}:  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
+
+    async with opened(hass(KETTLE | {"delay": 1}).url, act=True, settle=0.1) as target:
+        with pytest.raises(OutageError, match="a device was not put back"):
+            await switch_on_and_wait(target)
+    assert "not put back: switch.kettle is on, not off" in capsys.readouterr().err
 
 
 def test_what_others_switch_meanwhile_is_left_alone():

@@ -64,7 +64,7 @@ class ActingConversation(Conversation):
         acted_unseen = not called and self._footprint.services_called > services_before
         yield Stop(reason, calls_hidden=turn is None or acted_unseen)
 
-    async def state(self, wanted: Collection[str] = ()) -> dict[str, Any]:
+    async def state(self, wanted: Collection[str]) -> dict[str, Any]:
         return await self._house.read(wanted)
 
 

@@ -31,6 +31,8 @@ _WORDINGS: dict[str, list[_Wording]] = {
     "weather": [("what is the weather in {}", "HassGetWeather", {})],
 }
 _DIMMING: _Wording = ("set the {} brightness to 40 percent", "HassLightSet", {"brightness": 40})
+# The built-in sentences take a name together with an area only for switching these.
+_NAMED_WITH_AREA = ("light", "switch", "fan", "input_boolean", "cover", "valve", "lock")
 _ENTRANCES = ("door", "garage", "gate")
 
 _INSTRUCTIONS = """\
@@ -87,7 +89,7 @@ def _device_cases(home: Home, devices: list[State]) -> Iterator[dict[str, Any]]:
         if device.state == "unavailable" or (is_shared and (not area or addresses[name, area] > 1)):
             continue  # No sentence reaches it alone.
         place = {"area": area} if is_shared else {}
-        for sentence, intent, slots in _wordings(device):
+        for sentence, intent, slots in _wordings(device, is_shared=is_shared):
             yield {
                 "id": f"{device.entity_id}-{intent}",
                 "category": device.domain,
@@ -97,10 +99,15 @@ def _device_cases(home: Home, devices: list[State]) -> Iterator[dict[str, Any]]:
             }
 
 
-def _wordings(device: State) -> list[_Wording]:
+def _wordings(device: State, *, is_shared: bool) -> list[_Wording]:
     if device.domain == "cover" and device.attributes.get("device_class") in _ENTRANCES:
         return _OPEN_CLOSE[1:]
-    can_dim = set(device.attributes.get("supported_color_modes") or ()) - {"onoff", "unknown"}
+    if is_shared and device.domain not in _NAMED_WITH_AREA:
+        return []
+    can_dim = not is_shared and set(device.attributes.get("supported_color_modes") or ()) - {
+        "onoff",
+        "unknown",
+    }
     return [*_WORDINGS.get(device.domain, ()), *([_DIMMING] if can_dim else [])]
 
 

@@ -141,6 +141,8 @@ class Home:
         wanted = context.get("device", context.get("device_id"))
         if wanted is None:
             return None
+        if not self.devices and "device_id" in context:  # An instance without `config` lists none.
+            return str(wanted)
         names = {each.id: each.name_by_user or each.name or each.id for each in self.devices.values()}
         found = [key for key, name in names.items() if _is_among(str(wanted), [key, name])]
         if len(found) == 1:

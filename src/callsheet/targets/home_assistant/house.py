@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from callsheet.model.errors import OutageError
+from callsheet.support.terminal import warn
 from callsheet.support.text import did_you_mean
 from callsheet.targets.home_assistant.connection import CommandError, Connection, shaped
 from callsheet.targets.home_assistant.domains import CANNOT_BE_SET, CONTROLS, ON_OFF, service_call
@@ -79,12 +80,13 @@ class House:
         ]
         try:
             missed = await self._set(changed)
-        except OutageError as error:
-            error.message += f"; not put back: {', '.join(state.entity_id for state in changed)}"
+        except OutageError:
+            _warn_of(", ".join(state.entity_id for state in changed))
             raise
         if missed:
+            _warn_of(missed)
             hint = "set it by hand; a slow device needs a higher `settle`"
-            raise OutageError(f"a device was not put back: {missed}", rule="state-unknown", hint=hint)
+            raise OutageError("a device was not put back", rule="state-unknown", hint=hint)
 
     async def _set(self, states: list[State]) -> str:
         """Bring `states` about, and describe those that did not come."""
@@ -165,6 +167,11 @@ class House:
             if value is not None and not isinstance(value, list) and not _is_close(actual, value, key):
                 return f"{wanted.entity_id}.{key} is {actual}, not {value}"
         return None
+
+
+def _warn_of(not_put_back: str) -> None:
+    """At once, and whatever the case's result: someone may have to lock a door."""
+    warn(f"warning: not put back: {not_put_back}")
 
 
 def _check_attributes(state: State, attributes: Iterable[str]) -> None:
