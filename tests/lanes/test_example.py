@@ -56,6 +56,7 @@ def test_the_behavior_lane_routes_through_the_command_center_to_a_local_server(
     monkeypatch.setenv("LLM_URL", f"{sample_url}/v1")
     finished = example.cli("lane", "run", "behavior", "-o", "results.json")
     assert finished.code == 0, finished.text
+    assert "behavior/corpus.yaml::thank-you [command-center]" in example.outcomes
     assert list(example.outcomes.values()) == ["pass"] * example.read("behavior/corpus.yaml").count(
         "utterance:"
     )

@@ -57,6 +57,7 @@ def test_two_linked_changes_fail_alone_and_pass_together(project, renamed):
     alone = project.run(PAIR, "--from-source", reader)
     assert (alone.code, "| text words" in alone.out) == (1, True)
     assert project.run(PAIR, "--from-source", sender, reader).code == 0
+    assert project.run(PAIR, f"--from-source={sender}", f"--from-source={reader}").code == 0
     assert commits(project) == renamed
 
 

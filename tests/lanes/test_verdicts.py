@@ -30,6 +30,11 @@ def test_a_planned_case_passes_only_if_all_of_its_tests_did(project, second, out
     assert words in finished.out
 
 
+def test_the_layer_that_a_nested_run_blamed_is_kept(project):
+    run(project, [("a", None, 'failure type="arguments"'), ("b", None, 'failure type="AssertionError"')])
+    assert [entry["layer"] for entry in project.results["test_results"]] == ["arguments", "contract"]
+
+
 def test_a_plan_that_is_all_skipped_is_red_and_not_a_warning(project):
     assert run(project, [("one", "CASE-1", "skipped")], 'cases = ["CASE-1"]').code == 1
 

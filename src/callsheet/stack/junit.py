@@ -18,6 +18,7 @@ class JUnitCase(Struct, frozen=True, kw_only=True):
     name: str
     outcome: Outcome
     message: str = ""  # Why it failed or was skipped.
+    kind: str = ""  # The failure's `type`.
     output: str = ""  # The traceback.
     seconds: float | None = None
     properties: tuple[tuple[str, str], ...] = ()  # A name may repeat.
@@ -52,6 +53,7 @@ def _case(element: ElementTree.Element) -> JUnitCase:
         name=element.get("name", ""),
         outcome=_OUTCOMES[verdicts[0].tag] if verdicts else "pass",
         message=(verdicts[0].get("message") or output.partition("\n")[0]) if verdicts else "",
+        kind=verdicts[0].get("type", "") if verdicts else "",
         output=output,
         seconds=_seconds(element.get("time", "")),
         properties=tuple(

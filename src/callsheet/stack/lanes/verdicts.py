@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from callsheet.model.errors import CallsheetError
-from callsheet.model.findings import Finding, Outcome
+from callsheet.model.findings import LAYER_ORDER, Finding, Outcome
 from callsheet.model.process import ProcessDetail
 from callsheet.model.results import Key, Result
 from callsheet.stack.junit import JUnitCase
@@ -89,6 +89,8 @@ def _result(plan: Plan, name: str, tests: Sequence[JUnitCase], *, is_planned: bo
     if worst.outcome in ("fail", "error"):
         rule = "test-failed" if worst.outcome == "fail" else "test-errored"
         result = _red(plan, name, worst.outcome, rule, said or "it gave no reason", detail)
+        if worst.kind in LAYER_ORDER:  # Our own JUnit files say which layer broke.
+            result = replace(result, findings=(replace(result.findings[0], layer=worst.kind),))
     elif worst.outcome == "skip" and is_planned:
         message = f"planned, but skipped: {said or 'it gave no reason'}"
         result = _red(plan, name, "fail", "case-skipped", message, replace(detail, log=""))
