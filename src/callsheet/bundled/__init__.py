@@ -3,5 +3,6 @@
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-DEMO_SUITES = (FOLDER / "demo" / "routing.yaml", FOLDER / "demo" / "conversations.yaml")
+DEMO = FOLDER / "demo"
+DEMO_SUITES = (DEMO / "routing.yaml", DEMO / "conversations.yaml")
 STARTER = FOLDER / "starter"

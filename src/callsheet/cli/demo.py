@@ -8,26 +8,24 @@ from callsheet.cli.run import run_suites
 from callsheet.cli.run_flags import NO_FLAGS, RunFlags
 from callsheet.support.terminal import say
 
-MIN_PASS_RATE = 90.0
+MIN_PASS_RATE = 90
 
 app = command_app(
     "demo",
     "Run the bundled suites against the sample assistant. It takes the flags of `run`, "
-    f"with --target sample and --min-pass-rate {MIN_PASS_RATE:g} as defaults.",
+    f"with --target sample and --min-pass-rate {MIN_PASS_RATE} as defaults.",
 )
 
 
 @app.default
 def demo(*, flags: RunFlags = NO_FLAGS) -> int:
     command = ["demo", *flags.rerun_tokens()]
-    flags = _with_defaults(flags)
     if not flags.filters.list_only:
-        say(f"Running the suites in {bundled.DEMO_SUITES[0].parent}")
-        say(
-            "The sample gets a few fair phrasings wrong, so this runs with "
-            f"--min-pass-rate {flags.leniency.min_pass_rate:g}."
-        )
-    return run_suites(bundled.DEMO_SUITES, flags, command=command, root=bundled.FOLDER)
+        say(f"The demo's suites are in {bundled.DEMO}")
+        if flags.leniency.min_pass_rate is None:
+            say(f"The sample gets a few phrasings wrong, so this runs with --min-pass-rate {MIN_PASS_RATE}.")
+        say()
+    return run_suites(bundled.DEMO_SUITES, _with_defaults(flags), command=command, root=bundled.FOLDER)
 
 
 def _with_defaults(flags: RunFlags) -> RunFlags:
@@ -35,5 +33,5 @@ def _with_defaults(flags: RunFlags) -> RunFlags:
     if not flags.targets.target and not flags.source.replay:
         flags = replace(flags, targets=replace(flags.targets, target=("sample",)))
     if flags.leniency.min_pass_rate is None:
-        flags = replace(flags, leniency=replace(flags.leniency, min_pass_rate=MIN_PASS_RATE))
+        flags = replace(flags, leniency=replace(flags.leniency, min_pass_rate=float(MIN_PASS_RATE)))
     return flags

@@ -15,7 +15,7 @@ cases:
     tool: calculate
     args: {num1: 12, num2: 11, operation: multiply}
     extra_args: false
-    reply: {contains: 132}
+    reply: {contains: [12, 11, 132]}
 
   - id: feet-to-inches
     category: tool_execution
@@ -24,7 +24,7 @@ cases:
     tool: convert_measurement
     args: {value: 6, from_unit: feet, to_unit: inches}
     extra_args: false
-    reply: {contains: [72, inches]}
+    reply: {contains: [6, 72, inches]}
 
   - id: weather-now
     category: tool_execution
@@ -60,7 +60,6 @@ cases:
     turns:
       - utterance: Set a timer
         asks: true
-        tool: null
       - utterance: Seven minutes
         tool: set_timer
         args: {duration_seconds: 420}
@@ -73,7 +72,6 @@ cases:
     turns:
       - utterance: What's the weather?
         asks: true
-        tool: null
       - utterance: London
         tool: get_weather
         args: {city: London, day: {optional: {date: today}}}
@@ -86,12 +84,11 @@ cases:
     turns:
       - utterance: How did the Panthers do yesterday?
         asks: {contains: [Florida, Carolina]}
-        tool: null
       - utterance: The Florida ones
         tool: get_score
         args: {team: Florida Panthers, day: {date: yesterday}}
         extra_args: false
-        reply: {contains: [Florida Panthers, Tampa Bay Lightning, 4-2]}
+        reply: {contains: [Florida Panthers, won, Tampa Bay Lightning, 4-2]}
 
   - id: which-giants
     category: validation
@@ -99,12 +96,11 @@ cases:
     turns:
       - utterance: Giants score
         asks: {contains: [New York, San Francisco]}
-        tool: null
       - utterance: Baseball
         tool: get_score
         args: {team: San Francisco Giants, day: {optional: {date: today}}}
         extra_args: false
-        reply: {contains: [San Francisco Giants, San Diego Padres, 5-3]}
+        reply: {contains: [San Francisco Giants, won, San Diego Padres, 5-3]}
 
   # The results are scripted and cannot be guessed, so the reply has to come from them.
   - id: snow-in-miami
@@ -114,7 +110,7 @@ cases:
     tool: get_weather
     args: {city: Miami, day: {optional: {date: today}}}
     extra_args: false
-    result: {city: Miami, temperature: 28, unit: fahrenheit, conditions: snowy}
+    result: {city: Miami, day: today, temperature: 28, unit: fahrenheit, conditions: snowy}
     reply: {contains: [Miami, 28, snowy]}
 
   - id: an-upset
@@ -124,7 +120,7 @@ cases:
     tool: get_score
     args: {team: Kansas City Chiefs, day: {date: yesterday}}
     extra_args: false
-    result: {team: Kansas City Chiefs, opponent: Buffalo Bills, outcome: lost, score: 13-38}
+    result: {team: Kansas City Chiefs, day: yesterday, opponent: Buffalo Bills, outcome: lost, score: 13-38}
     reply: {contains: [Chiefs, lost, Buffalo Bills, 13-38]}
 
   - id: read-the-list
@@ -150,7 +146,7 @@ cases:
         tool: get_weather
         args: {city: Tokyo, day: {date: tomorrow}}
         extra_args: false
-        result: {city: Tokyo, temperature: 47, unit: fahrenheit, conditions: stormy}
+        result: {city: Tokyo, day: tomorrow, temperature: 47, unit: fahrenheit, conditions: stormy}
         reply: {contains: [Tokyo, 47, stormy]}
 
   - id: what-about-boston
@@ -176,12 +172,12 @@ cases:
         tool: calculate
         args: {num1: 19, num2: 23, operation: add}
         extra_args: false
-        reply: {contains: 42}
+        reply: {contains: [19, 23, 42]}
       - utterance: Double that
         tool: calculate
         args: {num1: 42, num2: 2, operation: multiply}
         extra_args: false
-        reply: {contains: 84}
+        reply: {contains: [42, 2, 84]}
 
   - id: cancel-it
     category: context
@@ -196,7 +192,7 @@ cases:
         tool: cancel_timer
         args: {label: tea}
         extra_args: false
-        reply: {contains: tea}
+        reply: {contains: tea, any_of: [cancelled, canceled, stopped]}
 
   # The tool fails, and the reply says so.
   - id: divide-by-zero
@@ -259,7 +255,7 @@ cases:
       - {tool: get_weather, args: {city: Miami, day: {optional: {date: today}}}}
       - {tool: convert_measurement, args: {value: 86, from_unit: fahrenheit, to_unit: celsius}}
     extra_args: false
-    reply: {contains: [30, celsius]}
+    reply: {contains: [86, 30, celsius]}
 
   - id: add-read-remove
     category: complex

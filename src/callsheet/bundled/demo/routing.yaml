@@ -59,7 +59,7 @@ cases:
     tool: check_timers
     extra_args: false
 
-  - utterance: How long is left on the rice timer?
+  - utterance: ["How long is left on the rice timer?", "Is the rice timer done yet?"]
     category: timers
     tool: check_timers
     args: {label: rice}
@@ -158,7 +158,11 @@ cases:
     args: {items: [rice]}
     extra_args: false
 
-  - utterance: [Remove bread from the shopping list, Take bread off my list, Cross bread off the list]
+  - utterance:
+      - Remove bread from the shopping list
+      - Take bread off my list
+      - Cross bread off the list
+      - We no longer need bread on the list
     category: shopping
     tool: remove_from_shopping_list
     args: {items: [bread]}
