@@ -4,6 +4,7 @@ import asyncio
 import signal
 import threading
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from typing import TypeAlias
 
 from callsheet.api.ledger import Ledger
@@ -16,6 +17,7 @@ from callsheet.support.config import Config
 from callsheet.targets.registry import ChosenTarget
 
 Executor: TypeAlias = Callable[[Plan, ChosenTarget, list[Job], Config, Ledger], Awaitable[None]]
+Venue: TypeAlias = AbstractAsyncContextManager[Executor]
 
 
 def provenance_of(plan: Plan, rerun: tuple[str, ...] = ()) -> Provenance:
@@ -35,36 +37,29 @@ def check_targets(plan: Plan, config: Config) -> None:
 
 async def run_here(plan: Plan, chosen: ChosenTarget, jobs: list[Job], config: Config, ledger: Ledger) -> None:
     async with open_setting(chosen, [job.planned.case for job in jobs], plan.options, config) as setting:
-        has_rivals = len(plan.targets) > 1
-        setting.audio_tag = (chosen.name,) if has_rivals else ()
-        for role, engine in setting.engines.items():
-            is_shared = ledger.engines.setdefault(role, engine) == engine
-            ledger.engines |= {} if is_shared else {f"{role} ({chosen.name})": engine}
+        setting.audio_tag = plan.audio_tag(chosen)
+        ledger.note_engines(chosen.name, setting.engines)
         await run_jobs(setting, jobs, ledger.add)
 
 
-def execute(plan: Plan, config: Config, ledger: Ledger, executor: Executor = run_here) -> bool:
+def execute(plan: Plan, config: Config, ledger: Ledger, venue: Venue) -> bool:
     """Run what `ledger` lacks. Returns whether Ctrl-C or SIGTERM cut it short."""
     try:
-        asyncio.run(_execute(plan, config, ledger, executor))
+        asyncio.run(_execute(plan, config, ledger, venue))
     except (KeyboardInterrupt, asyncio.CancelledError):
         return True
     return False
 
 
-async def _execute(plan: Plan, config: Config, ledger: Ledger, executor: Executor) -> None:
+async def _execute(plan: Plan, config: Config, ledger: Ledger, venue: Venue) -> None:
     task = asyncio.current_task()
     if task and threading.current_thread() is threading.main_thread() and hasattr(signal, "SIGHUP"):
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
     checkpoints = asyncio.create_task(ledger.keep_checkpointing())
     try:
-        for chosen in plan.targets:
-            jobs = [
-                job
-                for job in plan.jobs()
-                if job.planned.key(chosen.name, job.condition.label) not in ledger.results
-            ]
-            if jobs:
-                await executor(plan, chosen, jobs, config, ledger)
+        async with venue as executor:
+            for chosen in plan.targets:
+                if jobs := ledger.missing_jobs(chosen.name):
+                    await executor(plan, chosen, jobs, config, ledger)
     finally:
         checkpoints.cancel()

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from callsheet.model.results import Key, Provenance, Result, Run
 from callsheet.reports.outputs import Outputs
-from callsheet.runner.plan import Plan
+from callsheet.runner.plan import Job, Plan
 from callsheet.store.journal import Journal
 from callsheet.store.last_outcomes import remember
 from callsheet.support.config import Config
@@ -30,7 +30,7 @@ class Ledger:
         self._spent_on_checkpoints = 0.0
         self._is_stale = False
         self.results: dict[Key, Result] = {}
-        self.engines: dict[str, str] = {}
+        self._engines: dict[str, str] = {}
         self.on_result: Callable[[Result], None] = lambda result: None
 
     def resume(self) -> None:
@@ -49,6 +49,18 @@ class Ledger:
         self._is_stale = True
         self._checkpoint_if_cheap()
         self.on_result(result)
+
+    def missing_jobs(self, target: str) -> list[Job]:
+        return [
+            job
+            for job in self._plan.jobs()
+            if job.planned.key(target, job.condition.label) not in self.results
+        ]
+
+    def note_engines(self, target: str, engines: dict[str, str]) -> None:
+        for role, engine in engines.items():
+            if self._engines.setdefault(role, engine) != engine:
+                self._engines[f"{role} ({target})"] = engine
 
     async def keep_checkpointing(self) -> None:
         """For the results that came just before the run stalled."""
@@ -71,7 +83,7 @@ class Ledger:
             pending=tuple(key for key, result in found if result is None),
             finished=finished,
             policy=self._plan.options.policy,
-            provenance=replace(self._provenance, seconds=seconds, engines=self.engines),
+            provenance=replace(self._provenance, seconds=seconds, engines=self._engines),
         )
 
     def _checkpoint_if_cheap(self) -> None:

@@ -40,11 +40,17 @@ def run_request(request: Request, handling: Handling, config: Config) -> Run:
         return _replay(handling.replay, request, loaded, handling, config)
     planned = plan(request, loaded, config)
     execution.check_targets(planned, config)
+    venue: execution.Venue = nullcontext(execution.run_here)
+    if handling.dask:
+        from callsheet.api.cluster import check_can_spread, on_cluster
+
+        check_can_spread(planned, config)
+        venue = on_cluster(handling.dask)
     ledger = Ledger(planned, config, handling.outputs, execution.provenance_of(planned, handling.rerun))
     if handling.resume:
         ledger.resume()
     with ledger.open(loaded.files), handling.progress(planned.size - len(ledger.results)) as ledger.on_result:
-        interrupted = execution.execute(planned, config, ledger)
+        interrupted = execution.execute(planned, config, ledger, venue)
     return ledger.close(interrupted=interrupted)
 
 

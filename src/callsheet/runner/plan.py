@@ -57,6 +57,9 @@ class Plan(Struct, frozen=True, kw_only=True):
     def jobs(self) -> list[Job]:
         return [Job(planned, condition) for condition in self.conditions for planned in self.cases]
 
+    def audio_tag(self, target: ChosenTarget) -> tuple[str, ...]:
+        return (target.name,) if len(self.targets) > 1 else ()
+
     def resume_hash(self) -> str:
         """Of all that would make an earlier result say something else. Headers may be mended in between."""
         settings = [
