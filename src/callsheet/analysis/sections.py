@@ -31,6 +31,8 @@ def _figures(figures: Figures) -> dict[str, Any]:
     tally, times = figures.tally, figures.times
     spread = {"avg": "mean", "min": "min", "max": "max", "p50": "p50", "p95": "p95"}
     optional = {
+        "success_rate_interval": figures.rate and [figures.rate.low, figures.rate.high],
+        "attempt_success_rate": figures.attempt_rate,
         "stages": figures.stages or None,
         "input_tokens": figures.input_tokens,
         "output_tokens": figures.output_tokens,

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 
 from callsheet.analysis.speech import HearingSummary, hearing_summary
+from callsheet.analysis.statistics import Lead, Rate, attempt_pass_rate, attempts_of, lead_among, pass_rate
 from callsheet.analysis.tally import Spread, Tally, by_side
 from callsheet.checks.hygiene import SLOW_SECONDS
 from callsheet.model.events import Stop
@@ -16,6 +17,8 @@ from callsheet.model.transcript import STAGES, TurnRecord
 
 class Figures(Struct, frozen=True, kw_only=True):
     tally: Tally
+    rate: Rate | None
+    attempt_rate: Rate | None  # Only where cases were repeated.
     times: Spread | None  # Of turns, or of results that have none.
     stages: dict[str, Spread]
     input_tokens: int | None
@@ -31,6 +34,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     warnings: int
     slow: list[Result]  # Slowest first.
     flaky: list[Result]
+    lead: Lead | None
 
 
 def summarize(results: Sequence[Result]) -> Summary:
@@ -46,6 +50,7 @@ def summarize(results: Sequence[Result]) -> Summary:
         warnings=sum(len(result.warnings) for result in results if result.findings),
         slow=sorted(slow, key=lambda result: -(result.seconds or 0)),
         flaky=[result for result, detail in talks if detail.is_flaky],
+        lead=lead_among(results) if len(sides) > 1 else None,
     )
 
 
@@ -63,6 +68,10 @@ def figures_of(results: Sequence[Result]) -> Figures:
                 stages[name].append(seconds)
     return Figures(
         tally=Tally.of(results),
+        rate=pass_rate(results),
+        attempt_rate=attempt_pass_rate(results)
+        if any(len(attempts_of(each)) > 1 for each in results)
+        else None,
         times=Spread.of(times),
         stages={name: spread for name in STAGES if (spread := Spread.of(stages[name]))},
         input_tokens=_total(stop.input_tokens for stop in stops),

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from callsheet.model.results import Result
 
+_Item = TypeVar("_Item")
 _Group = TypeVar("_Group", bound=Hashable)
 
 
@@ -61,10 +62,10 @@ def _percentile(ordered: Sequence[float], percent: int) -> float:
     return ordered[math.ceil(len(ordered) * percent / 100) - 1]
 
 
-def grouped(results: Iterable[Result], by: Callable[[Result], _Group]) -> dict[_Group, list[Result]]:
+def grouped(items: Iterable[_Item], by: Callable[[_Item], _Group]) -> dict[_Group, list[_Item]]:
     groups = defaultdict(list)
-    for result in results:
-        groups[by(result)].append(result)
+    for item in items:
+        groups[by(item)].append(item)
     return dict(groups)
 
 

@@ -1,4 +1,4 @@
-"""Flags that every command with a Run shares."""
+"""Flags that several commands share."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from callsheet.cli.parsing import PERCENT
 from callsheet.reports.outputs import Outputs
 
 
@@ -21,4 +22,15 @@ class OutputFlags:
         return Outputs(results=self.output, junit=self.junit, html=self.html, markdown=self.markdown)
 
 
+@Parameter(name="*", group="Verdict")
+@dataclass(frozen=True, kw_only=True)
+class Leniency:
+    min_pass_rate: Annotated[
+        float | None, PERCENT, Parameter(help="Forgive failures while this percentage passes.")
+    ] = None
+    strict: Annotated[bool, Parameter(help="Fail on warnings.")] = False
+    allow_skips: Annotated[bool, Parameter(help="Accept skips that the suite did not ask for.")] = False
+
+
 NO_OUTPUTS = OutputFlags()
+NO_LENIENCY = Leniency()

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from callsheet.api.request import Request
-from callsheet.cli.options import NO_OUTPUTS, OutputFlags
-from callsheet.cli.parsing import PERCENT, POSITIVE, SEVERAL
+from callsheet.cli.options import NO_LENIENCY, NO_OUTPUTS, Leniency, OutputFlags
+from callsheet.cli.parsing import POSITIVE, SEVERAL
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Policy
 from callsheet.runner.options import DEFAULT_TIMEOUT, RunOptions, Selection
@@ -78,16 +78,6 @@ class Source:
     dask: Annotated[str | None, _flag("A Dask scheduler's address, or `local`.")] = None
 
 
-@Parameter(name="*", group="Verdict")
-@dataclass(frozen=True, kw_only=True)
-class Leniency:
-    min_pass_rate: Annotated[
-        float | None, PERCENT, _flag("Forgive failures while this percentage passes.")
-    ] = None
-    strict: Annotated[bool, _flag("Fail on warnings.")] = False
-    allow_skips: Annotated[bool, _flag("Accept skips that the suite did not ask for.")] = False
-
-
 @Parameter(name="*", group="Speech")
 @dataclass(frozen=True, kw_only=True)
 class Speech:
@@ -112,7 +102,7 @@ class RunFlags:
     filters: Filters = Filters()
     running: Running = Running()
     source: Source = Source()
-    leniency: Leniency = Leniency()
+    leniency: Leniency = NO_LENIENCY
     speech: Speech = Speech()
     out: OutputFlags = NO_OUTPUTS
 

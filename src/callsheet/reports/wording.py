@@ -3,9 +3,10 @@
 import math
 
 from callsheet.analysis.exit_code import exit_code
-from callsheet.analysis.summary import Figures, Summary
+from callsheet.analysis.statistics import Lead, Rate
+from callsheet.analysis.summary import Summary
 from callsheet.model.errors import ExitCode
-from callsheet.model.results import Run
+from callsheet.model.results import Result, Run
 from callsheet.support.text import counted
 
 
@@ -13,9 +14,30 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
 
 
-def rate(figures: Figures) -> str:
-    """Rounded down, so that one failure in ten thousand does not read as 100%."""
-    return f"{math.floor(figures.tally.pass_rate * 10 + 1e-9) / 10:.1f}%" if figures.tally.judged else "-"
+def percent(value: float) -> str:
+    """One failure in ten thousand must not read as 100%."""
+    return "99.9%" if 99.9 < value < 100 else f"{value:.1f}%"
+
+
+def with_interval(rate: Rate | None) -> str:
+    return (
+        f"{percent(rate.value)} (95% interval {math.floor(rate.low)}–{math.ceil(rate.high)})" if rate else "-"
+    )
+
+
+def title_of(run: Run, result: Result) -> str:
+    key = result.key
+    side = ", ".join(filter(None, [key.target if len(run.provenance.targets) > 1 else "", key.condition]))
+    return f"{key.id} ({side})" if side else key.id
+
+
+def lead_in_words(lead: Lead) -> str:
+    evidence = (
+        f"better on {lead.test.better:,} cases, worse on {lead.test.worse:,}; p = {lead.test.p_value:.2g}"
+    )
+    if lead.is_beyond_noise:
+        return f"{lead.best} is ahead of {lead.runner_up} beyond noise ({evidence})."
+    return f"{lead.best} and {lead.runner_up} are within noise of each other ({evidence})."
 
 
 def why_this_exit(run: Run, summary: Summary) -> str | None:

@@ -6,7 +6,7 @@ from callsheet.checks.hygiene import SLOW_SECONDS
 from callsheet.model.errors import ExitCode
 from callsheet.model.results import Run
 from callsheet.reports.terminal.page import Page, Piece
-from callsheet.reports.wording import duration, rate, why_this_exit
+from callsheet.reports.wording import duration, lead_in_words, why_this_exit, with_interval
 from callsheet.support.text import counted
 
 _DEPTHS = {"first_response": "judged on the first response", "turn_end": "to the end of each turn"}
@@ -38,7 +38,7 @@ def show_sides(page: Page, run: Run, summary: Summary) -> None:
         return
     has_speech = summary.overall.hearing is not None
     rows: list[list[Piece]] = [
-        ["", "passed", "pass rate", "p50", "p95", "tokens in", "out", *["word errors"] * has_speech]
+        ["", "passed", "pass rate (95%)", "p50", "p95", "tokens in", "out", *["word errors"] * has_speech]
     ]
     for (target, condition), figures in summary.sides.items():
         name = (
@@ -48,6 +48,8 @@ def show_sides(page: Page, run: Run, summary: Summary) -> None:
         rows.append([name, *_side_cells(figures), *[word_errors] * has_speech])
     page.heading("Side by side")
     page.table(rows)
+    if summary.lead:
+        page.line(f"  {lead_in_words(summary.lead)}")
 
 
 def _side_cells(figures: Figures) -> list[str]:
@@ -56,7 +58,12 @@ def _side_cells(figures: Figures) -> list[str]:
         "-" if count is None else f"{count:,}" for count in (figures.input_tokens, figures.output_tokens)
     ]
     spread = [duration(times.p50), duration(times.p95)] if times else ["-", "-"]
-    return [f"{tally.passed}/{tally.judged}", rate(figures), *spread, *tokens]
+    return [
+        f"{tally.passed}/{tally.judged}",
+        with_interval(figures.rate).replace("95% interval ", ""),
+        *spread,
+        *tokens,
+    ]
 
 
 def show_verdict(page: Page, run: Run, summary: Summary) -> None:
@@ -79,9 +86,14 @@ def show_verdict(page: Page, run: Run, summary: Summary) -> None:
     facts = [f"{count:,} {_DEPTHS[depth]}" for depth, count in sorted(summary.depths.items())]
     if figures.times and run.kind == "run":
         facts.append(f"a turn took {duration(figures.times.p50)} (p50), {duration(figures.times.p95)} (p95)")
+    if figures.attempt_rate:
+        page.line(f"Attempts that passed: {with_interval(figures.attempt_rate)}")
     if facts:
         page.line(("; ".join(facts), "dim"))
     style = {ExitCode.PASSED: "bold green", ExitCode.FAILED: "bold red"}.get(code, "bold yellow")
-    page.line((", ".join(counts) + took, style), f"; pass rate {rate(figures)}" if tally.judged else "")
+    page.line(
+        (", ".join(counts) + took, style),
+        f"; pass rate {with_interval(figures.rate)}" if tally.judged else "",
+    )
     if reason := why_this_exit(run, summary):
         page.line((reason, style))

@@ -28,6 +28,14 @@ class Page:
         self.gap()
         self.line((text, "bold"))
 
+    def listing(self, heading: str, lines: Sequence[str], *, most: int = 10) -> None:
+        if lines:
+            self.heading(heading)
+        for line in lines[:most]:
+            self.line(f"  {line}")
+        if len(lines) > most:
+            self.line((f"  … and {len(lines) - most:,} more", "dim"))
+
     def table(self, rows: Sequence[Sequence[Piece]]) -> None:
         """The first row is the header. The first column is set left and the others right."""
         cells = [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]

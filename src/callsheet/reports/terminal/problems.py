@@ -11,10 +11,10 @@ from callsheet.model.findings import Finding
 from callsheet.model.results import ConversationDetail, Result, Run
 from callsheet.reports.dialogue import dialogue
 from callsheet.reports.terminal.page import Page, Piece
+from callsheet.reports.wording import title_of
 from callsheet.support.text import counted, excerpt
 
 MOST_FAILURES = 100
-_MOST_LINES = 10
 _MOST_FINDINGS = 4
 
 
@@ -53,23 +53,14 @@ def show_warnings(page: Page, run: Run, summary: Summary) -> None:
     for (result, finding), *others in alike.values():
         more = f" (and {counted(len(others), 'more case')})" if others else ""
         lines.append(f"{_place(result, finding)}  {result.key.id}: {finding.message}{more}")
-    _show_list(page, "Warnings", lines)
-    _show_list(page, "Slow", [f"{each.seconds:.1f} s  {_title(run, each)}" for each in summary.slow])
-    _show_list(page, "Flaky", [f"{_title(run, each)}: {_passes(each)}" for each in summary.flaky])
+    page.listing("Warnings", lines)
+    page.listing("Slow", [f"{each.seconds:.1f} s  {title_of(run, each)}" for each in summary.slow])
+    page.listing("Flaky", [f"{title_of(run, each)}: {_passes(each)}" for each in summary.flaky])
 
 
 def show_skips(page: Page, run: Run) -> None:
     skips = grouped((each for each in run.results if each.outcome == "skip"), lambda each: each.skip_reason)
-    _show_list(page, "Skipped", [f"{_names(results)}: {reason}" for reason, results in skips.items()])
-
-
-def _show_list(page: Page, heading: str, lines: Sequence[str]) -> None:
-    if lines:
-        page.heading(heading)
-    for line in lines[:_MOST_LINES]:
-        page.line(f"  {line}")
-    if len(lines) > _MOST_LINES:
-        page.line((f"  … and {len(lines) - _MOST_LINES:,} more", "dim"))
+    page.listing("Skipped", [f"{_names(results)}: {reason}" for reason, results in skips.items()])
 
 
 def _show_result(page: Page, run: Run, result: Result, label: Piece) -> None:
@@ -77,7 +68,11 @@ def _show_result(page: Page, run: Run, result: Result, label: Piece) -> None:
     page.gap()
     layer = f"  [{blamed.layer}]" if blamed else ""
     page.line(
-        label, "  ", (_title(run, result), "bold"), (layer, "magenta"), (f"  {_place(result, blamed)}", "dim")
+        label,
+        "  ",
+        (title_of(run, result), "bold"),
+        (layer, "magenta"),
+        (f"  {_place(result, blamed)}", "dim"),
     )
     attempt = result.detail.shown if isinstance(result.detail, ConversationDetail) else None
     for line in dialogue(attempt.transcript, result.findings) if attempt else ():
@@ -106,12 +101,6 @@ def _show_difference(page: Page, finding: Finding) -> None:
         right.append(("".join(actual[bounds[2] : bounds[3]]), f"red{emphasis}"))
     page.line(*left)
     page.line(*right)
-
-
-def _title(run: Run, result: Result) -> str:
-    key = result.key
-    side = ", ".join(filter(None, [key.target if len(run.provenance.targets) > 1 else "", key.condition]))
-    return f"{key.id} ({side})" if side else key.id
 
 
 def _place(result: Result, finding: Finding | None) -> str:

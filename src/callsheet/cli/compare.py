@@ -1,0 +1,28 @@
+"""`callsheet compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from callsheet.analysis.compare import compare, comparison_exit_code
+from callsheet.cli.parsing import command_app
+from callsheet.reports.terminal.comparison import show_comparison
+from callsheet.store.results_file import read_results
+
+app = command_app("compare", "Say what regressed between two runs, and whether it is beyond noise.")
+
+
+@app.default
+def compare_runs(
+    old: Annotated[Path, Parameter(help="The earlier results file.")],
+    new: Annotated[Path, Parameter(help="The later one.")],
+    /,
+    *,
+    significant: Annotated[bool, Parameter(help="Forgive regressions that are within noise.")] = False,
+) -> int:
+    before, after = read_results(old), read_results(new)
+    comparison = compare(before, after)
+    code = comparison_exit_code(comparison, significant=significant)
+    show_comparison(before, after, comparison, code)
+    return code

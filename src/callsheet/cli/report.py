@@ -1,0 +1,38 @@
+"""`callsheet report`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+from msgspec.structs import replace
+
+from callsheet.analysis.exit_code import exit_code
+from callsheet.analysis.merge import merge
+from callsheet.cli.options import NO_LENIENCY, NO_OUTPUTS, Leniency, OutputFlags
+from callsheet.cli.parsing import command_app
+from callsheet.model.errors import UsageError
+from callsheet.reports.terminal import show_run
+from callsheet.store.results_file import read_results
+
+app = command_app("report", "Show, convert or merge saved results, and exit as the run would.")
+
+
+@app.default
+def report(
+    *results: Annotated[Path, Parameter(help="Results files. Several are merged.")],
+    leniency: Leniency = NO_LENIENCY,
+    out: OutputFlags = NO_OUTPUTS,
+) -> int:
+    if not results:
+        raise UsageError("there are no results to report", hint="name a file, such as test_results.json")
+    outputs = out.outputs()
+    outputs.check(results)
+    run = merge([(str(path), read_results(path)) for path in results])
+    given = {
+        name: value for name, value in asdict(leniency).items() if value is not None and value is not False
+    }
+    run = replace(run, policy=replace(run.policy, **given))
+    outputs.write(run)
+    show_run(run)
+    return exit_code(run)
