@@ -1,0 +1,44 @@
+# Each target sets up what it needs in .venv. requirements-dev.txt pins every version.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements-dev.txt
+PINS := pyproject.toml requirements-dev.txt
+
+.PHONY: demo demo-voice test lint bench pins
+
+demo: .venv/.core
+	$(BIN)/callsheet demo
+
+demo-voice: .venv/.voice
+	$(BIN)/callsheet demo --full -c spoken
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses auto --dist worksteal $(PYTEST_FLAGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.core
+	$(BIN)/python -m benchmarks.speed
+
+pins: .venv/.dev
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --no-header --no-annotate --quiet --output-file requirements-dev.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.core: $(PINS) | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.voice: $(PINS) | $(BIN)/python
+	$(INSTALL) --editable ".[piper]"
+	touch $@
+
+.venv/.dev: $(PINS) | $(BIN)/python
+	$(INSTALL) --editable ".[dev]"
+	touch $@ .venv/.core .venv/.voice

@@ -1,0 +1,1 @@
+"""Callsheet against a bare HTTP client and pydantic-evals: `make bench`."""
