@@ -15,7 +15,7 @@ from callsheet.model.results import ConversationDetail, Result
 
 ROOT = Path(__file__).parents[2]
 TARGET = "python:benchmarks.voice.coffee_shop:respond"
-SNRS = ("20", "10", "5")
+SNRS = ("inf", "20", "10", "5")
 
 
 def suite(data: Path) -> dict[str, Any]:
@@ -57,12 +57,15 @@ def main() -> None:
     running.print_header("Condition", "Orders right", "Slots right")
     with running.project() as folder:
         (folder / "barista.json").write_text(json.dumps(suite(data)))
-        for noise in ([], *(["--noise", data / "kitchen-noise.wav", "--snr", snr] for snr in SNRS)):
-            flags = ["--target", TARGET, "--stt", arguments.stt, *noise]
-            results = running.run_spoken(folder, "barista.json", *flags)
-            slots = [is_right for result in results for is_right in slots_right(result)]
-            share = f"{sum(slots)} of {len(slots)} ({sum(slots) / len(slots):.0%})"
-            running.print_row(results[0].key.condition or "clean", running.passed(results), share)
+        noise = ("--noise", data / "kitchen-noise.wav", "--snr", *SNRS)
+        everything = running.run_spoken(
+            folder, "barista.json", "--target", TARGET, "--stt", arguments.stt, *noise
+        )
+    for condition in dict.fromkeys(result.key.condition for result in everything):
+        results = [result for result in everything if result.key.condition == condition]
+        slots = [is_right for result in results for is_right in slots_right(result)]
+        share = f"{sum(slots)} of {len(slots)} ({sum(slots) / len(slots):.0%})"
+        running.print_row(condition, running.passed(results), share)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,8 @@ from callsheet_sample.speech.mounting import mount_speech
 _SMALL_TALK = "chat"
 _EXAMPLES = {
     "Ten minute timer, please.": "set_timer(600)",
+    "Timer for 45 seconds.": "set_timer(45)",
+    "Time a quarter of an hour.": "set_timer(900)",
     "Subtract 3 from 50.": 'calculate(50,3,"subtract")',
     "We need rice and tea.": 'add_to_shopping_list(["rice","tea"])',
     "Good evening!": f"{_SMALL_TALK}()",
