@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -9,29 +10,33 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.atoms.corpus import atoms_root, tools_python
 
-ROUNDS = 5
+ROUNDS = 3
 
 
-def dry_run_seconds(root: Path, folder: str, *flags: str) -> float:
+def timed(work: Callable[[], None]) -> tuple[float, float]:
+    """Wall seconds, and CPU seconds with those of child processes."""
+    wall, cpu = time.perf_counter(), sum(os.times()[:4])
+    work()
+    return time.perf_counter() - wall, sum(os.times()[:4]) - cpu
+
+
+def dry_run(root: Path, folder: str, *flags: str) -> None:
     """The whole command, with its start-up and its report."""
-    started = time.perf_counter()
     command = [sys.executable, "-m", "callsheet", "atom", "test", "--all", "--root", root, *flags]
     finished = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     if finished.returncode != 1:
         sys.exit(f"the dry run exited with {finished.returncode}: {finished.stderr.decode()}")
-    return time.perf_counter() - started
 
 
-def bare_seconds(files: list[Path]) -> float:
-    started = time.perf_counter()
+def parse_and_walk(files: list[Path]) -> None:
     for file in files:
         for _ in ast.walk(ast.parse(file.read_bytes())):
             pass
-    return time.perf_counter() - started
 
 
 def undefined_by_pyflakes(root: Path) -> set[tuple[str, int]]:
@@ -52,9 +57,12 @@ def main() -> None:
     root = atoms_root()
     files = sorted(file for file in root.glob("*/*.py") if file.name != "__init__.py")
     with tempfile.TemporaryDirectory() as folder:
-        dry_run_seconds(root, folder, "-o", "results.json")
+        dry_run(root, folder, "-o", "results.json")
         results = json.loads(Path(folder, "results.json").read_bytes())["test_results"]
-        pairs = [(dry_run_seconds(root, folder), bare_seconds(files)) for _ in range(ROUNDS)]
+        pairs = [
+            (timed(lambda: dry_run(root, folder)), timed(lambda: parse_and_walk(files)))
+            for _ in range(ROUNDS)
+        ]
     findings = [finding for result in results for finding in result["findings"]]
 
     def files_with(rule: str) -> set[str]:
@@ -83,12 +91,14 @@ def main() -> None:
     )
     print(f"{len(helper_first)} files have a helper first, and fail on {dict(sorted(reasons.items()))}")
 
-    ratios = [dry_run / bare for dry_run, bare in pairs]
-    dry_run, bare = (statistics.median(column) for column in zip(*pairs, strict=True))
-    print(
-        f"\n`atom test --all`: {dry_run:.2f} s. Bare parse and walk: {bare:.2f} s. Medians of {ROUNDS} pairs."
-    )
-    print(f"Ratio: {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}).")
+    print(f"\n| Median of {ROUNDS} pairs | `atom test --all` | Bare parse and walk | Ratio (range) |")
+    print("|---|---|---|---|")
+    for index, clock in enumerate(("Wall", "CPU")):
+        seconds = [(full[index], bare[index]) for full, bare in pairs]
+        medians = " | ".join(f"{statistics.median(column):.2f} s" for column in zip(*seconds, strict=True))
+        ratios = [full / bare for full, bare in seconds]
+        ratio = f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+        print(f"| {clock} | {medians} | {ratio} |")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import io
 import socket
 import sys
 
@@ -103,6 +104,14 @@ def test_ctrl_c_keeps_what_was_checked(project, cli, monkeypatch):
     monkeypatch.setattr(atom_check, "inspect_atoms", interrupted)
     finished = cli("atom", "test", "--all", "-o", "results.json")
     assert (finished.code, "ALL PASSED" in finished.out, len(project.results())) == (130, False, 1)
+
+
+def test_an_output_that_is_not_unicode_still_gets_the_verdict(project, cli, monkeypatch):
+    project.atom()
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", narrow := io.TextIOWrapper(io.BytesIO(), "ascii"))
+        assert cli("atom", "test", "--all").code == 0
+    assert b"ALL PASSED" in narrow.buffer.getvalue()
 
 
 def test_a_terminal_gets_colour_but_no_escape_from_a_file_name(project, cli, monkeypatch):

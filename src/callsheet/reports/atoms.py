@@ -35,7 +35,8 @@ def show(lines: Iterator[str] | Sequence[str]) -> None:
     text = printable("\n".join(lines))
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         text = "\n".join(map(_coloured, text.split("\n")))
-    print(text, flush=True)
+    encoding = sys.stdout.encoding or "utf-8"  # A pipe on Windows cannot hold the marks.
+    print(text.encode(encoding, "replace").decode(encoding), flush=True)
 
 
 def _coloured(line: str) -> str:

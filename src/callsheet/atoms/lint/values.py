@@ -6,6 +6,8 @@ A value is a tuple of possibilities. Text is kept as its pieces, so that a URL s
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain
 from typing import Literal, NamedTuple, TypeAlias
 
 from callsheet.atoms.source import FunctionNode
@@ -65,24 +67,29 @@ NONE: Value = ()
 UNKNOWN: Value = (Text((_OPAQUE,)),)
 
 
+@lru_cache(maxsize=4096)
 def text(piece: str | Hole) -> Value:
     return (Text((piece,)),)
 
 
 def either(values: Iterable[Value]) -> Value:
-    merged = tuple(dict.fromkeys([each for value in values for each in value]))
+    filled = [value for value in values if value]
+    if len(filled) == 1 and len(filled[0]) == 1:  # By far the commonest case.
+        return filled[0]
+    merged = tuple(dict.fromkeys(chain.from_iterable(filled)))
     if len(merged) <= _MAX_POSSIBILITIES:
         return merged
     return tuple(sorted(merged, key=lambda each: not any(holes((each,))))[:_MAX_POSSIBILITIES])
 
 
 def concatenate(values: Iterable[Value], line: int) -> Value:
-    joined = text("")
+    heads: list[tuple[str | Hole, ...]] = [()]
     for value in values:
-        tails = [_placed(each.pieces, line) for each in value if isinstance(each, Text)] or [(_OPAQUE,)]
-        heads = [each.pieces for each in joined if isinstance(each, Text)]
-        joined = either([tuple(Text((head + tail)[:_MAX_PIECES]) for head in heads for tail in tails)])
-    return joined
+        tails = [_placed(each.pieces, line) for each in value if type(each) is Text] or [(_OPAQUE,)]
+        heads = [(head + tail)[:_MAX_PIECES] for head in heads for tail in tails]
+        if len(heads) > _MAX_POSSIBILITIES:
+            heads = [each.pieces for each in either([tuple(map(Text, heads))]) if type(each) is Text]
+    return tuple([Text(head or ("",)) for head in heads])
 
 
 def _placed(pieces: tuple[str | Hole, ...], line: int) -> tuple[str | Hole, ...]:
@@ -98,8 +105,8 @@ def escaped(value: Value) -> Value:
 
 def literals(value: Value) -> list[str]:
     """The possibilities that are known in full."""
-    texts = [each.pieces for each in value if isinstance(each, Text)]
-    return ["".join(map(str, pieces)) for pieces in texts if all(type(piece) is str for piece in pieces)]
+    texts = [each.pieces for each in value if type(each) is Text and Hole not in map(type, each.pieces)]
+    return ["".join(map(str, pieces)) for pieces in texts]
 
 
 def members(value: Value) -> Value:
