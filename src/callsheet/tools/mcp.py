@@ -79,7 +79,8 @@ async def _over_http(url: str, token: str | None) -> AsyncIterator[Any]:
     async def refuse(response: httpx2.Response) -> None:
         # The SDK reports these as it does a tool's own error, which would be handed to the assistant.
         status = response.status_code
-        if response.request.method == "POST" and (status in (401, 403, 429) or status >= 500):
+        is_forgotten = status == 404 and "mcp-session-id" in response.request.headers
+        if response.request.method == "POST" and (status in (401, 403, 429) or status >= 500 or is_forgotten):
             hint = f"check {TOKEN_VARIABLE}" if status in (401, 403) else None
             raise OutageError(f"HTTP {status}", hint=hint)
 
@@ -141,18 +142,17 @@ class McpToolbox(Toolbox):
             self._fail("failed" if self._client.done() else "did not start", error)
 
     async def _ask(self, question: Callable[["Client"], Awaitable[_Answer]]) -> _Answer:
-        from mcp import MCPError
-        from mcp.types import CONNECTION_CLOSED
+        from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
         if self._failure:
             raise self._failure
         try:
             return await question(self._client.result())
-        except MCPError as error:
-            if error.code != CONNECTION_CLOSED or "closed" not in error.message.lower():
-                raise ToolError(error.message) from error  # Such as an unknown tool.
+        except ConnectionClosedError as error:
             await self.stop()
             raise self._fail("stopped") from error
+        except MCPError as error:  # Such as an unknown tool.
+            raise ToolError(error.message) from error
         except Exception as error:
             message = f"the MCP server {self._address} broke the protocol: {excerpt(describe(error))}"
             raise self._failure or OutageError(message, rule="tool-server") from error
