@@ -44,8 +44,7 @@ def alarm_rate(*, drop: float, trials: int, cases: int = 200) -> float:
 if __name__ == "__main__":
     print("| Simulation | Result |\n|---|---|")
     for cases, repeats in ((20, 1), (200, 1), (20, 5), (200, 5)):
-        print(
-            f"| Interval covers the true rate: {cases} cases × {repeats} | {coverage(cases=cases, repeats=repeats, trials=4000):.1f}% |"
-        )
+        covered = coverage(cases=cases, repeats=repeats, trials=4000)
+        print(f"| Interval covers the true rate: {cases} cases × {repeats} | {covered:.1f}% |")
     print(f"| False alarm on an unchanged assistant, 200 cases | {alarm_rate(drop=0, trials=2000):.1f}% |")
     print(f"| A 15-point drop is caught, 200 cases | {alarm_rate(drop=0.15, trials=2000):.1f}% |")

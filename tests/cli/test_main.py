@@ -59,3 +59,10 @@ def test_sample_passes_its_flags_on():
         [sys.executable, "-m", "callsheet", "sample", "--print-tools"], capture_output=True, check=True
     )
     assert "set_timer" in [tool["function"]["name"] for tool in json.loads(finished.stdout)]
+
+
+def test_a_terminal_that_is_not_utf8_still_gets_its_report(tmp_path):
+    (tmp_path / "suite.yaml").write_text("- {utterance: Köln, tool: weather}", encoding="utf-8")
+    command = [sys.executable, "-m", "callsheet", "run", "suite.yaml", "-l"]
+    finished = subprocess.run(command, capture_output=True, cwd=tmp_path, env={"PYTHONIOENCODING": "ascii"})
+    assert (finished.returncode, b"K\\xf6ln" in finished.stdout) == (0, True)

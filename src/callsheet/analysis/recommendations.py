@@ -42,12 +42,8 @@ class Recommendation(Struct, frozen=True):
 
 def recommend(results: Sequence[Result], routing: Routing) -> list[Recommendation]:
     failures = [each for each in results if each.outcome == "fail" and each.blamed]
-    return [
-        *_weak_tools(failures, routing),
-        *_confusions(routing),
-        *_arguments(routing),
-        *_other_causes(failures),
-    ]
+    weak = list(_weak_tools(failures, routing))
+    return [*weak, *_confusions(routing), *_arguments(routing), *_other_causes(failures, weak)]
 
 
 def _weak_tools(failures: Sequence[Result], routing: Routing) -> Iterator[Recommendation]:
@@ -105,14 +101,18 @@ def _argument_remedy(tool: str, results: Sequence[Result]) -> str:
     )
 
 
-def _other_causes(failures: Sequence[Result]) -> Iterator[Recommendation]:
+def _other_causes(failures: Sequence[Result], said: Sequence[Recommendation]) -> Iterator[Recommendation]:
     def cause_of(result: Result) -> str:
         assert result.blamed
         return result.blamed.rule if result.blamed.rule in _SERVER_FAULTS else result.blamed.layer
 
     for cause, results in grouped(failures, cause_of).items():
         remedy = _SERVER_FAULTS.get(cause) or _REMEDIES.get(cause)
-        if remedy and cause not in ("routing", "arguments"):
+        if (
+            remedy
+            and cause not in ("routing", "arguments")
+            and all(each.suggestion != remedy for each in said)
+        ):
             issue = f"{counted(len(results), 'case')} failed in {cause}: {_quoted(results)}"
             yield Recommendation("MEDIUM", None, issue, remedy)
 

@@ -105,9 +105,11 @@ def _missing(expected: ExpectedCall, scene: Scene) -> Finding:
         rule, message = "lost-context", f"{message}; it takes {', '.join(carried)} from an earlier turn"
     elif scene.reply and not scene.calls:
         message += f"; it said {shown(excerpt(scene.reply, 100))}"
+    had_no_tools = scene.transcript.offered_tools and not scene.case.briefing.tools
     return failure(
         rule,
         message,
+        hint="no tools were offered: give the suite `tools`, or pass --tools" if had_no_tools else None,
         line=expected.line,
         event=scene.reply_position,
         tool=expected.tool,

@@ -1,6 +1,7 @@
 """The command line: one thin module for each command, imported only when that command runs."""
 
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -57,6 +58,9 @@ def _dispatch(command: str, tokens: list[str]) -> int:
     from callsheet.model.errors import CallsheetError, ExitCode, UsageError
     from callsheet.support.text import did_you_mean
 
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A terminal that is not UTF-8 must not crash a run.
+            stream.reconfigure(errors="backslashreplace")
     module = None
     try:
         if command not in COMMANDS:

@@ -7,7 +7,8 @@ from pathlib import Path
 from callsheet.model.errors import CallsheetError, Location
 from callsheet.support.terminal import warn
 
-_QUOTED_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".csv", ".tsv", ".txt")  # TOML may hold a secret.
+# Not TOML, whose lines may hold a secret.
+_QUOTED_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt")
 _MAX_QUOTED_LINE = 200
 
 

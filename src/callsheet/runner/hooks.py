@@ -1,5 +1,6 @@
 """`hooks: python:MODULE`."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +22,7 @@ class Hooks:
 
     async def call(self, name: str, argument: object) -> Any:
         try:
-            return await call_user(getattr(self, name), argument)
+            return await call_user(getattr(self, name), copy.deepcopy(argument))
         except Exception as error:
             raise OutageError(
                 f"the `{name}` hook raised {excerpt(describe(error))}", rule="hook-failed"
@@ -29,7 +30,7 @@ class Hooks:
 
     async def read_state(self, context: dict[str, Any]) -> dict[str, Any]:
         """A copy, since a hook may well return the very dictionary that the tools then change."""
-        state = as_plain_data(await self.call("state", dict(context)))
+        state = as_plain_data(await self.call("state", context))
         if not isinstance(state, dict):
             raise OutageError(
                 f"the `state` hook must return a dict, not {excerpt(repr(state), 80)}", rule="hook-failed"

@@ -36,9 +36,8 @@ def show_comparison(old: Run, new: Run, comparison: Comparison, code: ExitCode) 
     page.gap()
     page.line(f"Pass rate: {with_interval(pass_rate(old.results))} → {with_interval(pass_rate(new.results))}")
     if (before := comparison.old_times) and (after := comparison.new_times):
-        page.line(
-            f"Latency: p50 {duration(before.p50)} → {duration(after.p50)}, p95 {duration(before.p95)} → {duration(after.p95)}"
-        )
+        typical = f"p50 {duration(before.p50)} → {duration(after.p50)}"
+        page.line(f"Latency: {typical}, p95 {duration(before.p95)} → {duration(after.p95)}")
     for side in comparison.tests:
         page.line(_test_in_words(side, is_one_of_many=len(comparison.tests) > 1))
     if lead := lead_among(new.results):
@@ -52,7 +51,8 @@ def show_comparison(old: Run, new: Run, comparison: Comparison, code: ExitCode) 
 def _test_in_words(side: SideTest, *, is_one_of_many: bool) -> str:
     name = f"{', '.join(filter(None, (side.target, side.condition)))}: " if is_one_of_many else ""
     test, noise = side.test, "beyond noise" if side.is_beyond_noise else "within noise"
-    return f"{name}{counted(test.worse, 'case')} worse, {test.better:,} better: {noise} (exact paired test, p = {test.p_value:.2g})"
+    changes = f"{counted(test.worse, 'case')} worse, {test.better:,} better"
+    return f"{name}{changes}: {noise} (exact paired test, p = {test.p_value:.2g})"
 
 
 def _verdict(comparison: Comparison, code: ExitCode) -> str:
