@@ -13,4 +13,5 @@ cases:
         tool: calculate
         reply: {contains: 42}
       - utterance: double that
+        tool: calculate
         reply: {contains: 84}

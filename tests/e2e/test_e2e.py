@@ -16,6 +16,7 @@ import pytest
 from callsheet.e2e import driver
 from callsheet.e2e.scenarios import SCENARIOS
 from callsheet_sample.gateway import cron
+from callsheet_sample.gateway.store import Store
 from tests.gateway.servers import EXAMPLES, TOKEN
 
 NO_SCHEDULER = '[gateway.jobs]\nlist = "no-such-scheduler list"\n'
@@ -245,3 +246,27 @@ def test_a_job_that_does_not_land_fails_with_the_likely_cause(e2e, gateway, crea
     finished = e2e(gateway(), "--timeout", 1.5, only=[7])
     assert (labelled(finished, "FAIL"), said in finished.out) == ([7], True), finished.text
     assert ("jobs left behind" in finished.err) == ("running" in said)
+
+
+def storing_twice(append):
+    return lambda store, *message: (append(store, *message), append(store, *message))[0]
+
+
+@pytest.mark.parametrize(
+    ("method", "broken", "number", "said"),
+    [
+        ("channels", lambda _: lambda store: [], 6, "is not listed"),
+        ("delete_channel", lambda _: lambda store, chat_id: None, 6, "is still listed"),
+        (
+            "create_channel",
+            lambda _: lambda store, name: {"chat_id": "main", "name": name},
+            6,
+            "default chat",
+        ),
+        ("append", storing_twice, 12, "more than once"),
+    ],
+)
+def test_a_gateway_that_only_says_it_worked_fails(e2e, gateway, monkeypatch, method, broken, number, said):
+    monkeypatch.setattr(Store, method, broken(getattr(Store, method)))
+    finished = e2e(gateway(), only=[number])
+    assert (labelled(finished, "FAIL"), said in finished.out) == ([number], True), finished.text

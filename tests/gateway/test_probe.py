@@ -185,3 +185,10 @@ def test_no_offer_is_9(probe, gateway):
 def test_watch_does_not_take_our_own_turn_for_news(cli, gateway):
     flags = ("--url", gateway(), "--token", TOKEN, "--timeout", 2, "--send", "hello", "--watch", "main")
     assert cli("probe", *flags).code == 17
+
+
+def test_the_listing_tells_an_old_answer_from_the_turns_own_frames(probe, gateway):
+    probe(url := gateway("--fault", "resends-answer"), *SUM)
+    finished = probe(url, "--send", "hello", "--assert-tools")
+    (foreign,) = [line for line in finished.out.splitlines() if line.endswith("(not of this turn)")]
+    assert "is 42" in foreign

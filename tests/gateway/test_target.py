@@ -12,7 +12,7 @@ from callsheet.model.transcript import Clock, TurnRecord
 from callsheet.support.config import Config
 from callsheet.targets.gateway import Settings, create
 from callsheet.targets.protocol import Opening, Utterance
-from tests.gateway.servers import TOKEN
+from tests.gateway.servers import EXAMPLES, TOKEN
 
 OPENING = Opening(conversation_id="c", clock=Clock(datetime.now(UTC), "UTC"))
 
@@ -100,3 +100,20 @@ async def test_commentary_is_not_the_reply(target, scripted):
 
     async with target(scripted(script)).converse(OPENING) as conversation:
         assert (await say(conversation, "is it on")).reply == "On."
+
+
+@pytest.mark.parametrize(
+    ("flags", "code"),
+    [
+        ((), 0),
+        (("--fault", "resends-answer"), 0),
+        (("--fault", "wrong-tool"), 1),
+        (("--fault", "drops-turn"), 3),
+    ],
+)
+def test_the_example_suite_runs_over_the_stream(cli, gateway, monkeypatch, flags, code):
+    monkeypatch.setenv("ANDROID_TOKEN", TOKEN)
+    url = gateway(*flags)
+    finished = cli("run", EXAMPLES / "suite.yaml", "--target", f"gateway:{url}", "--strict")
+    assert finished.code == code, finished.text
+    assert asyncio.run(channel_names(url)) == []

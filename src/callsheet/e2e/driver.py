@@ -19,6 +19,7 @@ from callsheet.gateway.codes import Code, GatewayError
 from callsheet.gateway.listing import list_frames
 from callsheet.gateway.requests import delete_channels
 from callsheet.gateway.settings import Endpoint, gateway_settings
+from callsheet.gateway.turn import last_turn
 from callsheet.model.errors import CallsheetError, Location
 from callsheet.model.findings import Finding, Layer, outcome_of
 from callsheet.model.results import Key, Result
@@ -108,7 +109,8 @@ class Driver:
             return _skip(scenario, str(reason))
         except Exception as error:
             findings, failures = _explain(error, limit)
-            detail = ScenarioDetail(log="\n".join(list_frames(stage.log.entries, failures)))
+            entries = stage.log.entries
+            detail = ScenarioDetail(log="\n".join(list_frames(entries, last_turn(entries), failures)))
         findings += [_warning("scenario", message) for message in stage.warnings]
         if detail.manual_step:
             findings.append(_warning("manual-step", f"PARTIAL. Check by hand: {detail.manual_step}"))

@@ -4,18 +4,17 @@ from collections.abc import Sequence
 
 from callsheet.gateway.assertions import Verdict
 from callsheet.gateway.frames import Entry
-from callsheet.gateway.turn import last_turn
+from callsheet.gateway.turn import Turn
 from callsheet.support.text import counted
 
 _ENDS = 12  # Of a long listing, this many frames are shown at each end, and those around a fault.
 _WIDTH = 160
 
 
-def list_frames(entries: Sequence[Entry], failures: Sequence[Verdict] = ()) -> list[str]:
+def list_frames(entries: Sequence[Entry], turn: Turn | None, failures: Sequence[Verdict]) -> list[str]:
     faults: dict[int, list[str]] = {}
     for verdict in failures:
         faults.setdefault(id(verdict.culprit), []).append(verdict.message)
-    turn = last_turn(entries)
     foreign = {*map(id, turn.span)} - {*map(id, turn.entries)} if turn else set()
     wanted = {*range(_ENDS), *range(len(entries) - _ENDS, len(entries))}
     wanted |= {

@@ -33,7 +33,7 @@ class ProbeView:
         if culprits or (turn and is_cut):
             shown = {*map(id, turn.span if turn else entries), *map(id, culprits)}
             self.tell("the turn's frames:" if turn else "the frames:")
-            for line in list_frames([entry for entry in entries if id(entry) in shown], failures):
+            for line in list_frames([entry for entry in entries if id(entry) in shown], turn, failures):
                 self._print(line)
         if turn and turn.timings:
             self.tell(
