@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from callsheet.atoms.dry_run import inspect_atom
@@ -211,6 +213,12 @@ def test_every_way_of_binding_a_name_counts(lint):
     """
     above = "from __future__ import annotations\ndef later(x: Lazy = None): return counter"
     assert places(lint(atom_source(body, above=above))) == []
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="the syntax is from Python 3.12")
+def test_type_parameters_are_defined(lint):
+    above = "type Pair[T] = tuple[T, T]\nclass Box[T]:\n    def get[U](self, x: Pair[U]) -> T: return x"
+    assert places(lint(atom_source(above=above))) == []
 
 
 def test_a_star_import_leaves_doubt(lint):

@@ -162,5 +162,4 @@ def _prepare_worker() -> None:
     import signal
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    gc.freeze()
-    gc.set_threshold(100_000)  # A tree is thousands of objects, and collecting among them finds nothing.
+    gc.freeze()  # What came from the parent is never garbage, so no collection need look at it.

@@ -195,6 +195,10 @@ class Scan:
         self._visit_all((*node.decorator_list, *node.bases, *node.keywords), around)
         self._visit_all(node.body, place._replace(scope=Scope("class", around.scope)))
 
+    def _type_alias(self, node: Any, place: Place) -> None:
+        self._visit(node.name, place)
+        self._visit(node.value, self._with_type_parameters(node, place)._replace(is_annotation=True))
+
     def _with_type_parameters(self, node: ast.AST, place: Place) -> Place:
         names = {each.name: [Binding(each.lineno, place)] for each in getattr(node, "type_params", ())}
         return place._replace(scope=Scope("comprehension", place.scope, names)) if names else place
@@ -266,3 +270,5 @@ _VISITORS: dict[type, Callable[[Scan, Any, Place], None]] = {
     **dict.fromkeys((ast.Global, ast.Nonlocal), Scan._declaration),
     **dict.fromkeys((ast.Yield, ast.YieldFrom), Scan._yield),
 }
+if hasattr(ast, "TypeAlias"):  # From Python 3.12.
+    _VISITORS[ast.TypeAlias] = Scan._type_alias
