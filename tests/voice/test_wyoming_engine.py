@@ -86,6 +86,15 @@ async def test_a_new_version_of_the_server_empties_the_cache(tmp_path):
     assert [event.type for event in received].count("synthesize") == 2
 
 
+async def test_a_server_that_does_not_describe_itself_is_still_used(tmp_path, monkeypatch):
+    monkeypatch.setattr("callsheet.voice.engines.wyoming._DESCRIBE_SECONDS", 0.01)
+    async with (
+        wyoming(SCRIPT | {"describe": []}) as (engine, _),
+        rig_for(tmp_path, tts=engine, stt=engine) as rig,
+    ):
+        assert (await rig.hear(CASE, 0, PLAIN))[0].heard == "Set a timer."
+
+
 async def test_no_chunks_make_an_empty_reply(tmp_path):
     async with (
         wyoming({"synthesize": [AudioStop().event()]}) as (engine, _),

@@ -44,6 +44,7 @@ class JarvisSpeech(HttpSpeech):
 
         self._speaking = routes("tts", "/speak/stream", "/speak")  # Older builds do not stream.
         self._hearing = routes("whisper", "/transcribe")
+        self._as_app = as_app
 
     async def version(self, voice: str | None, language: str | None) -> str:
         if self._version is None:
@@ -62,7 +63,7 @@ class JarvisSpeech(HttpSpeech):
             return await read_words(response, started)
 
     async def _facts(self, path: str) -> dict[str, Any]:
-        async with self._request("GET", self._url + path) as response:
+        async with self._request("GET", self._url + path, headers=self._as_app) as response:
             with suppress(OutageError):  # Not every build has the route, or answers it to a stranger.
                 return dict(http.decode_json(await http.read_body(response), dict[str, Any]))
         return {}

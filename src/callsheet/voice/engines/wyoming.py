@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncGenerator, Iterable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
@@ -24,6 +24,7 @@ from callsheet.voice.audio import MAX_AUDIO_BYTES, NO_AUDIO, Audio, decode_pcm
 from callsheet.voice.engines.protocol import Listener, Speaker
 
 _CHUNK_BYTES = 2048
+_DESCRIBE_SECONDS = 2 * CONNECT_SECONDS
 _LONGEST_LINE = 4 * MEGABYTE  # Older servers list every voice in the header line.
 _Shape = TypeVar("_Shape")
 
@@ -50,11 +51,14 @@ class WyomingSpeech(Speaker, Listener):
 
     async def version(self, voice: str | None, language: str | None) -> str:
         if self._version is None:
-            info = await self._ask([Describe().event()], "info")
-            if not info.data.get("tts"):
+            offered: dict[str, Any] = {}
+            with suppress(TimeoutError):  # A home-made server may ignore the question and still speak.
+                async with asyncio.timeout(_DESCRIBE_SECONDS):
+                    offered = (await self._ask([Describe().event()], "info")).data
+            if offered and not offered.get("tts"):
                 hint = "is this the port of the speech-to-text service?"
                 raise UnreachableError("it offers no text to speech", hint=hint)
-            self._version = f"{self.name} {digest(info.data['tts'])}"
+            self._version = f"{self.name} {digest(offered.get('tts'))}"
         return self._version
 
     async def speak(self, text: str, voice: str | None, language: str | None) -> tuple[Audio, float]:
@@ -111,8 +115,9 @@ class WyomingSpeech(Speaker, Listener):
             async with asyncio.timeout(CONNECT_SECONDS):
                 return await asyncio.open_connection(self._host, self._port, limit=_LONGEST_LINE)
         except (OSError, UnicodeError) as error:
-            is_refusal = isinstance(error, ConnectionError) and error.errno
-            why = os.strerror(cast(Any, error).errno).lower() if is_refusal else str(error) or "no answer"
+            why = str(error) or f"no answer within {CONNECT_SECONDS:g} s"
+            if isinstance(error, ConnectionError) and error.errno:
+                why = os.strerror(error.errno).lower()
             hint = "is the server running, and is the address right?"
             raise UnreachableError(f"cannot connect: {excerpt(why)}", hint=hint) from error
 
