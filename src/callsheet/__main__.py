@@ -1,5 +1,5 @@
 import sys
 
-from callsheet.cli import main
+from callsheet.cli import program
 
-sys.exit(main())
+sys.exit(program())

@@ -11,6 +11,26 @@ from callsheet.support.text import excerpt
 
 Validate = Callable[[dict[str, Any]], str | None]
 
+_PLAIN_KEYWORDS = {
+    "type",
+    "properties",
+    "required",
+    "items",
+    "enum",
+    "description",
+    "title",
+    "default",
+    "format",
+}
+_TYPE_NAMES = {
+    dict: ("object",),
+    list: ("array",),
+    str: ("string",),
+    int: ("integer", "number"),
+    float: ("number",),
+    bool: ("boolean",),
+}
+
 
 def validator_for(tool: Tool) -> Validate:
     """A function that gives the first way in which arguments break the schema, or None."""
@@ -28,6 +48,8 @@ def _validator(encoded_schema: bytes) -> Validate:
 
     def validate(args: dict[str, Any]) -> str | None:
         try:
+            if _plainly_fits(args, schema):
+                return None
             error = next(validator.iter_errors(args), None)
         except Exception as problem:  # A faulty schema can fail in any way at all.
             return f"the schema cannot be applied: {excerpt(str(problem), 120)}"
@@ -37,3 +59,20 @@ def _validator(encoded_schema: bytes) -> Validate:
         return excerpt(f"{path}: {error.message}" if path else error.message)
 
     return validate
+
+
+def _plainly_fits(value: Any, schema: Any) -> bool:
+    """A quick yes for the simple schemas that most tools have. Every no, or doubt, goes to jsonschema."""
+    if not (isinstance(schema, dict) and schema.keys() <= _PLAIN_KEYWORDS):
+        return False
+    if schema.get("type") not in _TYPE_NAMES.get(type(value), ()):
+        return False
+    if "enum" in schema and not (isinstance(value, str) and value in list(schema["enum"])):
+        return False
+    if isinstance(value, list):
+        return "items" not in schema or all(_plainly_fits(item, schema["items"]) for item in value)
+    if isinstance(value, dict):
+        properties = schema.get("properties", {})
+        given = (_plainly_fits(item, properties[name]) for name, item in value.items() if name in properties)
+        return all(name in value for name in schema.get("required", ())) and all(given)
+    return True

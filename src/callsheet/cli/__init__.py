@@ -1,5 +1,6 @@
 """The command line: one thin module for each command, imported only when that command runs."""
 
+import gc
 import importlib
 import io
 import os
@@ -24,6 +25,14 @@ COMMANDS = {
     "lane": "Start a stack of services and test it",
     "fake": "Serve a stand-in for a model, speech engine or Nexus",
 }
+
+
+def program() -> int:
+    """The `callsheet` process. A run keeps many results and few cycles, so frequent sweeps are waste."""
+    gc.set_threshold(50_000, 20, 100)
+    code = main()
+    gc.freeze()  # Or leaving would sweep them all once more.
+    return code
 
 
 def main(argv: Sequence[str] | None = None) -> int:

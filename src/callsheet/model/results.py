@@ -37,6 +37,8 @@ class ConversationDetail(Struct, frozen=True, omit_defaults=True, tag="conversat
     @property
     def shown(self) -> Attempt | None:
         """The attempt that best explains the result: a failure, else an error, else the first."""
+        if len(self.attempts) == 1:
+            return self.attempts[0]
         rank = {"fail": 0, "error": 1}
         return min(self.attempts, key=lambda attempt: rank.get(attempt.outcome, 2), default=None)
 
