@@ -7,7 +7,7 @@ system: You are a home assistant. Today is {today}. Use a tool when one fits, an
 execute: python:callsheet_sample.tools
 
 cases:
-  # The real tool runs, and the reply gives its answer.
+  # The real tool runs, and the reply gives its answer. These also pass when spoken, with --full.
   - id: multiply
     category: tool_execution
     critical: true
@@ -47,11 +47,11 @@ cases:
   - id: add-an-item
     category: tool_execution
     critical: true
-    utterance: Add bananas to the shopping list
+    utterance: Add coffee to the shopping list
     tool: add_to_shopping_list
-    args: {items: [bananas]}
+    args: {items: [coffee]}
     extra_args: false
-    reply: {contains: bananas}
+    reply: {contains: coffee}
 
   # Something is missing or ambiguous: ask, then use the answer.
   - id: timer-without-a-length
