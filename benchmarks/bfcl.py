@@ -8,6 +8,7 @@ Every figure is read from the results files of the real command line.
 
 import argparse
 import json
+import os
 import random
 import subprocess
 import sys
@@ -98,19 +99,24 @@ def print_agreement(plain: Results, streamed: Results) -> None:
         )
 
 
-def measure(url: str, options: argparse.Namespace, folder: Path) -> None:
-    target = ["--target", f"openai:{url}", "-j", 1, "--timeout", options.timeout]
-    indices = draw_questions(options.data, options.questions, options.seed)
-    questions = ["run", options.data.resolve(), *target, "-t", *indices]
-    plain = callsheet("plain", questions, folder)
-    streamed = callsheet("streamed", [*questions, "--stream"], folder)
-    print_table("BFCL", {"Plain": plain, "Streamed": streamed})
-    print_agreement(plain, streamed)
+def measure(options: argparse.Namespace, folder: Path) -> None:
+    def on_fresh_server(name: str, *arguments: object) -> Results:
+        # A prompt that the server has cached is answered sooner, and sometimes differently.
+        with smollm2(options.size) as url:
+            target = ["--target", f"openai:{url}", "-j", 1, "--timeout", options.timeout]
+            return callsheet(name, [*arguments, *target], folder)
 
     cases = load_suites([bundled.DEMO / "conversations.yaml"], root=bundled.FOLDER).cases
-    chosen = options.conversations or dict.fromkeys(case.category for case in cases)
-    conversations = callsheet("conversations", ["demo", *target, "-c", *chosen], folder)
+    categories = options.conversations or dict.fromkeys(case.category for case in cases)
+    conversations = on_fresh_server("conversations", "demo", "-c", *categories)
     print_table("Bundled conversations", {"Plain": conversations})
+
+    indices = draw_questions(options.data, options.questions, options.seed)
+    questions = ["run", options.data.resolve(), "-t", *indices]
+    plain = on_fresh_server("plain", *questions)
+    streamed = on_fresh_server("streamed", *questions, "--stream")
+    print_table("BFCL", {"Plain": plain, "Streamed": streamed})
+    print_agreement(plain, streamed)
 
 
 def main() -> None:
@@ -125,11 +131,13 @@ def main() -> None:
     options = parser.parse_args()
     if not options.data.is_dir():
         parser.error(f"{options.data} is not a folder: give BFCL's files with --data")
+    # Threads that spin while they wait are several times slower on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     print(f"SmolLM2-{options.size}-Instruct, {QUANTIZATIONS[options.size]}, seed {options.seed}", flush=True)
-    with tempfile.TemporaryDirectory() as scratch, smollm2(options.size) as url:
+    with tempfile.TemporaryDirectory() as scratch:
         folder = options.results or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        measure(url, options, folder)
+        measure(options, folder)
 
 
 if __name__ == "__main__":
