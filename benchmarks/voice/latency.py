@@ -19,7 +19,7 @@ BRAINS = ("grammar", "tuned", "native")
 
 
 def measure(title: str, url: str, folder: Path, *flags: str) -> None:
-    flags = ("--target", f"jarvis:{url}", "--no-blame", "--warm-up", "--timeout", "180", *flags)
+    flags = ("--target", f"jarvis:{url}", "--no-blame", "--warm-up", *flags)
     results = running.run_spoken(folder, running.COMMANDS.name, *flags)
     turns = running.turns(results)
     columns = [[turn.stages[stage] for turn in turns if stage in turn.stages] for stage in STAGES]

@@ -29,7 +29,8 @@ def project() -> Iterator[Path]:
 
 
 def command(suite: str, *flags: str | Path) -> list[str | Path]:
-    return [sys.executable, "-m", "callsheet", "run", suite, "--full", "-o", "results.json", *flags]
+    always = ("--full", "--timeout", "300", "-o", "results.json")
+    return [sys.executable, "-m", "callsheet", "run", suite, *always, *flags]
 
 
 def run_spoken(folder: Path, suite: str, *flags: str | Path) -> Sequence[Result]:

@@ -36,7 +36,7 @@ class Whisper:
     def __init__(self, folder: Path) -> None:
         from faster_whisper import WhisperModel
 
-        threads = min(_MOST_THREADS, os.cpu_count() or 1)
+        threads = 0 if os.environ.get("OMP_NUM_THREADS") else min(_MOST_THREADS, os.cpu_count() or 1)
         self._model = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads)
         self.languages: list[str] = self._model.supported_languages
 
@@ -57,6 +57,8 @@ class Whisper:
 @cache
 def load_whisper(name: str) -> Whisper:
     """A warm model, from one of SIZES, a folder, or OWNER/NAME on Hugging Face. Raises ModelError."""
+    # By default OpenMP's idle threads spin for so long that, on a busy machine, they starve the working one.
+    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     try:
         whisper = Whisper(model_folder(name))
     except ModelError:
