@@ -12,13 +12,12 @@ import os
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.home_assistant.corpus import Group, read_groups
-from benchmarks.home_assistant.instance import call_service, furnished
+from benchmarks.home_assistant.instance import call_service, furnished, read_states
 from benchmarks.servers.home_assistant import VERSION, Instance
 from callsheet.cli import main as callsheet
 from callsheet.model.results import ConversationDetail, Result
@@ -27,6 +26,7 @@ from callsheet.store.results_file import read_results
 SENTENCES = Path(__file__).resolve().parents[3] / "shared" / "data" / "ha-intents" / "en"
 # These devices report at once, or never: there is no point in waiting for them.
 CONFIG = '[targets.home]\nkind = "home-assistant"\nurl = "{url}"\nsettle = 0.2\n'
+NOT_DEVICES = ("conversation.", "scene.", "todo.")  # Their states record what happened.
 MODES = {"text": [], "text, --act": ["--act"], "spoken, --act": ["--act", "--full"]}
 
 
@@ -37,15 +37,19 @@ def spread(groups: list[Group], count: int) -> list[Group]:
     return [singles[index * len(singles) // count] for index in range(count)]
 
 
-def run_group(instance: Instance, group: Group, flags: list[str]) -> Iterator[Result]:
+def run_group(instance: Instance, group: Group, flags: list[str]) -> tuple[tuple[Result, ...], list[str]]:
+    """The results, and the devices that are not as they were."""
     call_service(instance.url, instance.token, "benchmark.furnish", home=group.home)
     Path("suite.json").write_text(json.dumps(group.suite()))
+    before = read_states(instance.url, instance.token)
     printed = io.StringIO()
     with redirect_stdout(printed), redirect_stderr(printed):
         code = callsheet(["run", "suite.json", "--target", "home", "-j", "1", "-o", "results.json", *flags])
     if code not in (0, 1, 3):
         sys.exit(f"callsheet exited with {code} on {group.name}:\n{printed.getvalue()}")
-    yield from read_results(Path("results.json")).results
+    after = read_states(instance.url, instance.token)
+    changed = [key for key in before if before[key] != after.get(key) and not key.startswith(NOT_DEVICES)]
+    return read_results(Path("results.json")).results, changed
 
 
 def disagreement(group: Group, result: Result) -> str:
@@ -76,14 +80,19 @@ def main() -> None:
         Path("callsheet.toml").write_text(CONFIG.format(url=instance.url))
         for mode in options.mode or MODES:
             outcomes: Counter[str] = Counter()
+            left_changed = 0
             for group in spread(groups, options.spoken) if "--full" in MODES[mode] else groups:
-                for result in run_group(instance, group, MODES[mode]):
+                results, changed = run_group(instance, group, MODES[mode])
+                left_changed += len(changed)
+                disagreements += [f"- {mode}: {group.name} left {key} changed" for key in changed]
+                for result in results:
                     outcomes[result.outcome] += 1
                     if result.outcome != "pass":
                         disagreements.append(f"- {mode}: {disagreement(group, result)}")
             counts = [outcomes.total(), *(outcomes[outcome] for outcome in ("pass", "fail", "error", "skip"))]
-            rows.append(f"| {mode} | {' | '.join(map(str, counts))} |")
-    print(f"Home Assistant {VERSION}\n\n| Mode | Sentences | Pass | Fail | Error | Skip |\n{'|---' * 6}|")
+            rows.append(f"| {mode} | {' | '.join(map(str, counts))} | {left_changed} |")
+    print(f"Home Assistant {VERSION}\n")
+    print("| Mode | Sentences | Pass | Fail | Error | Skip | Not put back |", "|---" * 7 + "|", sep="\n")
     print(*rows, "", *disagreements, sep="\n")
 
 

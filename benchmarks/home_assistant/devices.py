@@ -339,6 +339,8 @@ class Furnisher:
 
 async def async_setup(hass: Any, home: dict[str, Any] | None) -> None:
     furnisher = Furnisher(hass)
+    if "shopping_list" in hass.config.components:  # YAML loads it, and only a flow gives it a list.
+        await hass.config_entries.flow.async_init("shopping_list", context={"source": "user"}, data={})
 
     async def furnish(call: Any) -> None:
         await furnisher.furnish(call.data["home"])

@@ -23,6 +23,16 @@ def furnished(home: dict[str, Any], configuration: str = "") -> Iterator[Instanc
 
 def call_service(url: str, token: str, service: str, **data: Any) -> None:
     """Call `service`, such as "benchmark.furnish", over the REST API."""
-    address = f"{url}/api/services/{service.replace('.', '/')}"
-    request = Request(address, json.dumps(data).encode(), {"Authorization": f"Bearer {token}"})
-    build_opener(ProxyHandler({})).open(request, timeout=120).close()
+    _request(f"{url}/api/services/{service.replace('.', '/')}", token, json.dumps(data).encode())
+
+
+def read_states(url: str, token: str) -> dict[str, Any]:
+    """Each entity's state and attributes over the REST API, so that it owes nothing to Callsheet."""
+    listed = _request(f"{url}/api/states", token)
+    return {each["entity_id"]: (each["state"], each["attributes"]) for each in listed}
+
+
+def _request(address: str, token: str, body: bytes | None = None) -> Any:
+    request = Request(address, body, {"Authorization": f"Bearer {token}"})
+    with build_opener(ProxyHandler({})).open(request, timeout=120) as response:
+        return json.load(response)

@@ -68,3 +68,11 @@ async def test_an_unknown_agent_and_a_guest_are_refused_before_any_case(hass):
     with pytest.raises(UnreachableError, match="token of an administrator"):
         async with opened(tape.url, act=True, token=TOKENS["guest"]):
             pass
+
+
+async def test_an_agent_that_acts_and_then_crashes_has_failed(hass):
+    thermostat = {"name": "Thermostat", "domain": "climate"}
+    async with opened(hass(thermostat).url, act=True) as target:
+        turn = await say_once(target, "set the thermostat to twenty point five degrees")
+        assert await states(target, "Thermostat.temperature") == {"Thermostat.temperature": 18}
+    assert (turn.stop.reason, turn.stop.calls_hidden) == ("not_handled", True)

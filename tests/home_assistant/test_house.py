@@ -153,10 +153,18 @@ def test_what_others_switch_meanwhile_is_left_alone():
     footprint.note(change("light.ours", id="1", user_id="us"))
     footprint.note(change("light.by_a_person", id="2", user_id="them"))
     footprint.note(change("light.by_the_clock", id="3"))
-    footprint.end_turn()
+    for cause, name in (("6", "light.by_a_careless_intent"), ("7", "light.by_a_schedule")):
+        called = EventData(service="turn_on", service_data={"entity_id": name})
+        footprint.note(BusEvent("call_service", called, Context(cause)))
+        footprint.note(change(name, id=cause))
+    footprint.end_turn(affected=["light.by_a_careless_intent"])
     footprint.note(change("light.by_an_automation_that_we_set_off", id="4", parent_id="1"))
     footprint.note(change("light.by_our_user_in_the_app", id="5", user_id="us"))
-    assert set(footprint.before) == {"light.ours", "light.by_an_automation_that_we_set_off"}
+    assert set(footprint.before) == {
+        "light.ours",
+        "light.by_a_careless_intent",
+        "light.by_an_automation_that_we_set_off",
+    }
 
 
 async def test_on_a_bare_instance_a_device_of_unknown_state_is_left_off(hass):

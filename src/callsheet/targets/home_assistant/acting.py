@@ -51,9 +51,11 @@ class ActingConversation(Conversation):
         turn = await last_turn(self._connection, self._id, message.text) if self._id else None
         events = list(events_in(turn or [], self._home))
         called = [event.name for event in events if isinstance(event, Call)]
-        self._footprint.end_turn(ran_trigger=TRIGGER in called)
+        affected = [key for item in turn or () if item.response for key in item.response.targets]
+        self._footprint.end_turn(ran_trigger=TRIGGER in called, affected=affected)
         response = answer.response
-        if response.response_type == "error" and response.data.code == "unknown" and not called:
+        acted_unseen = not called and self._footprint.services_called > services_before
+        if response.data.code == "unknown" and not (called or acted_unseen):
             # This is how an agent says that its model is down, and a dead model passes nothing.
             raise OutageError(f"the agent gave no answer: {excerpt(response.words)}", rule="crashed")
         for event in events:
@@ -61,7 +63,6 @@ class ActingConversation(Conversation):
         reason = _stop_reason(answer, [event for event in events if isinstance(event, ToolResult)])
         if response.words:
             yield Question(response.words) if reason == "question" else Text(response.words)
-        acted_unseen = not called and self._footprint.services_called > services_before
         yield Stop(reason, calls_hidden=turn is None or acted_unseen)
 
     async def state(self, wanted: Collection[str]) -> dict[str, Any]:

@@ -34,6 +34,10 @@ class Response(Struct, frozen=True):
     data: ResponseData = ResponseData()
 
     @property
+    def targets(self) -> list[str]:
+        return [each.id for each in self.data.success if each.id]
+
+    @property
     def words(self) -> str:
         spoken = self.speech.get("plain") or self.speech.get("ssml") or {}
         return str(spoken.get("speech") or "")
@@ -124,8 +128,7 @@ def events_in(turn: list[Item], home: Home) -> Iterator[Call | ToolResult | Reas
             yield Reasoning(item.thinking_content)
         for call in item.tool_calls:
             name, response = _intent_name(call.tool_name), responses.get(call.id)
-            targets = [each.id for each in response.data.success if each.id] if response else []
-            aliases = home.aliases(name, call.tool_args, targets)
+            aliases = home.aliases(name, call.tool_args, response.targets if response else ())
             yield Call(call.id, name, raw_arguments(call.tool_args), observed=True, aliases=aliases)
         if item.role == "tool_result":
             yield ToolResult(item.tool_call_id, _intent_name(item.tool_name), item.output, item.problem)

@@ -1,5 +1,6 @@
 """Which devices a case touched, told apart from what people and automations did meanwhile."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,11 @@ class EventData(Struct, frozen=True):
     service: str = ""
     service_data: dict[str, Any] | None = None
 
+    @property
+    def targets(self) -> list[str]:
+        named = (self.service_data or {}).get("entity_id", [])
+        return [str(each) for each in (named if isinstance(named, list) else [named])]
+
 
 class BusEvent(Struct, frozen=True):
     event_type: str
@@ -24,6 +30,7 @@ class BusEvent(Struct, frozen=True):
 
 
 EVENT_TYPES = ("state_changed", "call_service", "automation_triggered")
+_CALLED_BY_NOBODY = ("set_temperature",)  # HassClimateSetTemperature does not say who asked for it.
 
 
 @dataclass
@@ -39,14 +46,20 @@ class Footprint:
     def begin_turn(self) -> None:
         self._turn = []
 
-    def end_turn(self, *, ran_trigger: bool = False) -> None:
-        """What our user caused during a turn is ours. A sentence trigger's automation names no user."""
+    def end_turn(self, *, ran_trigger: bool = False, affected: Collection[str] = ()) -> None:
+        """What our user caused during a turn is ours, and so is what its intents did in nobody's name."""
         events, self._turn = self._turn or [], None
         for event in events:
-            is_trigger = event.event_type == "automation_triggered" and event.context.parent_id is None
-            is_our_user = event.context.user_id is not None and self.user_id in (None, event.context.user_id)
-            if is_our_user or (ran_trigger and is_trigger):
-                self._causes.add(event.context.id)
+            cause, data = event.context, event.data
+            if cause.user_id is not None:
+                is_ours = self.user_id in (None, cause.user_id)
+            elif event.event_type == "automation_triggered":
+                is_ours = ran_trigger and cause.parent_id is None
+            else:
+                is_intents = data.service in _CALLED_BY_NOBODY or any(key in affected for key in data.targets)
+                is_ours = is_intents and cause.parent_id is None
+            if is_ours:
+                self._causes.add(cause.id)
         as_they_were = {
             event.data.entity_id: event.data.old_state for event in reversed(events) if event.data.old_state
         }
@@ -78,9 +91,8 @@ class Footprint:
                 self.before.setdefault(data.entity_id, data.old_state)
         elif event.event_type == "call_service" and is_ours:
             self.services_called += 1
-            fields = dict(data.service_data or {})
-            named = fields.pop("entity_id", [])
-            for entity_id in map(str, named if isinstance(named, list) else [named]):
+            fields = (data.service_data or {}).keys() - {"entity_id"}
+            for entity_id in data.targets:
                 self.claim(entity_id, states)
                 if entity_id in states and (fields or LEADS_TO.get(data.service) != states[entity_id].state):
                     self.unconfirmed.add(entity_id)
