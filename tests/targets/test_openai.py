@@ -186,3 +186,17 @@ def test_models_are_shown_side_by_side(cli, model):
     sides = [(side["success_rate"], side["input_tokens"]) for side in ran.results["summary"]["sides"]]
     assert (ran.code, sides) == (1, [(100, 10), (0, 10)])
     assert all(word in ran.text for word in ("Side by side", "p50", "p95", "tokens", "(small)"))
+
+
+def test_a_stream_never_shares_its_connection(cli, serve):
+    connections = set()
+
+    async def stream(request):
+        connections.add(request.transport)
+        return sse({"content": "Hi."})
+
+    app = web.Application()
+    app.router.add_post("/chat/completions", stream)
+    suite = "- {utterance: [a, b, c], tool: null}"
+    ran = run_suite(cli, suite, "--target", f"openai:{serve(app)}", "-j", "1", "--stream")
+    assert (ran.code, len(connections)) == (0, 3)

@@ -16,6 +16,8 @@ from callsheet.support.files import MEGABYTE
 from callsheet.support.text import excerpt
 
 CONNECT_SECONDS = 3.0
+# Below what servers allow: a request on a connection that one is just closing is lost, and we never repeat it.
+IDLE_SECONDS = 1.0
 MAX_REPLY_BYTES = 10 * MEGABYTE
 
 
@@ -46,7 +48,7 @@ def _sounds_secret(name: str) -> bool:
     return any(word in name.lower() for word in ("auth", "key", "token", "secret", "cookie", "password"))
 
 
-def open_session(headers: Mapping[str, str] | None = None) -> aiohttp.ClientSession:
+def open_session(headers: Mapping[str, str] | None = None, *, reuse: bool = True) -> aiohttp.ClientSession:
     """A session with no overall time limit (the caller has one) and no cookies shared between cases."""
     for name, value in (headers or {}).items():
         if _sounds_secret(name):
@@ -55,7 +57,9 @@ def open_session(headers: Mapping[str, str] | None = None) -> aiohttp.ClientSess
             raise UsageError(f"the header {name} holds a line break", hint="check the value that fills it")
     return aiohttp.ClientSession(
         headers=headers,
-        connector=aiohttp.TCPConnector(limit=0),
+        connector=aiohttp.TCPConnector(
+            limit=0, force_close=not reuse, keepalive_timeout=IDLE_SECONDS if reuse else None
+        ),
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(total=None, connect=CONNECT_SECONDS),
     )

@@ -66,7 +66,9 @@ class OpenAITarget(Target):
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
-        async with http.open_session(self._headers) as self.session:
+        # llama.cpp's server closes the connection after a stream, though it says that it will not.
+        streams = self.settings.stream or self.settings.options.get("stream")
+        async with http.open_session(self._headers, reuse=not streams) as self.session:
             yield
 
     def converse(self, opening: Opening) -> AbstractAsyncContextManager[Conversation]:
