@@ -58,6 +58,7 @@ VERDICTS = [
     ("asks: true", ["Ποιο από τα δύο;"], "pass"),
     ("asks: true", ["See https://example.com/a?b=1; done."], "fail dialogue no-question"),
     ("asks: true", [LAMP, "Done. Anything else?"], "fail dialogue no-question"),
+    ("asks: true, tool: null", [LAMP, "Done."], "fail dialogue no-question"),
     ("asks: true, tool: lamp", [LAMP, "There are two. Which?"], "pass"),
     ("asks: {contains: room}", ["Tell me the room."], "pass"),
     ("asks: {contains: room}", ["Which lamp?"], "fail dialogue wrong-question"),

@@ -111,5 +111,7 @@ def _moment(finding: Finding, scene: Scene) -> tuple[int, int]:
     if finding.layer == "hearing":
         return -1, layer
     if finding.event is not None and isinstance(events[finding.event], Call | ToolResult):
-        return finding.event, layer
+        # A guess in place of a question is a fault of dialogue, also where the turn says `tool: null`.
+        is_guess = finding.rule == "unexpected-call" and scene.case.turns[scene.index].expect.asks
+        return finding.event, len(LAYER_ORDER) if is_guess else layer
     return len(events), 0 if finding.rule == "call-in-text" else layer
