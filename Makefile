@@ -10,7 +10,7 @@ demo: .venv/.core
 	$(BIN)/callsheet demo
 
 demo-voice: .venv/.voice
-	$(BIN)/callsheet demo --full -c spoken
+	$(BIN)/callsheet demo --full -c tool_execution
 
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal $(PYTEST_FLAGS)
