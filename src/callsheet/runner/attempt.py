@@ -41,14 +41,19 @@ class Performance:
         try:
             async with AsyncExitStack() as self._stack:
                 await self.open()
-                for index in range(len(self._case.turns)):
-                    await self.play_turn(index)
-                    if outcome_of(self._findings) != "pass":
-                        break
+                while await self._has_next_turn():
+                    await self.play_turn(len(self._turns))
         except OutageError as error:  # In opening or closing.
             if outcome_of(self._findings) == "pass":
                 last = self._turns.pop() if self._turns else TurnRecord(self._case.turns[0].utterance or "")
                 self._add(replace(last, outage=self._note(error)))
+        return self._attempt()
+
+    async def _has_next_turn(self) -> bool:
+        """Async, for a conversation whose turns are not known beforehand."""
+        return len(self._turns) < len(self._case.turns) and outcome_of(self._findings) == "pass"
+
+    def _attempt(self) -> Attempt:
         return Attempt(outcome_of(self._findings), self._transcript(), tuple(self._findings))
 
     async def open(self) -> None:

@@ -16,12 +16,25 @@ from callsheet.support.text import counted, excerpt
 
 MOST_FAILURES = 100
 _MOST_FINDINGS = 4
+_LABELS = {"fail": ("FAIL", "bold red"), "error": ("ERROR", "bold yellow")}
+
+
+class _PlainPage(Page):
+    def __str__(self) -> str:
+        return "\n".join("".join(text for text, _ in line).rstrip() for line in self._lines)
+
+
+def problem_as_text(result: Result) -> str:
+    """A failure or an error, worded as the terminal shows it."""
+    page = _PlainPage()
+    _show_result(page, Run(kind="run"), result)
+    return str(page)
 
 
 def show_failures(page: Page, run: Run) -> None:
     failures = [result for result in run.results if result.outcome == "fail"]
     for result in failures[:MOST_FAILURES]:
-        _show_result(page, run, result, ("FAIL", "bold red"))
+        _show_result(page, run, result)
     if len(failures) > MOST_FAILURES:
         page.heading(
             f"… and {counted(len(failures) - MOST_FAILURES, 'more failure')}; -o and --html hold them all"
@@ -34,7 +47,7 @@ def show_errors(page: Page, run: Run) -> None:
         grouped(errors, lambda each: (each.key.target, each.blamed and each.blamed.message)).values()
     )
     for first, *others in groups[:MOST_FAILURES]:
-        _show_result(page, run, first, ("ERROR", "bold yellow"))
+        _show_result(page, run, first)
         if others:
             page.line(f"  the same for {counted(len(others), 'more case')}: {_names(others)}")
     if len(groups) > MOST_FAILURES:
@@ -63,12 +76,12 @@ def show_skips(page: Page, run: Run) -> None:
     page.listing("Skipped", [f"{_names(results)}: {reason}" for reason, results in skips.items()])
 
 
-def _show_result(page: Page, run: Run, result: Result, label: Piece) -> None:
+def _show_result(page: Page, run: Run, result: Result) -> None:
     blamed = result.blamed
     page.gap()
     layer = f"  [{blamed.layer}]" if blamed else ""
     page.line(
-        label,
+        _LABELS[result.outcome],
         "  ",
         (title_of(run, result), "bold"),
         (layer, "magenta"),

@@ -1,0 +1,143 @@
+"""The `converse` fixture: a Python test holds a conversation, with a suite's keys."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import pytest
+from msgspec.structs import replace
+
+from callsheet.api.choosing import GivenTarget
+from callsheet.api.holding import BackgroundLoop
+from callsheet.api.live import LiveConversation
+from callsheet.api.matching import Reply
+from callsheet.api.written import Written, next_turn, opening_case
+from callsheet.checks.scene import Scene
+from callsheet.model import case as model
+from callsheet.model.events import Call, ToolResult
+from callsheet.model.results import ConversationDetail, Result
+from callsheet.pytest_plugin import verdicts
+from callsheet.pytest_plugin.harness import Harness
+from callsheet.support.secrets import scrubbed
+
+
+class Turn:
+    """What the assistant did in one turn. What the target cannot show fails the test, and is never empty."""
+
+    def __init__(self, item: pytest.Item, result: Result) -> None:
+        detail = result.detail
+        assert isinstance(detail, ConversationDetail)
+        self._item, self._result = item, result
+        self._scene = Scene.of(detail.case, detail.attempts[0].transcript, len(detail.case.turns) - 1)
+
+    @property
+    def reply(self) -> str:
+        self._require(self._scene.transcript.replies, "it reads the reply, and this target gives none")
+        return Reply(self._scene.reply)
+
+    @property
+    def calls(self) -> list[Call]:
+        self._require(not self._scene.calls_are_hidden, "it reads calls, and this target's calls are hidden")
+        return self._scene.calls
+
+    @property
+    def results(self) -> list[ToolResult]:
+        self._require(
+            not self._scene.calls_are_hidden, "it reads results, and this target's calls are hidden"
+        )
+        return self._scene.record.tool_results
+
+    @property
+    def seconds(self) -> float:
+        return self._scene.record.seconds
+
+    def __repr__(self) -> str:
+        return f"<Turn {scrubbed(self._scene.record.sent)!r}>"
+
+    def _require(self, is_shown: bool, reason: str) -> None:
+        if not is_shown:
+            verdicts.settle(self._item, replace(self._result, outcome="skip", skip_reason=reason))
+
+
+class Conversation:
+    def __init__(
+        self, item: pytest.Item, loop: BackgroundLoop, live: LiveConversation, case: model.Case
+    ) -> None:
+        self._item, self._loop, self._live, self._case = item, loop, live, case
+        self._files: list[str] = []  # Where each turn was written.
+
+    def say(self, utterance: str, **expected: Any) -> Turn:
+        """Say one thing, and fail the test unless the turn meets `expected`, the keys of a suite's turn."""
+        turn, file = self._read(utterance, expected)
+        with verdicts.errors_as_failures(self._item):
+            result = self._loop.call(self._live.say(turn))
+        return self._judge(result, file)
+
+    def say_async(self, utterance: str, **expected: Any) -> Coroutine[Any, Any, Turn]:
+        """`say`, leaving the test's own event loop free."""
+        turn, file = self._read(utterance, expected)
+        doubts, doubt = self._item.stash[verdicts.DOUBTS], f"{file}:{turn.line}: this turn was never awaited"
+        doubts.append(doubt)
+
+        async def play() -> Turn:
+            try:
+                with verdicts.errors_as_failures(self._item):
+                    result = await asyncio.wrap_future(self._loop.submit(self._live.say(turn)))
+            finally:
+                if doubt in doubts:
+                    doubts.remove(doubt)
+            return self._judge(result, file)
+
+        return play()
+
+    def end(self) -> None:
+        with verdicts.errors_as_failures(self._item):
+            result = self._loop.call(self._live.end())
+        if result:
+            verdicts.settle(self._item, self._placed(result))
+
+    def _read(self, utterance: str, expected: dict[str, Any]) -> tuple[model.Turn, str]:
+        with verdicts.errors_as_failures(self._item):
+            written = Written({"utterance": utterance, **expected})
+            return next_turn(written, self._case), verdicts.short_path(str(written.path))
+
+    def _judge(self, result: Result, file: str) -> Turn:
+        index = len(self._files)
+        self._files.append(file)
+        result = self._placed(result)
+        verdicts.settle(self._item, result)
+        verdicts.warn_of((each for each in result.warnings if (each.turn or 0) == index), Path.cwd())
+        return Turn(self._item, result)
+
+    def _placed(self, result: Result) -> Result:
+        """A fixture may start the conversation in one file, and the test speak in another."""
+        files = dict(enumerate(self._files))
+        findings = (
+            each if each.turn is None else replace(each, file=files.get(each.turn, each.file))
+            for each in result.findings
+        )
+        return replace(result, findings=tuple(findings))
+
+
+class Converse:
+    def __init__(self, item: pytest.Item, target: str | None) -> None:
+        self._item, self._target = item, target
+        self._endings = ExitStack()
+        verdicts.watch(item)
+
+    def __call__(self, *, target: GivenTarget | None = None, **settings: Any) -> Conversation:
+        """Start a fresh conversation. `settings` are keys of a suite, such as `tools` and `system`."""
+        item, harness = self._item, Harness.of(self._item.config)
+        with verdicts.errors_as_failures(item):
+            case = opening_case(Written(settings), item.name)
+            opened = harness.opened(item.session)
+            shared = opened.target(self._target if target is None else target, harness.project_of(item.path))
+            harness.refuse_parallel(shared, case)
+            conversation = Conversation(item, opened.loop, LiveConversation(shared, case), case)
+        self._endings.callback(conversation.end)
+        return conversation
+
+    def end_all(self) -> None:
+        self._endings.close()
