@@ -1,0 +1,36 @@
+"""The fixed list of mutations, and the reasons why a mutant may stay out of the score."""
+
+from typing import Literal, TypeAlias, get_args
+
+from msgspec import Struct
+
+from callsheet.model.transcript import TurnRecord
+
+Mutation: TypeAlias = Literal[
+    "wrong-tool",
+    "wrong-argument",
+    "missing-argument",
+    "dropped-call",
+    "surplus-call",
+    "wrong-number",
+    "ignored-result",
+    "ignored-error",
+    "no-question",
+    "wrong-answer",
+]
+MUTATIONS: tuple[Mutation, ...] = get_args(Mutation)
+CALL_MUTATIONS = MUTATIONS[:5]
+
+Excuse: TypeAlias = Literal["alternative", "allowed", "admitted", "optional", "judge", "state", "undecided"]
+
+
+class Mutant(Struct, frozen=True):
+    """One turn, broken in one way."""
+
+    mutation: Mutation
+    change: str  # In words.
+    record: TurnRecord
+    excuse: Excuse | None = None  # Why it would be no fault of the suite's to pass it.
+    call: int | None = None  # The index, among the saved turn's calls, of the one that was changed.
+    argument: str | None = None
+    lost: tuple[str | int, ...] = ()  # What the saved reply says and this one does not, best first.
