@@ -33,11 +33,12 @@ def command(suite: str, *flags: str | Path) -> list[str | Path]:
     return [sys.executable, "-m", "callsheet", "run", suite, *always, *flags]
 
 
-def run_spoken(folder: Path, suite: str, *flags: str | Path) -> Sequence[Result]:
+def run_spoken(folder: Path, suite: str, *flags: str | Path, may_error: bool = False) -> Sequence[Result]:
     """Failed cases are findings. Anything worse ends the benchmark, since its figures would mean nothing."""
     done = subprocess.run(command(suite, *flags), cwd=folder, capture_output=True, text=True, check=False)
-    results = read_results(folder / "results.json").results if done.returncode in (0, 1) else ()
-    if not results or any(result.outcome in ("error", "skip") for result in results):
+    results = read_results(folder / "results.json").results if done.returncode in (0, 1, 3) else ()
+    judged = [result.outcome in ("pass", "fail") for result in results]
+    if not any(judged) or not (may_error or all(judged)):
         sys.exit(f"callsheet run exited with {done.returncode}:\n{done.stdout}{done.stderr}")
     return results
 
