@@ -1,7 +1,8 @@
 """A run as a pull-request comment or a job summary."""
 
+import html
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from callsheet.analysis.recommendations import recommend
@@ -39,15 +40,15 @@ def write_markdown(path: Path, run: Run) -> None:
 
 def render_markdown(run: Run) -> str:
     summary = summarize(run.results)
-    red = worst_first(each for each in run.results if each.outcome in ("fail", "error"))
+    problems = _alike(each for each in worst_first(run.results) if each.outcome in ("fail", "error"))
     blocks = [
         *_verdict(run, summary),
-        *_problems(run, red),
+        *_problems(run, problems),
         *_sides(run, summary),
         *_doubts(run, summary),
         *_speech(run, summary),
         *_routing(run),
-        *_evidence(run, red),
+        *_evidence(run, [first for first, *_ in problems]),
     ]
     return _fitted(blocks)
 
@@ -102,12 +103,16 @@ def _verdict(run: Run, summary: Summary) -> Iterator[str]:
     yield from (_text(note) for note in run.provenance.notes[:5])
 
 
-def _problems(run: Run, red: Sequence[Result]) -> Iterator[str]:
+def _alike(results: Iterable[Result]) -> list[list[Result]]:
+    """An outage that hit many cases is said once."""
+
     def cause(result: Result) -> object:
-        """An outage that hit many cases alike is said once."""
         return result.key if result.outcome == "fail" else (result.key.target, _message(result))
 
-    groups = list(grouped(red, cause).values())
+    return list(grouped(results, cause).values())
+
+
+def _problems(run: Run, groups: Sequence[Sequence[Result]]) -> Iterator[str]:
     rows = [
         [
             f"{_MARKS[first.outcome]} {first.outcome}" + (" (critical)" if first.critical else ""),
@@ -196,8 +201,8 @@ def _evidence(run: Run, red: Sequence[Result]) -> Iterator[str]:
         if run.provenance.rerun and run.kind == "run":
             lines.append(f"rerun: {shlex.join([*run.provenance.rerun, '-t', str(result.number)])}")
         body = code_block("\n".join(printable(line).replace("\n", " ")[:400] for line in lines))
-        # Markdown's escapes do not work inside a tag, so the name stands on a line of its own.
-        yield f"<details><summary>\n\n{_name(title_of(run, result))}\n\n</summary>\n\n{body}\n\n</details>"
+        name = html.escape(_short(title_of(run, result), 120))  # Markdown's escapes do not work in a tag.
+        yield f"<details><summary><code>{name}</code></summary>\n\n{body}\n\n</details>"
 
 
 def _script(result: Result) -> list[str]:

@@ -5,6 +5,7 @@ page's script builds only those on show, which keeps a run of 10,000 cases quick
 """
 
 from base64 import b64encode
+from collections.abc import Callable
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
@@ -17,7 +18,7 @@ from callsheet.analysis.recommendations import recommend
 from callsheet.analysis.routing import routing_of
 from callsheet.analysis.summary import summarize
 from callsheet.analysis.tally import Tally, grouped
-from callsheet.model.results import Run
+from callsheet.model.results import Result, Run
 from callsheet.reports import overview, wording
 from callsheet.reports.html import charts
 from callsheet.reports.html.audio import Clips
@@ -36,13 +37,13 @@ def render_html(run: Run) -> str:
     # In this order, failures have the first claim on the room for audio.
     cases = [case_view(run, result, tags, clips) for result in overview.worst_first(run.results)]
     style, script = _asset("report.css"), _asset("report.js")
-    suites = {name: Tally.of(each) for name, each in grouped(run.results, lambda r: r.key.suite).items()}
     return _template().render(
         run=run,
         summary=summary,
         headline=overview.headline_of(run, summary),
         routing=routing,
-        suites=sorted(suites.items(), key=lambda item: (not item[1].judged, item[1].pass_rate)),
+        suites=_weakest_first(run, lambda result: result.key.suite),
+        categories=_weakest_first(run, lambda result: result.category),
         advice=recommend(run.results, routing) if run.kind == "run" else [],
         heat_map=charts.heat_map(routing),
         latency=charts.latency(run, summary),
@@ -54,6 +55,11 @@ def render_html(run: Run) -> str:
         script=Markup(script),
         data=Markup(msgspec.json.encode(cases).decode().replace("<", "\\u003c")),
     )
+
+
+def _weakest_first(run: Run, name_of: Callable[[Result], str | None]) -> list[tuple[str, Tally]]:
+    tallies = [(name, Tally.of(each)) for name, each in grouped(run.results, name_of).items() if name]
+    return sorted(tallies, key=lambda item: (not item[1].judged, item[1].pass_rate))
 
 
 def _asset(name: str) -> str:

@@ -12,6 +12,7 @@ from callsheet.model.atom import AtomDetail
 from callsheet.model.findings import Finding
 from callsheet.model.process import ProcessDetail
 from callsheet.model.results import ConversationDetail, Result, Run
+from callsheet.model.scenario import ScenarioDetail
 from callsheet.model.transcript import Transcript, TurnRecord
 from callsheet.reports.dialogue import dialogue
 from callsheet.reports.html.audio import Clips
@@ -41,7 +42,8 @@ def case_view(run: Run, result: Result, tags: Tags, clips: Clips) -> View:
     findings = sorted(result.findings, key=lambda each: (each is not blamed, each.severity != "error"))
     can_rerun = run.provenance.rerun and run.kind == "run"
     names = [("suite", key.suite), ("side", key.target, key.condition), ("layer", result.layer)]
-    names += [("tool", command_of(result)), *(("cell", *cell) for cell in cells_of(result))]
+    names += [("category", result.category), ("tool", command_of(result))]
+    names += [("cell", *cell) for cell in cells_of(result)]
     return _view(
         id=key.id,
         title=_title(result),
@@ -53,7 +55,7 @@ def case_view(run: Run, result: Result, tags: Tags, clips: Clips) -> View:
         flags=list(_flags(result)),
         seconds=result.seconds,
         time=None if result.seconds is None else duration(result.seconds),
-        why=findings[0].message if findings else result.skip_reason,
+        why=result.skip_reason or (findings[0].message if findings else _subtitle(result)),
         tags=[tags.of(*name) for name in names],
         findings=[_finding(result, each) for each in findings],
         talks=list(_talks(detail, result, clips)) if isinstance(detail, ConversationDetail) else None,
@@ -91,8 +93,16 @@ def _title(result: Result) -> str:
     return utterance or result.description or result.key.id
 
 
+def _subtitle(result: Result) -> str | None:
+    """What a passing row adds to its title: the test behind a lane's case, or what a scenario saw."""
+    detail = result.detail
+    if isinstance(detail, ProcessDetail) and detail.test != result.key.id:
+        return detail.test
+    return detail.note if isinstance(detail, ScenarioDetail) else None
+
+
 def _flags(result: Result) -> Iterator[str]:
-    if result.critical:
+    if result.critical and result.outcome != "pass":
         yield "critical"
     if isinstance(result.detail, ConversationDetail) and result.detail.is_flaky:
         yield "flaky"
@@ -162,8 +172,11 @@ def _facts(result: Result) -> Iterator[tuple[str, str]]:
         case = detail.case
         yield "Suite", f"{case.suite}:{case.line}" if case.line else case.suite
         yield "About", result.description or ""
-        for call in case.expected_calls():
-            yield "Expects", f"{call.tool} {_json(call.args) if call.args else ''}".strip()
+        for turn in case.turns:
+            for expectation in turn.expect.walk():
+                name = "Expects" if expectation is turn.expect else "Accepts"
+                for call in expectation.calls or ():
+                    yield name, f"{call.tool} {_json(call.args) if call.args else ''}".strip()
         yield "Judged", _DEPTHS.get(str(case.until), "") if detail.attempts else ""
         return
     yield "Suite", result.key.suite

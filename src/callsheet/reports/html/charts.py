@@ -1,4 +1,4 @@
-"""What the charts show. Positions are in percent, so that a chart fits any width and its text keeps its size."""
+"""What the charts show. Positions are in percent, so a chart fits any width with its text unscaled."""
 
 import math
 import re
@@ -16,7 +16,7 @@ from callsheet.reports.overview import side_name
 
 MOST_TOOLS = 20
 _FEW_TOOLS = 8
-_NOISE_LEVEL = re.compile(r"(?:^|, )(?:(?:SNR )?(-?\d+(?:\.\d+)?) dB(?: SNR)?|clean)$")
+_NOISE_LEVEL = re.compile(r"(?:^|, )(?:SNR (-?\d+(?:\.\d+)?) dB|clean)$")  # The end of a condition.
 
 
 class Cell(NamedTuple):
@@ -39,7 +39,7 @@ def heat_map(routing: Routing) -> HeatMap | None:
     for cell in routing.confused:
         if len(chosen.union(cell)) <= MOST_TOOLS:
             chosen.update(cell)
-    if not chosen:
+    if len(chosen) < 2:
         return None
     names = sorted(chosen, key=lambda name: (name == NO_CALL, name))
     totals: Counter[str] = Counter()
