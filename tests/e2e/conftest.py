@@ -1,1 +1,1 @@
-from tests.gateway.servers import _own_home_and_lock, gateway, probe, scripted  # noqa: F401
+from tests.gateway.servers import _own_home_and_lock, gateway, hurried, probe, scripted  # noqa: F401

@@ -132,9 +132,9 @@ def test_a_fault_fails_its_own_scenario_and_no_other(e2e, gateway, fault, failin
 
 
 @pytest.mark.parametrize(("fault", "number"), [("empty-search", 8), ("never-finishes", 12)])
-def test_what_never_comes_fails(e2e, gateway, tmp_path, fault, number):
+def test_what_never_comes_fails(e2e, gateway, hurried, tmp_path, fault, number):
     url = gateway("--fault", fault, data=(data := tmp_path / "data"))
-    assert labelled(e2e(url, "--timeout", 1.5, only=[number]), "FAIL") == [number]
+    assert labelled(e2e(url, *hurried(), only=[number]), "FAIL") == [number]
     assert stored(data, "channels") == ["General"]
 
 
@@ -172,15 +172,16 @@ def test_a_crash_or_a_hang_does_not_stop_the_rest(e2e, gateway, monkeypatch):
         raise KeyError("oops")
 
     async def hang(stage):
+        monkeypatch.setattr(driver, "_WAITS_PER_SCENARIO", 1)  # For those that follow.
         await driver.asyncio.Event().wait()
 
     first, second, *rest = SCENARIOS
     monkeypatch.setattr(driver, "SCENARIOS", (replace(first, play=crash), replace(second, play=hang), *rest))
-    monkeypatch.setattr(driver, "_WAITS_PER_SCENARIO", 1)
-    finished = e2e(gateway(), "--timeout", 2, only=[1, 2, 6])
+    monkeypatch.setattr(driver, "_WAITS_PER_SCENARIO", 0.005)
+    finished = e2e(gateway(), "--timeout", 20, only=[1, 2, 6])
     assert (labelled(finished, "FAIL"), labelled(finished, "PASS")) == ([1, 2], [6])
     assert "crashed: KeyError" in finished.out
-    assert "did not end within 2 s" in finished.out
+    assert "did not end within 0.1 s" in finished.out
 
 
 @pytest.mark.parametrize("key", ["tools", "4"])
@@ -238,12 +239,12 @@ def test_a_second_driver_waits_for_the_first():
         ("false {name}", "true", "create command exited with 1"),
     ],
 )
-def test_a_job_that_does_not_land_fails_with_the_likely_cause(e2e, gateway, create, listing, said):
+def test_a_job_that_does_not_land_fails_with_the_likely_cause(e2e, gateway, hurried, create, listing, said):
     Path("jobs").touch()
     Path("callsheet.toml").write_text(
         f'[gateway.jobs]\ncreate = "{create}"\nlist = "{listing}"\nremove = "true {{id}}"'
     )
-    finished = e2e(gateway(), "--timeout", 1.5, only=[7])
+    finished = e2e(gateway(), *hurried(17), only=[7])
     assert (labelled(finished, "FAIL"), said in finished.out) == ([7], True), finished.text
     assert ("jobs left behind" in finished.err) == ("running" in said)
 

@@ -139,7 +139,8 @@ def test_delays_hold_the_answer_back(url):
     assert frames[-2]["choices"][0]["finish_reason"] == "length"
 
 
-def test_a_runaway_pattern_is_an_error_and_not_a_hang(url):
+def test_a_runaway_pattern_is_an_error_and_not_a_hang(url, monkeypatch):
+    monkeypatch.setattr("callsheet.fakes.script._MATCH_SECONDS", 0.1)
     answer = chat(url, "a" * 200 + "!")
     assert (answer.status, "took too long" in answer.json["error"]["message"]) == (500, True)
 

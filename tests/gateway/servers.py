@@ -2,14 +2,19 @@
 
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from aiohttp import web
 
+from callsheet.e2e import driver, scheduler
+from callsheet.gateway import client
+from callsheet.gateway.codes import Code
 from callsheet_sample.gateway.server import build_app, build_parser
 
 TOKEN = "sample-token"
+PATIENCE = 20
 EXAMPLES = Path(__file__).parents[2] / "examples" / "gateway"
 
 
@@ -39,7 +44,41 @@ def gateway(serve, tmp_path_factory):
 
 @pytest.fixture
 def probe(cli):
-    return lambda url, *flags: cli("probe", "--url", url, "--token", TOKEN, "--timeout", 20, *flags)
+    return lambda url, *flags: cli("probe", "--url", url, "--token", TOKEN, "--timeout", PATIENCE, *flags)
+
+
+@pytest.fixture
+def hurried(monkeypatch):
+    """Gives a short `--timeout` that binds only the waits which end in `codes`.
+
+    All other waits stay long, so that a loaded machine cannot make the wrong one run out.
+    """
+    waiting, turn, open_link, output_of = (
+        client.Client.waiting,
+        client.Client.turn,
+        client.open_link,
+        scheduler._output_of,
+    )
+
+    def flags(*codes):
+        def patient_waiting(self, code, goal, seconds=None):
+            return waiting(self, code, goal, seconds if code in codes else PATIENCE)
+
+        async def patient_turn(self, *args, **options):
+            given, self.endpoint = self.endpoint, replace(self.endpoint, timeout=PATIENCE)
+            await turn(self, *args, **options)
+            self.endpoint = given
+
+        monkeypatch.setattr(client.Client, "waiting", patient_waiting)
+        monkeypatch.setattr(client.Client, "turn", turn if Code.TURN_TIMED_OUT in codes else patient_turn)
+        monkeypatch.setattr(
+            client, "open_link", lambda to, log: open_link(replace(to, timeout=PATIENCE), log)
+        )
+        monkeypatch.setattr(scheduler, "_output_of", lambda run, label, _: output_of(run, label, PATIENCE))
+        monkeypatch.setattr(driver, "_WAITS_PER_SCENARIO", 1000)
+        return "--timeout", 0.1
+
+    return flags
 
 
 class Peer:

@@ -62,13 +62,9 @@ def test_a_bad_frame_gives_the_code_of_the_request(probe, scripted, said, code, 
     assert (finished.code, said in finished.out.rpartition("== FAIL")[2]) == (code, True), finished.text
 
 
-@pytest.fixture
-def impatient(cli):
-    return lambda url, *flags: cli("probe", "--url", url, "--token", TOKEN, "--timeout", 1.5, *flags)
-
-
-def test_silence_is_3_and_is_no_refusal(impatient, scripted):
-    assert impatient(scripted(lambda peer: peer.read(), greet=False), "--authfail").code == 3
+def test_silence_is_3_and_is_no_refusal(cli, hurried, scripted):
+    url = scripted(lambda peer: peer.read(), greet=False)
+    assert cli("probe", "--url", url, "--authfail", *hurried(3)).code == 3
 
 
 @pytest.mark.parametrize(("close_code", "authfail", "plain"), [(4401, 0, 3), (1011, 3, 3)])
@@ -90,7 +86,7 @@ def test_another_error_or_a_bare_ack_is_4(probe, scripted, kind, flags):
     assert probe(scripted(script, greet=False), *flags).code == 4
 
 
-def test_endless_chatter_times_out_and_is_not_all_kept(impatient, scripted, monkeypatch):
+def test_endless_chatter_times_out_and_is_not_all_kept(cli, scripted, monkeypatch):
     async def script(peer):
         await peer.echo()
         while True:
@@ -98,7 +94,18 @@ def test_endless_chatter_times_out_and_is_not_all_kept(impatient, scripted, monk
             await asyncio.sleep(0.001)
 
     monkeypatch.setattr(log, "MAX_FRAMES", 30)
-    finished = impatient(scripted(script), *SEND, "--record", "frames.jsonl")
+    finished = cli(
+        "probe",
+        "--url",
+        scripted(script),
+        "--token",
+        TOKEN,
+        "--timeout",
+        1.5,
+        *SEND,
+        "--record",
+        "frames.jsonl",
+    )
     assert finished.code == 6
     assert "more frames" in finished.out
     assert len(Path("frames.jsonl").read_text().splitlines()) == 30 + 2
@@ -280,3 +287,69 @@ def test_the_broadcast_of_another_channel_is_not_our_answer(probe, scripted):
         await peer.send("channel.created", chat_id="c2", name="ours")
 
     assert "== channel created: c2" in probe(scripted(script), "--channel-create", "ours").out
+
+
+def test_a_gateway_that_refuses_a_token_and_then_lets_it_in_is_5(probe, scripted):
+    async def script(peer):
+        await peer.read()
+        await peer.send("error", code="auth")
+        await peer.send("hello.ack", cursor=0, chat_id="main")
+
+    assert probe(scripted(script, greet=False), "--authfail").code == 5
+
+
+@pytest.mark.parametrize(
+    ("cursor", "replayed", "code"),
+    [(10, [11, 12], 0), (11, [12], 0), (10, [11], 8), (10, [12], 8), (0, [], 8)],
+)
+def test_a_sync_must_bring_back_the_turn_that_was_just_stored(probe, scripted, cursor, replayed, code):
+    async def script(peer):
+        await peer.echo()
+        await peer.answer()
+        await peer.read()
+        for seq in replayed:
+            await peer.send("message", {"seq": seq}, message_id=f"m{seq}")
+        await peer.send("sync.done", cursor=12)
+
+    assert probe(scripted(script), *SEND, "--sync", cursor).code == code
+
+
+@pytest.mark.parametrize(("cursor", "is_warned"), [(3, True), (10, False)])
+def test_an_empty_sync_from_below_the_newest_seq_is_a_warning(probe, scripted, cursor, is_warned):
+    async def script(peer):
+        await peer.read()
+        await peer.send("sync.done", cursor=10)
+
+    finished = probe(scripted(script), "--sync", cursor)
+    assert (finished.code, "== WARNING" in finished.out) == (0, is_warned)
+
+
+def test_an_update_that_was_cut_within_an_emoji_is_still_json(probe, scripted):
+    async def script(peer):
+        await peer.echo()
+        await peer.answer("half \ud83d, whole 😀, spelled \\ud83d")
+
+    finished = probe(scripted(script), *SEND, "--assert-turn")
+    assert (finished.code, "half �, whole 😀, spelled \\\\ud83d" in finished.out) == (0, True)
+
+
+def test_a_failure_is_printed_last_and_a_failed_tool_is_a_warning(probe, scripted):
+    async def script(peer):
+        await peer.echo()
+        await peer.send("tool.start", index=0, name="lamp")
+        await peer.send("tool.end", index=0, ok=False)
+        await peer.answer()
+
+    finished = probe(scripted(script), *SEND, "--assert-reasoning", "--assert-tools")
+    assert finished.out.splitlines()[-2:] == [
+        "== WARNING: ended in failure: lamp",
+        "== FAIL (11): no final message.stop carries reasoning",
+    ]
+
+
+def test_the_default_chat_is_no_new_channel(probe, scripted):
+    async def script(peer):
+        await peer.read()
+        await peer.send("channel.created", chat_id="main", name="ours")
+
+    assert probe(scripted(script), "--channel-create", "ours").code == 15

@@ -43,7 +43,7 @@ def created(finished):
     ],
 )
 def test_each_fault_gives_its_code_live_and_replayed_where_a_sound_gateway_gives_0(
-    gateway, probe, cli, code, fault, flags
+    gateway, probe, cli, hurried, code, fault, flags
 ):
     def run(url, *more):
         chat_id = created(probe(url, "--channel-create", "notes")) if "CHANNEL" in flags else None
@@ -53,7 +53,7 @@ def test_each_fault_gives_its_code_live_and_replayed_where_a_sound_gateway_gives
         given = [chat_id if flag == "CHANNEL" else flag for flag in flags]
         return cli("probe", "--url", url, "--token", TOKEN, "--record", "frames.jsonl", *given, *more)
 
-    broken = run(gateway("--fault", fault), *(("--timeout", 2) if code in (6, 17) else ()))
+    broken = run(gateway("--fault", fault), *(hurried(code) if code in (6, 17) else ()))
     assert (broken.code, broken.out.count("== FAIL")) == (code, 1), broken.text
     replayed = cli("probe", "--replay", "frames.jsonl")
     assert (replayed.code, replayed.out.count(f"== FAIL ({code})")) == (code, 1)
@@ -135,8 +135,15 @@ def test_an_older_gateway_skips_unless_strict(probe, gateway):
     assert probe(url, *SUM, *both).code == 19
 
 
-def test_status_alone_listens(probe, gateway):
-    assert probe(gateway("--fault", "empty-status"), "--assert-status").code == 19
+def test_status_alone_listens(probe, scripted, monkeypatch):
+    async def script(peer):
+        await peer.read()
+        peer.transport.write(b"".join(bytes([0x81, len(each)]) + each for each in frames))
+
+    # In one write, so that the status is there as soon as the ack is.
+    frames = [b'{"type": "hello.ack", "payload": {"cursor": 0, "chat_id": "main"}}', b'{"type": "status"}']
+    monkeypatch.setattr("callsheet.gateway.probe.STATUS_SECONDS", 0.1)
+    assert probe(scripted(script, greet=False), "--assert-status").code == 19
 
 
 def test_json_keeps_standard_output_for_frames(probe, gateway):
@@ -182,8 +189,8 @@ def test_no_offer_is_9(probe, gateway):
     assert probe(gateway(), *SUM, "--pull-offer", "--offer-grace", 0.1).code == 9
 
 
-def test_watch_does_not_take_our_own_turn_for_news(cli, gateway):
-    flags = ("--url", gateway(), "--token", TOKEN, "--timeout", 2, "--send", "hello", "--watch", "main")
+def test_watch_does_not_take_our_own_turn_for_news(cli, gateway, hurried):
+    flags = ("--url", gateway(), "--token", TOKEN, *hurried(17), "--send", "hello", "--watch", "main")
     assert cli("probe", *flags).code == 17
 
 

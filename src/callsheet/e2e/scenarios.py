@@ -68,8 +68,6 @@ async def _channels(stage: Stage) -> str:
     name = stage.new_name()
     async with stage.connect() as client:
         chat_id = (await requests.create_channel(client, name)).chat_id
-        if chat_id == client.reader.default_chat:
-            raise GatewayError(Code.CHANNEL_FAILED, "the new channel has the default chat's id")
         if requests.Channel(chat_id, name) not in await requests.list_channels(client):
             raise GatewayError(Code.CHANNEL_FAILED, f"{name} was created, but is not listed")
         await requests.delete_channel(client, chat_id)

@@ -79,16 +79,20 @@ def _reasoning(turn: Turn, final: Entry) -> Iterator[Verdict]:
 
 def _tools(turn: Turn, final: Entry) -> Iterator[Verdict]:
     running: dict[object, list[Entry]] = {}
-    finished = []
+    finished, broken = [], []
     for entry in turn.received("tool.start", "tool.end"):
         index = tool_index(entry.frame.payload)
         if entry.frame.type == "tool.start":
             running.setdefault(index, []).append(entry)
         elif index is not None and running.get(index):
             finished.append(running[index].pop())
+            if entry.frame.payload.get("ok") is False:
+                broken.append(finished[-1])
     left_open = [entry for entries in running.values() for entry in entries]
     if finished:
         yield Verdict("held", Code.NO_TOOL_PAIR, f"tools started and ended: {_names(finished)}")
+        if broken:
+            yield Verdict("warning", Code.NO_TOOL_PAIR, f"ended in failure: {_names(broken)}", broken[0])
         if left_open:
             yield Verdict("warning", Code.NO_TOOL_PAIR, f"never ended: {_names(left_open)}", left_open[0])
     elif left_open:

@@ -3,7 +3,7 @@
 import asyncio
 import uuid
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -18,6 +18,7 @@ from callsheet.gateway.turn import TurnReader
 from callsheet.support.text import excerpt
 
 AUTH_CLOSE_CODE = 4401
+_AFTER_REFUSAL_SECONDS = 1.0
 
 Id = Annotated[str, msgspec.Meta(min_length=1)]
 _Shape = TypeVar("_Shape")
@@ -110,10 +111,20 @@ class Client:
     async def offer_wrong_token(self) -> None:
         """Returns only if the gateway refuses it as a wrong token: a crash or silence is no refusal."""
         frame = await self._greet(f"wrong-{uuid.uuid4().hex}", None)
-        if frame and frame.type == "hello.ack":
+        if frame is None:
+            return
+        if frame.type == "hello.ack":
             raise GatewayError(Code.WRONG_TOKEN_ACCEPTED, "the gateway accepted a wrong token")
-        if frame and not _is_auth_error(frame):
+        if not _is_auth_error(frame):
             raise _not_an_ack(frame)
+        with suppress(
+            TimeoutError, LinkError
+        ):  # A handler that forgets to return carries on after the error.
+            async with asyncio.timeout(min(_AFTER_REFUSAL_SECONDS, self.endpoint.timeout)):
+                while (await self.receive()).type != "hello.ack":
+                    pass
+            message = "the gateway refused a wrong token, and then accepted it"
+            raise GatewayError(Code.WRONG_TOKEN_ACCEPTED, message)
 
     async def _greet(self, token: str, fcm_token: str | None) -> Frame | None:
         """The first frame, or None for the close that refuses a token."""

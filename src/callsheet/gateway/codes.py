@@ -39,4 +39,4 @@ class GatewayError(Exception):
 
 
 class DeclinedError(GatewayError):
-    """The gateway answered with `error`, so the connection is still good."""
+    """The gateway answered without doing what was asked, so the connection is still good."""

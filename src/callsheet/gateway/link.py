@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -24,6 +25,8 @@ from callsheet.support.text import excerpt
 MAX_FRAME_BYTES = 4 * MEGABYTE
 _CLOSE_SECONDS = 0.5
 _SECRET_FIELDS = ("token", "fcm_token")
+# JavaScript sends half a surrogate pair where it cuts text within an emoji. That is JSON, but not Unicode.
+_WHOLE_OR_HALF = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
 
 
 class LinkError(Exception):
@@ -97,7 +100,7 @@ class Link:
 
     async def _parse(self, text: str) -> list[Frame]:
         try:
-            data = msgspec.json.decode(text)
+            data = msgspec.json.decode(_WHOLE_OR_HALF.sub(lambda match: match[1] or "\ufffd", text))
         except (msgspec.DecodeError, RecursionError) as error:
             raise LinkError(f"a frame is not JSON: {excerpt(text, 120) or '(empty)'}") from error
         try:

@@ -89,6 +89,8 @@ async def _after_the_turn(client: Client, plan: Plan, tell: Tell) -> None:
     if plan.sync is not None:
         replay = await requests.sync(client, plan.sync)
         tell(f"synced: {counted(replay.count, 'message')}, cursor {replay.cursor}")
+        if not replay.count and plan.sync < client.reader.cursor:
+            tell(f"WARNING: nothing was replayed, though hello.ack gave the cursor {client.reader.cursor}")
     if plan.channel_delete is not None:
         await requests.delete_channel(client, plan.channel_delete)
         tell(f"channel deleted: {plan.channel_delete}")

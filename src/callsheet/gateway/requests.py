@@ -41,7 +41,10 @@ async def create_channel(client: Client, name: str) -> Channel:
     async with client.waiting(Code.CHANNEL_FAILED, "channel.created"):
         request = await client.send("channel.create", {"name": name})
         frame = await client.answer(request, "channel.created", lambda frame: frame.text("name") == name)
-    return payload_of(frame, Channel, Code.CHANNEL_FAILED)
+    channel = payload_of(frame, Channel, Code.CHANNEL_FAILED)
+    if channel.chat_id == client.reader.default_chat:
+        raise DeclinedError(Code.CHANNEL_FAILED, "the new channel has the default chat's id")
+    return channel
 
 
 async def list_channels(client: Client) -> list[Channel]:
@@ -104,6 +107,9 @@ class Replay:
 async def sync(client: Client, cursor: int, each: Callable[[Frame], None] = lambda _: None) -> Replay:
     """Replay from `cursor`. A history can be long, so its messages go to `each` and are not kept."""
     tagged, untagged = Replay(cursor), Replay(cursor)
+    # A gap may be a deleted channel's, so only what we have just seen stored is known to be owed.
+    own_turn = (entry.frame.seq for entry in (client.reader.echo, client.reader.final) if entry)
+    owed = {seq for seq in own_turn if seq is not None and seq > cursor}
     async with client.waiting(Code.TRANSFER_FAILED, "sync.done"):
         request = await client.send("sync", {"cursor": cursor})
         while True:
@@ -114,12 +120,17 @@ async def sync(client: Client, cursor: int, each: Callable[[Frame], None] = lamb
                 break
             if frame.type == "message":
                 (untagged if frame.id is None else tagged).add(frame)
+                owed -= {frame.seq}
                 each(frame)
     # Where the replay carries our id, a message without it is a live one that fell in between.
     replay = tagged if tagged.count else untagged
     done = payload_of(frame, _SyncDone, Code.TRANSFER_FAILED).cursor
     if replay.problem:
         raise GatewayError(Code.TRANSFER_FAILED, replay.problem)
+    if owed:
+        raise GatewayError(
+            Code.TRANSFER_FAILED, f"sync left out seq {min(owed)}, which this turn has just stored"
+        )
     if replay.count and done < min(replay.cursor, client.reader.cursor):
         message = f"sync.done gives the cursor {done}, but seq {replay.cursor} was replayed"
         raise GatewayError(Code.TRANSFER_FAILED, message)

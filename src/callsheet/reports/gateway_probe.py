@@ -39,7 +39,7 @@ class ProbeView:
             self.tell(
                 "timing: " + ", ".join(f"{name} {s * 1000:,.0f} ms" for name, s in turn.timings.items())
             )
-        for verdict in verdicts:
+        for verdict in sorted(verdicts, key=lambda verdict: verdict.kind == "failed"):
             self.tell(f"{_LABELS.get(verdict.kind) or f'FAIL ({verdict.code:d})'}: {verdict.message}")
             if verdict.hint:
                 self.tell(f"hint: {verdict.hint}")

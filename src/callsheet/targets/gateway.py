@@ -95,8 +95,6 @@ class GatewayTarget(Target):
             async with connect(self._endpoint) as client:
                 self._undeleted.add(name)
                 chat_id = (await create_channel(client, name)).chat_id
-                if chat_id == client.reader.default_chat:
-                    raise GatewayError(Code.CHANNEL_FAILED, "the new channel has the default chat's id")
                 try:
                     yield _GatewayConversation(client, chat_id)
                 finally:
