@@ -57,7 +57,6 @@ def test_two_linked_changes_fail_alone_and_pass_together(project, renamed):
     alone = project.run(PAIR, "--from-source", reader)
     assert (alone.code, "| text words" in alone.out) == (1, True)
     assert project.run(PAIR, "--from-source", sender, reader).code == 0
-    assert project.run(PAIR, f"--from-source={sender}", f"--from-source={reader}").code == 0
     assert commits(project) == renamed
 
 
@@ -104,11 +103,15 @@ def test_build_and_start_run_in_the_checkout_with_a_fresh_venv(project, renamed,
         (["sender@"], "not a valid git ref"),
         (["sender@gone"], 'cannot fetch "gone"'),
         (["sender@a", "my-sender@b"], "at both a and b"),
+        (["sender@a", "--from-source=my-sender@b"], "at both a and b"),
         (["local"], "it has no repo"),
         ([], "--from-source"),
     ],
 )
-def test_a_bad_source_is_refused(project, renamed, sources, words):
+def test_a_bad_source_is_refused(project, sources, words):
+    if "fetch" in words:
+        project.commit("sender", {"field": "text"})
+    project.write("repos/reader/field", "text")
     finished = project.run(PAIR + "[services.local]", "--from-source", *sources)
     assert (finished.code, words in finished.err) == (2, True), finished.text
 

@@ -68,12 +68,13 @@ def test_a_service_with_no_tests_is_not_a_pass(cli, workspace):
     workspace.python("empty", {})
     workspace.npm("unscripted", {})
     workspace.npm("placeholder", {"test": "echo 'no tests yet' && exit 0"})
-    workspace.npm("fileless", {"test": "node --test"})
+    hollow = {"test/a.js": "// To do.", "test/b.js": "require('node:test').describe('later', () => {})"}
+    workspace.npm("hollow", {"test": "node --test"}, hollow)
     workspace.service("skipped", test=junit_command(("a", "<skipped/>")))
     assert cli("test", "--all", "-j", "2", "-o", "out.json").code == 3
     wholes = {name: verdict for (name, test), verdict in workspace.results().items() if test == "tests"}
     assert wholes == dict.fromkeys(
-        ("empty", "unscripted", "placeholder", "fileless", "skipped"), ("error", "no-tests")
+        ("empty", "unscripted", "placeholder", "hollow", "skipped"), ("error", "no-tests")
     )
 
 
@@ -99,6 +100,12 @@ def test_a_command_is_judged_by_all_that_it_leaves(cli, workspace, command, code
     workspace.service("one", test=command)
     assert cli("test", "one", "-o", "out.json").code == code
     assert workspace.results()["one", "tests"] == verdict
+
+
+def test_strict_fails_a_service_whose_tests_were_not_counted(cli, workspace):
+    workspace.service("one", test="true")
+    done = cli("test", "one", "--strict")
+    assert (done.code, "0 of 1 service passed" in done.out) == (1, True)
 
 
 def test_neither_exit_0_nor_a_repeated_name_hides_a_failure(cli, workspace):
@@ -133,9 +140,10 @@ def test_hermetic_has_an_empty_home_and_no_credentials(cli, workspace, monkeypat
 
 def test_a_printed_credential_reaches_no_output(cli, workspace, monkeypatch):
     monkeypatch.setenv("SHOP_API_KEY", "sk-very-private")
-    workspace.service(
-        "one", {".env": "DB_PASSWORD=also-private"}, test="echo key $SHOP_API_KEY; cat .env; false"
-    )
+    monkeypatch.setenv("DATABASE_URL", "postgres://shop:private-too@db/shop")
+    workspace.write({".env": "ADMIN_JWT=private.as.well\nSECRET_KEY_BASE=private-base"})
+    command = "echo key $SHOP_API_KEY $DATABASE_URL; cat .env ../.env; false"
+    workspace.service("one", {".env": "DB_PASS=also-private\n"}, test=command)
     done = cli("test", "one", "-o", "out.json")
     written = [(workspace.root / name).read_text() for name in ("out.json", ".callsheet/test/one/tests.log")]
     assert all("key ***" in text and "private" not in text for text in (done.text, *written))

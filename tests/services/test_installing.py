@@ -27,8 +27,9 @@ def steps_of(folder):
     ]
 
 
-def test_a_real_venv_is_made_once_and_a_failed_install_is_an_error(cli, workspace):
+def test_a_real_venv_is_made_once_and_a_failed_install_is_an_error(cli, workspace, monkeypatch):
     """The one test that installs from the package index."""
+    monkeypatch.setenv("PIP_COMPILE", "false")
     test = "import six, shop, sys\ndef test_it(): assert sys.prefix.endswith('shop/.venv')"
     folder = workspace.service(
         "shop", {"pyproject.toml": PYPROJECT, "src/shop.py": "OPEN = True", "tests/test_it.py": test}

@@ -58,7 +58,7 @@ def test_each_new_test_is_run_on_the_old_code_despite_an_editable_install(cli, w
         "test_vacuous": ("fail", "never-red"),
         "test_skipped": ("fail", "never-green"),
         "test_still_red": ("fail", "test-failed"),
-        "test_rate": ("pass", "red-on-load"),
+        "test_rate": ("pass",),
     }
     assert "test_vacuous: never red: it passes on the code of" in done.out
     assert "test_price: red, then green" in done.out
@@ -66,15 +66,63 @@ def test_each_new_test_is_run_on_the_old_code_despite_an_editable_install(cli, w
     assert (folder / "src/shop/__init__.py").read_text() == change["src/shop/__init__.py"]
 
 
+@pytest.mark.parametrize("conftest", ["", "from shop import discount"])
+def test_a_new_import_does_not_make_the_other_tests_of_its_file_red(cli, workspace, conftest):
+    folder = workspace.python("shop", OLD)
+    workspace.link_editable("shop", str(folder / "src"))
+    workspace.commit()
+    new_tests = """
+        'A docstring.'
+        from __future__ import annotations
+        import pytest, shop.tax
+        from shop import discount, price
+        def test_discount(): assert discount is not None
+        def test_vacuous(): assert price() == shop.price()
+        @pytest.mark.parametrize("rate", [shop.tax.RATE])
+        def test_rate(rate): assert rate
+    """
+    change = {
+        "src/shop/__init__.py": "def price(): return 1\ndef discount(): return 0",
+        "src/shop/tax.py": "RATE = 7",
+        "tests/conftest.py": conftest,
+        "tests/samples/broken.py": "not Python (",
+        "tests/test_new.py": new_tests,
+    }
+    workspace.write(change, "shop")
+    assert cli("test", "shop", "--red-green", "main", "-o", "out.json").code == 1
+    assert {test: verdict for (_, test), verdict in workspace.results().items()} == {
+        "test_discount": ("pass",),
+        "test_vacuous": ("fail", "never-red"),
+        "test_rate[7]": ("pass", "red-on-load"),
+    }
+
+
+def test_a_failure_with_a_slash_in_its_name_excuses_no_other_test(cli, workspace):
+    runner = RUNNER.replace("< tests/cases", "< $(test -e feature && echo feature || echo tests/cases)")
+    scripted(workspace, "old run.sh\n", {"run.sh": runner})
+    workspace.commit()
+    workspace.write({"one/tests/cases": "old run.sh\nget[/a] no\n", "one/feature": "new run.sh\n"})
+    assert cli("test", "one", "--red-green", "HEAD", "-o", "out.json").code == 1
+    assert workspace.results() == {("one", "new"): ("fail", "never-red")}
+
+
 def test_nodes_runner_works_too(cli, workspace):
     test = "require('node:test')('{}', () => require('assert').ok(require('../app').{}))\n".format
     workspace.npm("web", {"test": "node --test"}, {"app.js": "exports.a = 1", "test/a.js": test("old", "a")})
     workspace.commit()
-    workspace.write(
-        {"app.js": "exports.a = exports.b = 1", "test/b.js": test("new", "b") + test("idle", "a")}, "web"
-    )
+    change = {
+        "app.js": "exports.a = exports.b = 1",
+        "more.js": "",
+        "test/b.js": test("new", "b") + test("idle", "a"),
+        "test/c.js": "require('../more')\n" + test("unseen", "a"),
+    }
+    workspace.write(change, "web")
     assert cli("test", "web", "--red-green", "HEAD", "-o", "out.json").code == 1
-    assert workspace.results() == {("web", "new"): ("pass",), ("web", "idle"): ("fail", "never-red")}
+    assert workspace.results() == {
+        ("web", "new"): ("pass",),
+        ("web", "idle"): ("fail", "never-red"),
+        ("web", "unseen"): ("pass", "red-on-load"),
+    }
 
 
 def test_the_old_code_is_where_the_branch_left_its_base(cli, workspace):
@@ -124,6 +172,7 @@ def test_a_service_that_is_wholly_new(cli, workspace):
     scripted(workspace, "first run.sh\n")
     assert cli("test", "one", "--red-green", "HEAD", "-o", "out.json").code == 0
     assert workspace.results() == {("one", "first"): ("pass", "red-on-load")}
+    assert cli("test", "one", "--red-green", "HEAD", "--strict").code == 1
 
 
 def test_a_runner_that_names_no_tests_cannot_be_checked(cli, workspace):

@@ -1,6 +1,7 @@
 """`callsheet test`."""
 
 import time
+from functools import partial
 from typing import Annotated, Any
 
 from cyclopts import App, Parameter
@@ -10,7 +11,7 @@ from callsheet.analysis.exit_code import exit_code
 from callsheet.cli.options import NO_OUTPUTS, OutputFlags
 from callsheet.cli.parsing import POSITIVE, command_app
 from callsheet.model.errors import UsageError
-from callsheet.model.results import Provenance
+from callsheet.model.results import Policy, Provenance
 from callsheet.reports.services import show_progress, show_services
 from callsheet.stack.settings import load_stack
 from callsheet.stack.testing.running import Options
@@ -48,6 +49,7 @@ def run(
     red_green: Annotated[
         str | None, Parameter(help="Check that tests added since this git ref fail on its code.")
     ] = None,
+    strict: Annotated[bool, Parameter(help="Fail on warnings too.")] = False,
     jobs: Annotated[int, POSITIVE, Parameter(alias="-j", help="How many services to test at once.")] = 1,
     timeout: Annotated[float, POSITIVE, Parameter(help="Seconds for each install and each run.")] = 1800,
     runner_arg: Annotated[tuple[str, ...], Parameter(show=False)] = (),
@@ -57,21 +59,23 @@ def run(
         raise UsageError(
             "name the services or give --all, one or the other", hint="see callsheet test --help"
         )
-    started, provenance = time.monotonic(), Provenance()
+    started, provenance, policy = time.monotonic(), Provenance(), Policy(strict=strict)
     stack = load_stack(load_config())
     names = choose(stack, services)
     bases = {} if red_green is None else {name: find_base(stack.folder(name), red_green) for name in names}
     inputs = [stack.config.path] if stack.config.path else []
-    out.outputs().begin(as_run(names, (), provenance), stack.config.state_folder, inputs)
+    out.outputs().begin(as_run(names, (), provenance, policy), stack.config.state_folder, inputs)
     if every and (left_out := [name for name in stack.services if name not in names]):
         warn(f"left out, having no path: {', '.join(left_out)}")
 
     args = tuple(word.removeprefix(":") for word in runner_arg)
     options = Options(args=args, coverage=coverage, hermetic=hermetic, timeout=timeout)
     warn(f"testing {', '.join(names)}")
-    tested = run_services(stack, names, options, jobs=jobs, bases=bases, on_done=show_progress)
+    tested = run_services(
+        stack, names, options, jobs=jobs, bases=bases, on_done=partial(show_progress, policy)
+    )
     provenance = replace(provenance, seconds=round(time.monotonic() - started, 3))
-    finished = as_run(names, tested, provenance, interrupted=options.cancel.is_set())
+    finished = as_run(names, tested, provenance, policy, interrupted=options.cancel.is_set())
     try:
         out.outputs().write(finished)
     finally:

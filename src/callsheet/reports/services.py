@@ -9,7 +9,7 @@ from rich.text import Text
 
 from callsheet.analysis.tally import Tally
 from callsheet.model.process import ProcessDetail
-from callsheet.model.results import Result, Run
+from callsheet.model.results import Policy, Result, Run
 from callsheet.stack.testing.red_green import NEW_TEST
 from callsheet.stack.testing.services import Tested
 from callsheet.stack.testing.verdicts import COVERAGE, WHOLE_SERVICE
@@ -20,8 +20,8 @@ _STYLES = {"pass": "green", "fail": "red", "error": "yellow", "skip": "dim"}
 _SHOWN_IN_FULL = 10  # For each service; further failures get one line each.
 
 
-def show_progress(tested: Tested) -> None:
-    warn(f"{tested.name}: {_outcome(tested)} in {tested.seconds:.1f} s")
+def show_progress(policy: Policy, tested: Tested) -> None:
+    warn(f"{tested.name}: {_outcome(tested, policy)} in {tested.seconds:.1f} s")
 
 
 def show_services(tested: Sequence[Tested], run: Run) -> None:
@@ -29,14 +29,16 @@ def show_services(tested: Sequence[Tested], run: Run) -> None:
         _show_details(each)
     if tested:
         say()
-        console().print(_table(tested))
-    passed = sum(_outcome(each) == "pass" for each in tested)
+        console().print(_table(tested, run.policy))
+    passed = sum(_outcome(each, run.policy) == "pass" for each in tested)
     say(f"\n{passed} of {counted(len(tested) + len(run.pending), 'service')} passed")
     if run.pending:
         say(f"interrupted, with no result for {', '.join(key.suite for key in run.pending)}")
 
 
-def _outcome(tested: Tested) -> str:
+def _outcome(tested: Tested, policy: Policy) -> str:
+    if policy.strict and any(result.warnings for result in tested.results):
+        return "fail"
     outcomes = {result.outcome for result in tested.results}
     return next(outcome for outcome in ("fail", "error", "pass", "skip") if outcome in outcomes)
 
@@ -71,13 +73,13 @@ def _show_details(tested: Tested) -> None:
         say(f"\n{tested.name}\n" + textwrap.indent("\n".join(lines), "  "))
 
 
-def _table(tested: Sequence[Tested]) -> Table:
+def _table(tested: Sequence[Tested], policy: Policy) -> Table:
     has_coverage = any(_own(each, COVERAGE) for each in tested)
     table = Table("Service", "Runner", "Result", "Tests", box=None, pad_edge=False)
     for heading in ("Coverage", "Seconds") if has_coverage else ("Seconds",):
         table.add_column(heading, justify="right")
     for each in tested:
-        outcome = _outcome(each)
+        outcome = _outcome(each, policy)
         coverage = [_description(each, COVERAGE)] if has_coverage else []
         verdict = Text(outcome, _STYLES[outcome])
         table.add_row(

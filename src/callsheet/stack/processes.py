@@ -109,7 +109,8 @@ class Process:
         while self.exit_code is None:
             if (cancel and cancel.is_set()) or (deadline is not None and time.monotonic() >= deadline):
                 return None
-            time.sleep(POLL_SECONDS)
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(POLL_SECONDS)
         return self.exit_code
 
     def stop(self, grace: float = GRACE_SECONDS) -> None:
@@ -117,15 +118,16 @@ class Process:
         if self._is_stopped:
             return
         self._is_stopped = True
-        family: set[psutil.Process] = set()
+        family: set[psutil.Process] | None = None
         try:
             family = self._family()
             _signal(family, signal.SIGTERM)
             _wait_for(family, grace)
         finally:
-            family |= self._family()
-            _signal(family, signal.SIGKILL)
-            _wait_for(family, GRACE_SECONDS)
+            if family is None or family:  # Most commands leave nothing, and looking again costs.
+                family = (family or set()) | self._family()
+                _signal(family, signal.SIGKILL)
+                _wait_for(family, GRACE_SECONDS)
             self._child.poll()
             self._watchdog.kill()
             self._watchdog.communicate()

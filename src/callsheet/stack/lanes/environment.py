@@ -6,14 +6,13 @@ import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
+from callsheet.stack.credentials import hiding_credentials
 from callsheet.stack.lanes.addresses import Address
 from callsheet.stack.lanes.plan import Plan
 from callsheet.stack.lanes.templates import fill_value
 from callsheet.stack.settings import VARIABLE_NAME, variable_prefix
-from callsheet.support import secrets
 from callsheet.support.config import read_dotenv
 
-_SECRET_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD|JWT|CREDENTIALS?)$", re.IGNORECASE)
 _ASSIGNMENT = re.compile(rf"(?:export )?({VARIABLE_NAME.pattern})=([^\0]*)")
 # A lane may run the code of a pull request, which has no use for these.
 _WITHHELD = ("INTEGRATION_DISPATCH_TOKEN", "INTEGRATION_COMMENT_TOKEN")
@@ -23,7 +22,7 @@ def inherited(project: Path) -> dict[str, str]:
     """Our own environment, over the project's `.env`."""
     dotenv = read_dotenv(project / ".env")
     own = {name: value for name, value in os.environ.items() if value.strip() or name not in dotenv}
-    variables = _hiding_secrets(dotenv | own)
+    variables = hiding_credentials(dotenv | own)
     return {name: value for name, value in variables.items() if name not in _WITHHELD}
 
 
@@ -63,7 +62,7 @@ class Environment:
 
     def learn(self, seed_output: str) -> None:
         assignments = (_ASSIGNMENT.fullmatch(line.strip()) for line in seed_output.split("\n"))
-        self._seeded |= _hiding_secrets({match[1]: match[2] for match in assignments if match})
+        self._seeded |= hiding_credentials({match[1]: match[2] for match in assignments if match})
 
     def _declared(self, service: str | None) -> dict[str, str]:
         plan = self._plan
@@ -72,7 +71,7 @@ class Environment:
         for name, value in (own | plan.lane.env).items():
             table = ("services", service) if service and name not in plan.lane.env else ("lanes", plan.name)
             declared[name] = self._filled(str(value), service, (*table, "env", name))
-        return _hiding_secrets(declared)
+        return hiding_credentials(declared)
 
     def _filled(self, text: str, service: str | None, keys: tuple[str, ...]) -> str:
         config = self._plan.stack.config
@@ -84,10 +83,3 @@ class Environment:
             raise config.error(f"{name} is not set", *keys, hint=hint)
 
         return fill_value(text, self.placeholders(service), variable)
-
-
-def _hiding_secrets(variables: dict[str, str]) -> dict[str, str]:
-    for name, value in variables.items():
-        if _SECRET_NAME.search(name):
-            secrets.register(value)
-    return variables

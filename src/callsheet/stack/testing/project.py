@@ -13,6 +13,9 @@ from callsheet.support.files import read_text
 
 Kind: TypeAlias = Literal["pytest", "poetry", "npm", "command"]
 
+# Node's runner reports a file as a test of this name, if it does not load or holds no test.
+SCRIPT = re.compile(r"(/.*/)?[^\s]*\.[cm]?[jt]sx?")
+
 _TEST_FOLDERS = {"test", "tests", "__tests__", "__mocks__", "spec"}
 _TEST_FILE = re.compile(r"conftest\.py|tests?\.\w+|test[_-].*|.*[._-](test|spec)\.\w+")
 _REQUIREMENTS = (

@@ -14,7 +14,8 @@ from callsheet.model.results import Result
 from callsheet.stack.junit import JUnitCase
 from callsheet.stack.processes import ending
 from callsheet.stack.settings import Service
-from callsheet.stack.testing.project import Project
+from callsheet.stack.testing.loosening import loosen
+from callsheet.stack.testing.project import SCRIPT, Project
 from callsheet.stack.testing.running import Options, Trial, run_tests
 from callsheet.stack.testing.verdicts import caution, failed, service_result, unjudged
 from callsheet.stack.testing.worktree import Base, bring_tests, checked_out, has_tests
@@ -29,6 +30,7 @@ class OldRuns:
     had_tests: bool
     own_tests: Trial  # It tells which tests are not new, and that the old code can run at all.
     new_tests: Trial
+    loosened: dict[str, JUnitCase]  # The new tests once more, if a file of theirs did not load.
 
 
 def run_on_old_code(project: Project, service: Service, options: Options, logs: Path, base: Base) -> OldRuns:
@@ -49,8 +51,20 @@ def run_on_old_code(project: Project, service: Service, options: Options, logs: 
 
         had_tests = has_tests(folder)
         own_tests = run((), "old-tests-on-old-code.log")
-        bring_tests(project.folder, folder)
-        return OldRuns(base.commit, had_tests, own_tests, run(options.args, "new-tests-on-old-code.log"))
+        modules = [path for path in bring_tests(project.folder, folder) if path.suffix == ".py"]
+        new_tests = run(options.args, "new-tests-on-old-code.log")
+        loosened = None
+        if modules and _has_unloaded_module(new_tests):
+            for path in modules:
+                loosen(path)
+            loosened = run(options.args, "new-tests-on-old-code-loosened.log").tests
+        return OldRuns(base.commit, had_tests, own_tests, new_tests, loosened or {})
+
+
+def _has_unloaded_module(trial: Trial) -> bool:
+    if trial.tests is None:  # As when it is conftest.py.
+        return bool(trial.finished.exit_code)
+    return any(case.message == "collection failure" for case in trial.tests.values())
 
 
 def judge_new_tests(service: str, results: Iterable[Result], now: Trial, old: OldRuns) -> Iterator[Result]:
@@ -134,11 +148,14 @@ def _added(now: dict[str, JUnitCase], before: dict[str, JUnitCase]) -> set[str]:
 
 
 def _red_findings(name: str, now: dict[str, JUnitCase], old: OldRuns) -> Iterator[Finding]:
-    then, since = (old.new_tests.tests or {}).get(name), old.commit[:12]
+    then, since = (old.new_tests.tests or {}).get(name) or old.loosened.get(name), old.commit[:12]
     if now[name].outcome == "skip":
         yield failed("never-green", "this new test is skipped")
     elif then is None and _did_not_load(now[name], now, old.new_tests):
-        yield caution("red-on-load", f"red on {since} only because its file does not load there")
+        message = f"its assertions were never seen to fail, since it does not load on {since}"
+        yield caution(
+            "red-on-load", message, hint="commit a stub of what it imports first, and compare with that"
+        )
     elif then is None or then.outcome not in _RED:
         what = "passes" if then and then.outcome == "pass" else "does not run"
         hint = "assert on what the change does, so that the test fails without it"
@@ -150,4 +167,6 @@ def _did_not_load(case: JUnitCase, now: dict[str, JUnitCase], trial: Trial) -> b
     if trial.tests is None:
         return not trial.finished.ok
     files = (each for name, each in trial.tests.items() if name not in now and each.outcome in _RED)
-    return any("/" in file.name or f"{case.classname}.".startswith(f"{file.name}.") for file in files)
+    return any(
+        SCRIPT.fullmatch(file.name) or f"{case.classname}.".startswith(f"{file.name}.") for file in files
+    )

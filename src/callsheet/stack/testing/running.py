@@ -15,12 +15,13 @@ from callsheet.stack.junit import JUnitCase, read_junit
 from callsheet.stack.settings import Service
 from callsheet.stack.testing import coverage
 from callsheet.stack.testing.installing import activated
-from callsheet.stack.testing.project import Project
+from callsheet.stack.testing.project import SCRIPT, Project
 from callsheet.support.files import MEGABYTE, read_text
 
 _HERMETIC_VARIABLE = re.compile(r"PATH|LANG|LANGUAGE|LC_\w+|TZ|TERM|TMPDIR|CI|NO_COLOR")
 _NODE_RUNNER = re.compile(r"\bnode\b[^&;|]*\s--test(\s|$)")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_NODE_SUMMARY = re.compile(r"^[#ℹ] suites \d+$", re.MULTILINE)
 _OUTPUT_LINES = 2000
 _MAX_REPORT_BYTES = 200 * MEGABYTE
 # The closing line of Node's runner and tape, Jest and Vitest, Mocha, and unittest.
@@ -78,9 +79,12 @@ def run_tests(
         output = _COLOUR.sub("", finished.tail(_OUTPUT_LINES))
         lcov = own_lcov if _modified(own_lcov) != lcov_before else scratch / "lcov.info"
         counts = [int("".join(groups) or 0) for groups in _SUMMARY.findall(output)]
+        cases = read_junit(junit) if junit.is_file() and junit.stat().st_size else None
+        if cases and _NODE_SUMMARY.search(output):
+            cases = _without_hollow_passes(cases, sum(counts), folder)
         return Trial(
             finished=finished,
-            tests=_by_name(read_junit(junit)) if junit.is_file() and junit.stat().st_size else None,
+            tests=None if cases is None else _by_name(cases),
             owes_junit="{junit}" in service.test if service.test else project.is_python,
             passed_count=sum(counts) if counts else None,
             coverage=_measured(scratch / "coverage.json", lcov, output, folder) if options.coverage else None,
@@ -135,6 +139,14 @@ def _ask_node_for_reports(script: str, options: Options, scratch: Path, env: dic
 
 def _append(env: dict[str, str], name: str, words: str) -> None:
     env[name] = f"{env.get(name, '')} {words}".lstrip()
+
+
+def _without_hollow_passes(cases: list[JUnitCase], counted: int, folder: Path) -> list[JUnitCase]:
+    """Node's runner passes a file that holds no test, and its JUnit also passes an empty `describe`."""
+    passes = [case for case in cases if case.outcome == "pass"]
+    files = [case for case in passes if SCRIPT.fullmatch(case.name) and os.path.isfile(folder / case.name)]  # noqa: PTH113
+    hollow = set(passes if counted <= len(files) else files)
+    return [case for case in cases if case not in hollow]
 
 
 def _by_name(cases: list[JUnitCase]) -> dict[str, JUnitCase]:

@@ -1,7 +1,6 @@
 """Testing several services: choosing them, and taking each from install to results."""
 
 import os
-import re
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,8 +14,9 @@ from msgspec.structs import replace
 
 from callsheet.model.case import digest
 from callsheet.model.errors import CallsheetError, NothingSelectedError, UsageError
-from callsheet.model.results import Key, Provenance, Result, Run
+from callsheet.model.results import Key, Policy, Provenance, Result, Run
 from callsheet.stack import processes
+from callsheet.stack.credentials import hiding_credentials
 from callsheet.stack.settings import Stack
 from callsheet.stack.testing import verdicts
 from callsheet.stack.testing.installing import activated, install
@@ -24,10 +24,7 @@ from callsheet.stack.testing.project import Project, inspect
 from callsheet.stack.testing.red_green import judge_new_tests, run_on_old_code
 from callsheet.stack.testing.running import Options, run_tests
 from callsheet.stack.testing.worktree import Base
-from callsheet.support import secrets
 from callsheet.support.config import read_dotenv
-
-_CREDENTIAL = re.compile(r"(^|_)(KEY|APIKEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +81,12 @@ def run_services(
 
 
 def as_run(
-    names: Sequence[str], tested: Sequence[Tested], provenance: Provenance, *, interrupted: bool = False
+    names: Sequence[str],
+    tested: Sequence[Tested],
+    provenance: Provenance,
+    policy: Policy,
+    *,
+    interrupted: bool = False,
 ) -> Run:
     results = (result for each in tested for result in each.results)
     finished = {each.name for each in tested}
@@ -93,6 +95,7 @@ def as_run(
         results=tuple(replace(result, number=number) for number, result in enumerate(results)),
         pending=tuple(Key(name, verdicts.WHOLE_SERVICE) for name in names if name not in finished),
         interrupted=interrupted,
+        policy=policy,
         provenance=provenance,
     )
 
@@ -103,7 +106,11 @@ def _test(stack: Stack, name: str, options: Options, base: Base | None) -> Teste
     try:
         if not folder.is_dir():
             raise CallsheetError(f"the folder {folder} does not exist", hint="check `path` in callsheet.toml")
-        _hide_credentials(folder)
+        for variables in (
+            os.environ,
+            *(read_dotenv(each / ".env") for each in (stack.config.folder, folder)),
+        ):
+            hiding_credentials(variables)
         project = inspect(folder, has_command=bool(command))
         runner = "command" if command else project.kind
         with _alone_in(folder, stack.config.state_folder, options):
@@ -169,10 +176,3 @@ def _alone_in(folder: Path, state_folder: Path, options: Options) -> Iterator[No
             yield
     except Timeout as error:
         raise CallsheetError("it was cancelled") from error
-
-
-def _hide_credentials(folder: Path) -> None:
-    """Tests may print what they inherit, or what they load from .env."""
-    for name, value in (*os.environ.items(), *read_dotenv(folder / ".env").items()):
-        if _CREDENTIAL.search(name):
-            secrets.register(value)

@@ -65,15 +65,17 @@ def has_tests(folder: Path) -> bool:
     return any(map(is_test_file, _files(folder, "--cached")))
 
 
-def bring_tests(new: Path, old: Path) -> None:
-    """Give the `old` folder the tests of the `new` one, committed or not, in place of its own."""
+def bring_tests(new: Path, old: Path) -> list[Path]:
+    """Give the `old` folder the tests of the `new` one, committed or not. Returns the copies."""
+    copies = []
     for name in _files(old, "--cached"):
         if _belongs_to_tests(name) and not (old / name).is_dir():
             (old / name).unlink(missing_ok=True)
     for name in _files(new, "--cached", "--others", "--exclude-standard"):
         if _belongs_to_tests(name) and (new / name).is_file():
             (old / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(new / name, old / name)
+            copies.append(Path(shutil.copy(new / name, old / name)))
+    return copies
 
 
 def _belongs_to_tests(name: str) -> bool:
