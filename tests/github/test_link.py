@@ -82,3 +82,12 @@ def test_a_bad_marker_is_refused_with_its_line(link, marker, said):
 
 def test_an_unknown_repository_and_a_huge_body_are_refused(link):
     assert [link("", repo="elsewhere").code, link("x" * 1_000_001).code] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["**Linked-PR:** tts@a", "- Linked PRs: tts@a", "## Linked-PR : tts@a", "Linked-PR: tts@a and auth@b"],
+)
+def test_a_link_that_is_not_read_is_a_warning(link, line):
+    finished = link(line)
+    assert (finished.code, "warning: " in finished.err) == (0, True)

@@ -13,6 +13,8 @@ MAX_BODY_BYTES = MEGABYTE  # GitHub's own limit is 65,536 characters.
 
 _BULLETS = r"\s*+(?:(?:[-*+]|\d{1,9}[.)])\s++)*+"
 _MARKER = re.compile(rf"{_BULLETS}(?:\[[ x]\]\s++)?Linked-PR:\s*+(\S+)", re.IGNORECASE)
+_NEAR_MISS = re.compile(rf"{_BULLETS}[*_#\s]*+Linked[-_ ]PRs?[*_\s]*+:[*_\s]*+[\w./`-]++@", re.IGNORECASE)
+_ANOTHER_LINK = re.compile(r"\w@\w")
 _FENCE = re.compile(rf"{_BULLETS}(`{{3,}}+(?!.*`)|~{{3,}})")
 _CODE_OR_COMMENT = re.compile(r"`[^`]*+`|<!--")
 
@@ -34,9 +36,13 @@ def read_feature(stack: Stack, repository: str, body: str, source: str) -> Featu
     own = stack.slug(stack.name_of(repository.rpartition("/")[2]))
     linked, warnings = {}, []
     for number, line in _visible_lines(body):
-        if not (marker := _MARKER.match(line)):
-            continue
         where = Location(source, number)
+        if not (marker := _MARKER.match(line)):
+            if _NEAR_MISS.match(line):
+                warnings.append(f'{where}: this links nothing; write it as "Linked-PR: REPO@REF"')
+            continue
+        if _ANOTHER_LINK.search(line, marker.end()):
+            warnings.append(f"{where}: only the first link counts; give each a line of its own")
         slug, has_ref, ref = re.sub(r"^`(.*)`$", r"\1", marker[1]).partition("@")
         if not has_ref:  # Templates leave "none" here, which is no reason to fail.
             warnings.append(f'{where}: "{excerpt(slug, 80)}" is not REPO@REF, so it links nothing')
