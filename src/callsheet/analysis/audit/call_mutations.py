@@ -25,7 +25,7 @@ def call_mutants(trial: Trial, repertoire: Repertoire) -> Iterator[Mutant]:
     if trial.scene.calls_are_hidden:
         return
     for index, call in enumerate(trial.scene.calls):
-        is_unjudged = trial.expected_for(index) is None and trial.is_permitted(call.name)
+        is_unjudged = _is_spare(trial, index)
         for mutant in (
             *_wrong_tools(trial, call, repertoire, is_unjudged=is_unjudged),
             *_wrong_arguments(trial, index, repertoire),
@@ -34,6 +34,15 @@ def call_mutants(trial: Trial, repertoire: Repertoire) -> Iterator[Mutant]:
             excuse = "allowed" if is_unjudged and mutant.mutation != "wrong-tool" else mutant.excuse
             yield replace(mutant, call=index, excuse=excuse)
     yield from _surplus_calls(trial, repertoire)
+
+
+def _is_spare(trial: Trial, index: int) -> bool:
+    """Whether the case permits this call and does not need it, as with a retry that could take its place."""
+    call = trial.scene.calls[index]
+    if not trial.is_permitted(call.name):
+        return False
+    has_twin = any(each is not call and each.name == call.name for each in trial.scene.calls)
+    return trial.expected_for(index) is None or (has_twin and not trial.is_caught(_dropped(trial, call)))
 
 
 def _rivals(trial: Trial, call: Call | None, repertoire: Repertoire) -> list[str]:
