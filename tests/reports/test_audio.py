@@ -33,6 +33,18 @@ def test_what_save_audio_writes_is_taken(tmp_path):
     assert Clips().add(replace(sound.stats(), file=file)) == 0
 
 
+def test_an_utterance_is_taken_though_noise_has_changed_its_level(path):
+    assert Clips().add(replace(tone(path), peak=0.2)) == 0
+
+
+def test_stereo_is_not_ours(path):
+    sound = tone(path)
+    header = bytearray(path.read_bytes())
+    header[22] = 2  # The number of channels.
+    path.write_bytes(header)
+    assert "left out" in Clips().add(sound)
+
+
 def _link(path):
     path.symlink_to(tone(path.with_name("voicemail.wav")).file)
 
@@ -62,7 +74,7 @@ def test_anything_but_the_saved_sound_stays_out(path, make):
 def test_a_recording_that_is_not_ours_stays_out(tmp_path, path):
     clips = Clips()
     clips.add(tone(tmp_path / "voicemail.wav"))
-    clips.add(replace(tone(path), peak=0.9))
+    clips.add(replace(tone(path), seconds=0.51))
     clips.add(replace(tone(path), file="a\0/b.turn1.reply.wav"))
     assert (clips.embedded, clips.missing) == ([], 3)
 

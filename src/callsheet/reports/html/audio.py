@@ -1,14 +1,13 @@
 """The audio that `--save-audio` kept, for the page to play.
 
 A results file may come from anyone, so a path in it is not trusted. A file is taken only if it is named as
-we name ours and holds the very sound that was measured, and only its samples are copied.
+we name ours and is as long as the sound that was measured, and only its samples are copied.
 """
 
 import io
 import math
 import re
 import wave
-from array import array
 from base64 import b64encode
 from pathlib import Path
 
@@ -17,8 +16,7 @@ from callsheet.support.files import MEGABYTE
 
 MAX_AUDIO_BYTES = 20 * MEGABYTE
 _OUR_NAME = re.compile(r"[\w-]+\.turn\d+\.[\w.-]+\.wav")
-_FULL_SCALE = 32768
-_TOLERANCE = 0.002  # Of seconds and of peak, which are rounded in the results.
+_ROUNDING_SECONDS = 0.001
 
 
 class Clips:
@@ -53,13 +51,11 @@ def _samples_alone(path: Path, stats: AudioStats) -> bytes | None:
         if (source.getnchannels(), source.getsampwidth()) != (1, 2) or not 0 < rate <= 384_000:
             return None
         frames = source.readframes(min(source.getnframes(), MAX_AUDIO_BYTES))
-    samples = array("h", frames)
-    peak = max(max(samples, default=0), -min(samples, default=0)) / _FULL_SCALE
-    measures = ((len(samples) / rate, stats.seconds), (peak, min(stats.peak, 1)))
-    if not all(math.isclose(found, saved, abs_tol=_TOLERANCE) for found, saved in measures):
+    # Only the length can be compared: an utterance's level is measured before noise is mixed in.
+    if not math.isclose(len(frames) / 2 / rate, stats.seconds, abs_tol=_ROUNDING_SECONDS):
         return None
     copy = io.BytesIO()
     with wave.open(copy, "wb") as target:
-        target.setparams((1, 2, rate, len(samples), "NONE", ""))
+        target.setparams((1, 2, rate, 0, "NONE", ""))
         target.writeframes(frames)
     return copy.getvalue()

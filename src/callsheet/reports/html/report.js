@@ -49,9 +49,10 @@ function icon(outcome) {
 // One case
 
 function caseRow(item) {
+  const flags = (item.flags ?? []).filter((flag) => flag !== "warning" || item.outcome === "pass");
   const badges = [
     item.side && element("span", "badge", item.side),
-    ...(item.flags ?? []).map((flag) => element("span", "badge error", flag)),
+    ...flags.map((flag) => element("span", "badge error", flag)),
     item.layer && element("span", `badge ${item.outcome}`, item.layer),
   ];
   const summary = element("summary", "",
