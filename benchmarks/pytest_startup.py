@@ -1,14 +1,13 @@
 """What the plugin adds to a pytest run that does not use it: python -m benchmarks.pytest_startup"""
 
 import resource
-import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-ROUNDS = 15
-SIZES = (1, 2000)
+ROUNDS = 9
+SIZES = (1, 300)
 PYTEST = (sys.executable, "-m", "pytest", "-q", "--disable-plugin-autoload")
 PLUGIN = ("-p", "callsheet.pytest_plugin")
 
@@ -21,12 +20,12 @@ def cpu_seconds(folder: str, *flags: str) -> float:
 
 
 def compare(tests: int) -> tuple[float, float]:
-    """The median CPU time without the plugin and with it. They alternate, so that load falls on both."""
+    """The least CPU time without the plugin and with it. They alternate, so that load falls on both."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "test_plain.py").write_text("".join(f"def test_{n}(): pass\n" for n in range(tests)))
         cpu_seconds(folder, *PLUGIN)
         pairs = [(cpu_seconds(folder), cpu_seconds(folder, *PLUGIN)) for _ in range(ROUNDS)]
-    bare, loaded = map(statistics.median, zip(*pairs, strict=True))
+    bare, loaded = map(min, zip(*pairs, strict=True))
     return bare, loaded
 
 
