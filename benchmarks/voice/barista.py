@@ -49,6 +49,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data" / "barista")
     parser.add_argument("--stt", default="whisper:base", metavar="ENGINE")
+    parser.add_argument("--snr", nargs="+", default=SNRS, metavar="DB")
     arguments = parser.parse_args()
     data = arguments.data.resolve()
     if not (data / "labels.json").is_file():
@@ -57,7 +58,7 @@ def main() -> None:
     running.print_header("Condition", "Orders right", "Slots right")
     with running.project() as folder:
         (folder / "barista.json").write_text(json.dumps(suite(data)))
-        noise = ("--noise", data / "kitchen-noise.wav", "--snr", *SNRS)
+        noise = ("--noise", data / "kitchen-noise.wav", "--snr", *arguments.snr)
         everything = running.run_spoken(
             folder, "barista.json", "--target", TARGET, "--stt", arguments.stt, *noise
         )
