@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from tests.audit.auditing import TOOLS, after_pasting, audit_cases, audit_file, by_utterance, suite_of
@@ -214,7 +217,8 @@ def test_a_question_that_the_next_turn_answers_must_be_asked(cli, model):
 
 def test_a_date_is_suggested_as_relative_or_with_a_warning(cli, model):
     cases = [{"utterance": words, "tool": "weather"} for words in ("weather today", "weather on the 3rd")]
-    audited = audit_cases(cli, model(call("weather", day="2026-03-03")).target, cases, now="2026-03-03T09:00")
+    target = model(lambda body: call("weather", day=body["messages"][0]["content"])).target
+    audited = audit_cases(cli, target, cases, system="{today}")
     relative, _, fixed, _ = audited.data["survivors"]
     assert (relative["fix"], relative["note"]) == ("args: {day: {date: today}}\n", None)
     assert "fixed date" in fixed["note"]
@@ -226,3 +230,15 @@ def test_wordings_that_were_answered_differently_are_pointed_out(cli, model):
         cli, model(by_utterance(script)).target, [{"utterance": ["a", "b"], "tool": "weather"}]
     )
     assert audited.text.count("note: another wording") == 2
+
+
+def test_a_bfcl_case_is_held_to_its_own_rules(cli, model):
+    function = {"name": "area", "parameters": {"type": "dict", "properties": {"side": {"type": "integer"}}}}
+    question = {"id": "simple_0", "question": [[{"role": "user", "content": "hi"}]], "function": [function]}
+    Path("possible_answer").mkdir()
+    answer = {"id": "simple_0", "ground_truth": [{"area": {"side": [3, ""]}}]}
+    Path("possible_answer/BFCL_v3_simple.json").write_text(json.dumps(answer))
+    target = model(call("area", side=3)).target
+    assert run_suite(cli, json.dumps(question), "--target", target, name="BFCL_v3_simple.json").code == 0
+    data = audit_file(cli).data
+    assert (data["caught"], data["total"], data["set_apart"]) == (3, 3, {"admitted": 1})
