@@ -177,3 +177,11 @@ async def test_on_a_bare_instance_a_device_of_unknown_state_is_left_off(hass):
         after = await states(target, "Bedroom Lamp", "Coffee Maker", "Kitchen Light")
     assert turn.calls[0].aliases == {"name": ["switch.coffee_maker"]}
     assert list(after.values()) == ["off", "off", "unknown"]
+
+
+async def test_a_device_that_an_intent_reaches_without_a_service_is_put_back(hass):
+    async with opened(hass({"name": "TV", "domain": "media_player"}).url, act=True) as target:
+        async with converse(target) as conversation:
+            await say(conversation, "turn the TV volume up")
+            assert await conversation.state(["TV.volume_level"]) == {"TV.volume_level": 0.5}
+        assert await states(target, "TV.volume_level") == {"TV.volume_level": 0.4}

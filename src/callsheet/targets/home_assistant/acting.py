@@ -51,7 +51,8 @@ class ActingConversation(Conversation):
         turn = await last_turn(self._connection, self._id, message.text) if self._id else None
         events = list(events_in(turn or [], self._home))
         called = [event.name for event in events if isinstance(event, Call)]
-        affected = [key for item in turn or () if item.response for key in item.response.targets]
+        responses = [item.response for item in turn or () if item.response]
+        affected = [key for each in responses if each.response_type == "action_done" for key in each.targets]
         self._footprint.end_turn(ran_trigger=TRIGGER in called, affected=affected)
         response = answer.response
         acted_unseen = not called and self._footprint.services_called > services_before

@@ -63,8 +63,13 @@ class Footprint:
         as_they_were = {
             event.data.entity_id: event.data.old_state for event in reversed(events) if event.data.old_state
         }
+        earlier = self.states | as_they_were
         for event in events:
-            self._attribute(event, self.states | as_they_were)
+            self._attribute(event, earlier)
+        for entity_id in affected:  # HassSetVolumeRelative, for one, reaches its devices without a service.
+            if entity_id not in self.before and entity_id not in as_they_were:
+                self.unconfirmed.add(entity_id)
+            self.claim(entity_id, earlier)
 
     def note(self, event: BusEvent) -> None:
         """Called before the live states take the event in."""
