@@ -140,3 +140,20 @@ def test_colliding_ids_do_not_depend_on_order(load):
     ids = [case.id for case in load("\n".join(lines))]
     assert ids == [case.id for case in load("\n".join(reversed(lines)))][::-1]
     assert [len(name) for name in set(ids) - {"hi"}] == [len("hi-123456")] * 2
+
+
+def test_identical_cases_all_load_and_keep_the_first_id(load):
+    same, other = "- {utterance: hi, tool: null}\n", "- {utterance: hi, reply: hello}\n"
+    first, second = (case.id for case in load(same + other))
+    assert [case.id for case in load(same * 3 + other)] == [first, f"{first}-2", f"{first}-3", second]
+
+
+def test_settings_for_calls_may_stand_where_there_are_none(load):
+    (case,) = load("- {utterance: hi, tool: null, ordered: true, extra_args: false}")
+    assert case.turns[0].expect.calls == ()
+
+
+@pytest.mark.parametrize("blank", ["", "null", "''"])
+def test_a_blank_label_is_no_label(load, blank):
+    (case,) = load(f"- utterance: hi\n  tool: null\n  description: {blank}\n  category: {blank}")
+    assert (case.description, case.category) == (None, None)

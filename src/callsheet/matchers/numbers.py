@@ -9,7 +9,10 @@ from callsheet.matchers.words import fold, is_unspaced
 _PLAIN = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,4})?")
 _RUN = re.compile(
     r"(?P<sign>(?<![\w%°)-])-[$€£¥]?|(?<=[^\x00-\u0dff])-)?"
-    r"(?:(?P<hour>\d\d?):(?P<minutes>\d\d(?::\d\d)?)(?!\d)|(?P<digits>(?:(?<![\w.])\.)?\d+(?:[.,]\d+)*))"
+    r"(?:(?P<hour>\d\d?):(?P<minutes>\d\d(?::\d\d)?)(?!\d)"
+    r"|(?:(?P<whole>\d{1,9}) (?=\d[/⁄]\d\d?(?![\d/]))|(?=\d{1,9}⁄))"
+    r"(?P<over>\d{1,9})[/⁄](?P<under>[1-9]\d{0,8})"
+    r"|(?P<digits>(?:(?<![\w.])\.)?\d+(?:[.,]\d+)*))"
 )
 _COMMA_GROUPS = re.compile(r"(?!0)\d{1,3}(?:,\d\d)*(?:,\d{3})+(?:\.\d+)?")  # Also the Indian 1,00,000.
 _DECIMAL_COMMA = re.compile(r"\d+,\d+|\d{1,3}(?:\.\d{3})+(?:,\d+)?")
@@ -42,6 +45,10 @@ def numbers_in(text: str) -> Iterator[Decimal]:
                 yield Decimal(run["hour"])
             continue
         sign = "-" if run["sign"] and not is_attached else ""
+        if run["over"]:  # 5½ or 5 1/2. A plain 4/5 may be a score or a date, and stays two numbers.
+            size = Decimal(run["whole"] or 0) + Decimal(run["over"]) / Decimal(run["under"])
+            yield -size if sign else size
+            continue
         for digits in _readings(run["digits"]):
             yield Decimal(sign + digits)
             sign = ""

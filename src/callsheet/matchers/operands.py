@@ -3,7 +3,7 @@
 from typing import Any
 
 from callsheet.matchers.errors import MatcherError
-from callsheet.matchers.numbers import as_decimal, is_number
+from callsheet.matchers.numbers import as_decimal
 from callsheet.matchers.similarity import has_content
 from callsheet.matchers.words import fold
 
@@ -25,7 +25,7 @@ def check_parts(operand: Any) -> None:
         path = (index,) if isinstance(operand, list) else ()
         if part is None or (isinstance(part, str) and not fold(part)):
             raise MatcherError("the text to look for is empty, so it can never fail", hint=hint, path=path)
-        if not isinstance(part, str) and not is_number(part):
+        if not isinstance(part, str | int | float):
             raise MatcherError("only text or a number can be looked for", hint="put it in quotes", path=path)
 
 

@@ -17,6 +17,7 @@ MAX_REPEATS = 100_000
 _COUNT = re.compile(r"(\)?)\s*\{\s*(\d+)")
 # Without one of these, a pattern that matches empty text matches at the start of every text.
 _LOOKS_AROUND = re.compile(r"\$|\\[bBZzmM]|\(\?<?[=!]|\(\*")
+_ANY_VALUE = (".*", "^.*")  # Written on purpose, unlike "on|".
 
 
 @lru_cache(maxsize=1024)
@@ -60,7 +61,11 @@ def check_pattern(pattern: Any) -> None:
         raise MatcherError(
             f"the regex is not valid: {error}", hint=r"a literal ( or [ is \( or \["
         ) from error
-    if matches_nothing and (not _LOOKS_AROUND.search(pattern) or pattern in ("$", ".*$", "^.*$")):
+    if (
+        matches_nothing
+        and pattern not in _ANY_VALUE
+        and (pattern == "$" or not _LOOKS_AROUND.search(pattern))
+    ):
         raise MatcherError(
             "the regex matches any text, so it can never fail", hint="use + in place of * or ?"
         )

@@ -63,6 +63,8 @@ def texts_in(value: Any) -> Iterator[str]:
 
 def holds_part(part: str | float, texts: list[str], *, whole_words: bool) -> bool:
     """Whether one of the squeezed `texts` holds `part`."""
+    if isinstance(part, bool):  # YAML's reading of the word.
+        part = str(part)
     if isinstance(part, str) and not (whole_words and _QUOTED_NUMBER.fullmatch(part)):
         phrase = squeeze(part)
         return any(has_words(text, phrase) if whole_words else phrase in text for text in texts)

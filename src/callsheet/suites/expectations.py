@@ -91,12 +91,6 @@ def _call(source: Source, written: dict[str, Any], read: dict[str, Any], tools: 
 
 
 def _refuse_contradictions(source: Source, written: dict[str, Any], expect: Expectation) -> None:
-    if not any(each.calls for each in expect.walk()):
-        for key, is_set in (("ordered", expect.ordered), ("extra_args", not expect.extra_args)):
-            if is_set:
-                raise source.error(
-                    f'"{key}" has no calls to check', written, key, hint='add "tool" or "calls"'
-                )
     if expect.calls == () and expect.extra_calls:
         message = 'with "extra_calls", tool: null can never fail'
         raise source.error(message, written, "extra_calls", hint='name the permitted tools in "allow"')

@@ -72,6 +72,11 @@ def text_or_none(source: Source, owner: Any, key: str) -> str | None:
     return None if owner[key] in (None, "") and not source.is_blank(owner, key) else text(source, owner, key)
 
 
+def label(source: Source, owner: Any, key: str) -> str | None:
+    """Text that checks nothing, so it may be blank."""
+    return None if owner[key] is None or not str(owner[key]).strip() else text(source, owner, key)
+
+
 def flag(source: Source, owner: Any, key: str) -> bool:
     if not isinstance(value := owner[key], bool):
         raise wrong(source, owner, key, "true or false")

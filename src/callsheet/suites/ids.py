@@ -34,16 +34,18 @@ def settle_ids(cases: list[Case], hashes: list[str | None], path: Path) -> list[
     if len(uses) == len(cases):
         return cases
     colliding = [(index, each) for index, each in enumerate(hashes) if each and uses[cases[index].id] > 1]
-    short_uses = Counter((cases[index].id, each[:_SHORT_HASH]) for index, each in colliding)
+    distinct = {(cases[index].id, each) for index, each in colliding}
+    short_uses = Counter((name, each[:_SHORT_HASH]) for name, each in distinct)
+    copies: Counter[str] = Counter()
     for index, content in colliding:
         case, short = cases[index], content[:_SHORT_HASH]
-        cases[index] = replace(case, id=f"{case.id}-{short if short_uses[case.id, short] == 1 else content}")
+        name = f"{case.id}-{short if short_uses[case.id, short] == 1 else content}"
+        copies[name] += 1  # Identical cases can trade numbers unnoticed.
+        cases[index] = replace(case, id=name if copies[name] == 1 else f"{name}-{copies[name]}")
     first_lines: dict[str, int | None] = {}
-    for case, made_up in zip(cases, hashes, strict=True):
+    for case in cases:
         if case.id in first_lines:
-            line = first_lines[case.id]
-            message = f"this case repeats the one on line {line}" if made_up else f'duplicate id "{case.id}"'
-            hint = 'remove it, or use "repeat"' if made_up else f"it is also on line {line}; rename one"
-            raise UsageError(message, where=Location(str(path), case.line), hint=hint)
+            hint = f"it is also on line {first_lines[case.id]}; rename one"
+            raise UsageError(f'duplicate id "{case.id}"', where=Location(str(path), case.line), hint=hint)
         first_lines[case.id] = case.line
     return cases

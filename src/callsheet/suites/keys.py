@@ -87,8 +87,8 @@ SHARED_KEYS = {
 }
 OWN_CASE_KEYS = {
     "id": Key(fields.text, _TEXT, "Its name in this file. By default, a slug of the first utterance."),
-    "description": Key(fields.text_or_none, {"type": ["string", "null"]}, "What it is for."),
-    "category": Key(fields.text, _TEXT, "A group, for -c and for reports."),
+    "description": Key(fields.label, {"type": ["string", "null"]}, "What it is for."),
+    "category": Key(fields.label, {"type": ["string", "null"]}, "A group, for -c and for reports."),
     "critical": Key(fields.flag, _FLAG, "--min-pass-rate never forgives it."),
     "skip": Key(fields.reason, _REASON, "Why it is not run."),
     "xfail": Key(fields.reason, _REASON, "Why it is known to fail."),
