@@ -30,11 +30,12 @@ def _check_result(
 ) -> Iterator[Finding]:
     error = result.error if result and result.source != "scripted" else None
     raises = expected.raises if expected else None
-    if error is None and raises is None and not (expected and call.observed and expected.is_scripted):
+    missed_script = call.observed and (call.name in scene.case.results or (expected and expected.is_scripted))
+    if error is None and raises is None and not missed_script:
         return
     at: dict[str, Any] = {"event": scene.position(result or call), "tool": call.name}
     at["line"] = expected.line if expected else None
-    if expected and expected.is_scripted and call.observed:
+    if missed_script:
         yield undecided(
             "not-answered", f"the assistant ran {call.name} itself, so its result was not ours", **at
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from callsheet.checks.scene import Scene, shown
 from callsheet.checks.schemas import validator_for
-from callsheet.model.case import Case
+from callsheet.model.case import Case, Expectation
 from callsheet.model.events import Call, Question, Text
 from callsheet.model.findings import Finding
 from callsheet.model.rules import failure, undecided, warning
@@ -16,8 +16,9 @@ MAX_ROUNDS = 8
 SLOW_SECONDS = 5.0
 
 _CALL_MARKUP = re.compile(
-    r"<\|?(?:tool_calls?|function_calls?|tool_use|tool_code|python_tag)\b|<function[= ]|<invoke name="
-    r"|\[TOOL_CALLS\]|<｜tool▁call|```tool_(?:code|call)"
+    r"<\|?(?:\w+:)?(?:tool_calls?|function_calls?|tool_use|tool_code|python_tag)\b"
+    r"|<function[= ]|<invoke name="
+    r"|\[TOOL_CALLS\]|<｜tool▁call|```tool_(?:code|call)|\bto=functions\.\w"
     r"""|["'](?:tool_calls?|function_call)["']\s*:\s*\[?\s*\{"""
     r"""|["'](?:name|tool|function)["']\s*:\s*["'][\w.-]+["']\s*,\s*["'](?:arguments|parameters|args)["']\s*:"""
 )
@@ -70,9 +71,20 @@ def check_ending(scene: Scene) -> Iterator[Finding]:
         yield failure("not-handled", f"the assistant failed to handle it: {shown(scene.reply)}")
     if stop and stop.reason == "length":
         yield warning("cut-reply", "the reply was cut off at the token limit", event=scene.reply_position)
+    if stop and stop.reason == "filtered":
+        yield warning("cut-reply", "the reply was cut off by a content filter", event=scene.reply_position)
 
 
-def check_something_happened(scene: Scene) -> Iterator[Finding]:
+def lost_calls(scene: Scene) -> Finding | None:
+    """What the model chose is unknown, unless the call shows in the text."""
+    stop = scene.record.stop
+    if stop is None or stop.reason != "lost_calls" or _holds_a_call(scene.reply, scene.case):
+        return None
+    hint = "check the server's chat template and tool-call parser"
+    return undecided("bad-response", "the response says that it calls a tool, but holds no call", hint=hint)
+
+
+def check_something_happened(expectation: Expectation, scene: Scene) -> Iterator[Finding]:
     """For a turn that is not meant to be silent."""
     if scene.reply or not scene.transcript.replies:
         return
@@ -80,7 +92,8 @@ def check_something_happened(scene: Scene) -> Iterator[Finding]:
         hint = "if silence is right, say `silent: true`"
         yield failure("empty-turn", "there was neither a call nor a reply", hint=hint)
     elif scene.case.until == "turn_end":
-        yield warning("no-reply", "the turn ended without a word to the user")
+        message = "the turn ended without a word to the user"
+        yield failure("empty-turn", message) if expectation.calls == () else warning("no-reply", message)
 
 
 def was_cut_short(scene: Scene) -> bool:

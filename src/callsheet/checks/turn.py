@@ -21,6 +21,8 @@ def check_turn(case: Case, transcript: Transcript, index: int, budget: float | N
     scene = Scene.of(case, transcript, index)
     if outage := scene.record.outage:  # A fragment is not judged.
         findings = [undecided(outage.rule, outage.message, hint=outage.hint)]
+    elif lost := hygiene.lost_calls(scene):
+        findings = [lost]
     else:
         try:
             findings = list(_check(scene, budget))
@@ -49,6 +51,9 @@ def _check(scene: Scene, budget: float | None) -> Iterator[Finding]:
         ]
         if outcome_of(findings) != "fail" or scene.calls[-1].round >= hygiene.MAX_ROUNDS:
             findings.append(hygiene.why_cut_short(scene))
+    if findings and any(each.rule == "not-answered" for each in findings):
+        # The reply rests on a result that the case did not choose.
+        findings = [each for each in findings if each.rule not in ("wrong-reply", "judge")]
     yield from findings
     limits = [limit for limit in (expectation.within or scene.case.within, budget) if limit is not None]
     yield from hygiene.check_time(record.seconds, min(limits, default=None), expectation.lines.get("within"))
@@ -76,7 +81,7 @@ def _check_expectation(
     if expectation.either:
         findings += _check_either(expectation, scene, calls_judged=calls_judged or names_calls)
     elif not expectation.silent:
-        findings += hygiene.check_something_happened(scene)
+        findings += hygiene.check_something_happened(expectation, scene)
     return findings
 
 

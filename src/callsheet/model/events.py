@@ -67,11 +67,17 @@ class Question(Struct, frozen=True, omit_defaults=True, tag="question"):
     at: float = 0.0
 
 
-StopReason: TypeAlias = Literal["complete", "tool_calls", "question", "length", "not_for_me", "not_handled"]
+StopReason: TypeAlias = Literal[
+    "complete", "tool_calls", "question", "length", "filtered", "lost_calls", "not_for_me", "not_handled"
+]
 
 
 class Stop(Struct, frozen=True, omit_defaults=True, tag="stop"):
-    """Ends each response. "not_handled" means that the assistant says it tried and failed."""
+    """Ends each response.
+
+    "not_handled" means that the assistant says it tried and failed; "lost_calls", that the server says there
+    are calls and gives none.
+    """
 
     reason: StopReason = "complete"
     input_tokens: int | None = None

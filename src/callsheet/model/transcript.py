@@ -12,14 +12,17 @@ Visibility: TypeAlias = Literal["answered", "observed", "hidden"]
 STAGES = ("transcription", "date_context", "routing", "execution", "response", "synthesis")
 
 # An unclosed block runs to the end. Some templates open the block in the prompt, so only its end shows.
+_TAG = r"(?:\w+:)?(?:think|thinking|reasoning|thought)"
 _REASONING = re.compile(
-    r"<(think|thinking|reasoning|thought)>.*?(?:</\1>|\Z)|\A.*?</(?:think|thinking|reasoning|thought)>",
+    rf"<({_TAG})>.*?(?:</\1>|\Z)|\A(?:(?!<{_TAG}>).)*?</{_TAG}>|\[THINK\].*?(?:\[/THINK\]|\Z)"
+    r"|<\|channel\|>analysis.*?(?:<\|channel\|>final<\|message\|>|(?=<\|channel\|>commentary)|\Z)",
     re.DOTALL | re.IGNORECASE,
 )
+_VISIBLE = re.compile("[^\\s\x00-\x1f\u00ad\u200b-\u200f\u2060\ufeff]")
 
 
 def without_reasoning(text: str) -> str:
-    return (_REASONING.sub("", text) if "<" in text else text).strip()
+    return (_REASONING.sub("", text) if "<" in text or "[" in text else text).strip()
 
 
 class Clock(Struct, frozen=True):
@@ -98,7 +101,8 @@ class TurnRecord(Struct, frozen=True, omit_defaults=True):
     @property
     def reply(self) -> str:
         """What the user would read or hear, less any leaked reasoning."""
-        return "\n".join(without_reasoning(event.text) for event in self.reply_events).strip()
+        words = "\n".join(without_reasoning(event.text) for event in self.reply_events).strip()
+        return words if words and _VISIBLE.search(words) else ""
 
 
 class Transcript(Struct, frozen=True, omit_defaults=True):

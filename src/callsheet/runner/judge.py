@@ -1,6 +1,7 @@
 """`judge: CRITERION`, decided by a model."""
 
 import asyncio
+import json
 import re
 from collections.abc import Sequence
 from contextlib import aclosing
@@ -44,9 +45,8 @@ class Judge:
         except OutageError as error:
             return Verdict(criterion, None, error.message)
         try:
-            # The whole answer must be the verdict: one inside other text could be quoted from the reply.
-            answer = msgspec.json.decode(_FENCE.sub("", without_reasoning(said)), type=_Answer)
-        except (msgspec.DecodeError, RecursionError):
+            answer = _read_answer(said)
+        except (ValueError, msgspec.DecodeError, RecursionError):
             return Verdict(criterion, None, f"its answer is not the JSON that was asked for: {excerpt(said)}")
         return Verdict(criterion, answer.holds, answer.reason)
 
@@ -67,6 +67,17 @@ class Judge:
                 elif isinstance(event, Text):
                     said += event.text
         return said
+
+
+def _read_answer(said: str) -> _Answer:
+    """The whole answer must be one verdict: one inside other text could be quoted from the reply."""
+    text = _FENCE.sub("", said.strip())
+    if not text.startswith("{"):
+        text = _FENCE.sub("", without_reasoning(said))
+    answer = msgspec.json.decode(text, type=_Answer)
+    if [key for key, _ in json.loads(text, object_pairs_hook=list)].count("pass") > 1:
+        raise ValueError("two verdicts")
+    return answer
 
 
 def _as_data(turn: TurnRecord) -> list[dict[str, Any]]:

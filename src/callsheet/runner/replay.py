@@ -14,6 +14,7 @@ from callsheet.model.transcript import Transcript
 from callsheet.runner.fit import skip_reason
 from callsheet.runner.hooks import NO_HOOKS
 from callsheet.runner.plan import PlannedCase
+from callsheet.support.secrets import MASK
 from callsheet.targets.protocol import Abilities
 
 
@@ -54,7 +55,14 @@ def _judge_again(key: Key, planned: PlannedCase, old: Result | None, budget: flo
     detail = ConversationDetail(
         case, planned.sent_hash, tuple(_attempt(case, each, budget) for each in attempts)
     )
+    if any(map(_may_pass_by_masking, attempts, detail.attempts)):
+        return _stale(key, planned, f"it failed, and its saved transcript has a secret replaced by {MASK}")
     return conclude(key, number, detail, [each for each in old.findings if each.rule == "system-ignored"])
+
+
+def _may_pass_by_masking(old: Attempt, new: Attempt) -> bool:
+    """A reply that gave away a credential no longer holds it."""
+    return (old.outcome, new.outcome) == ("fail", "pass") and MASK in repr(old.transcript.turns)
 
 
 def _attempt(case: Case, old: Attempt, budget: float | None) -> Attempt:

@@ -10,6 +10,14 @@ from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, Event, Reasoning, Stop, StopReason, Text, ToolResult, raw_arguments
 from callsheet.support.text import excerpt
 
+# For a response that holds no call.
+_STOP_REASONS: dict[str | None, StopReason] = {
+    "length": "length",
+    "content_filter": "filtered",
+    "tool_calls": "lost_calls",
+    "function_call": "lost_calls",
+}
+
 
 class Function(Struct):
     name: str | None = None
@@ -71,10 +79,12 @@ class Completion(Struct):
     choices: list[Choice] | None = None
     usage: Usage | None = None
     error: Any = None
+    object: Any = None  # Some servers send an error flat, as {"object": "error", "message": …}.
+    message: Any = None
 
     def raise_for_error(self) -> None:
-        if self.error:
-            said = self.error.get("message", self.error) if isinstance(self.error, dict) else self.error
+        if error := self.error or (self.object == "error" and (self.message or "no reason given")):
+            said = error.get("message", error) if isinstance(error, dict) else error
             raise OutageError(
                 f"the server reported an error behind HTTP 200: {excerpt(str(said))}", rule="crashed"
             )
@@ -87,11 +97,11 @@ def response_events(completion: Completion) -> list[Event]:
         raise OutageError("the response has no choices" if choice is None else "the response has no message")
     if choice.finish_reason in ("error", "abort"):
         raise OutageError(f'the response ended with finish_reason "{choice.finish_reason}"', rule="crashed")
-    reason: StopReason = "tool_calls" if choice.message.calls else "complete"
+    reason = _STOP_REASONS.get(choice.finish_reason, "complete")
+    if choice.message.calls and reason in ("complete", "lost_calls"):
+        reason = "tool_calls"
     usage = completion.usage or Usage()
-    stop = Stop(
-        "length" if choice.finish_reason == "length" else reason, usage.prompt_tokens, usage.completion_tokens
-    )
+    stop = Stop(reason, usage.prompt_tokens, usage.completion_tokens)
     return [*message_events(choice.message), stop]
 
 

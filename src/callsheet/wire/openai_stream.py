@@ -35,6 +35,7 @@ class StreamedResponse:
     def __init__(self) -> None:
         self._unread = bytearray()
         self._data: list[bytes] = []
+        self._event = b""
         self._after_return = False
         self._text: list[str] = []
         self._thoughts: list[str] = []
@@ -50,6 +51,8 @@ class StreamedResponse:
                 self._data.append(line[5:].strip())
             elif line.startswith(b"error:"):  # llama.cpp's own spelling.
                 Completion(error=line[6:].decode(errors="replace") or "unknown").raise_for_error()
+            elif line.startswith(b"event:"):
+                self._event = line[6:].strip()
             elif not line:
                 self._dispatch()
 
@@ -81,7 +84,10 @@ class StreamedResponse:
     def _dispatch(self) -> None:
         data = b"\n".join(self._data)
         self._data.clear()
-        if data == b"[DONE]":
+        event, self._event = self._event, b""
+        if event == b"error" and not self.is_done:
+            Completion(error=data.decode(errors="replace") or "unknown").raise_for_error()
+        elif data == b"[DONE]":
             self.is_done = True
         elif data and not self.is_done:
             self._add(decode_json(data, Completion))
