@@ -30,7 +30,11 @@ class Hooks:
 
     async def read_state(self, context: dict[str, Any]) -> dict[str, Any]:
         """A copy, since a hook may well return the very dictionary that the tools then change."""
-        state = as_plain_data(await self.call("state", context))
+        try:
+            state = as_plain_data(await self.call("state", context))
+        except (TypeError, ValueError, RecursionError) as error:
+            message = f"the `state` hook returned what JSON cannot hold: {excerpt(describe(error))}"
+            raise OutageError(message, rule="hook-failed") from error
         if not isinstance(state, dict):
             raise OutageError(
                 f"the `state` hook must return a dict, not {excerpt(repr(state), 80)}", rule="hook-failed"

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -26,19 +27,32 @@ def import_user_module(name: str, *folders: Path, where: Location | None = None)
             sys.path.insert(0, folder)
     importlib.invalidate_caches()
     try:
-        return importlib.import_module(name)
+        module = importlib.import_module(name)
     except (Exception, SystemExit) as error:
         is_missing = isinstance(error, ModuleNotFoundError) and name.startswith(error.name or "")
         hint = "give a module's dotted name, as seen from the working folder" if is_missing else None
         raise UsageError(f'cannot import "{name}": {describe(error)}', where=where, hint=hint) from error
+    _refuse_namesake(name.partition(".")[0], [Path.cwd(), *reversed(folders)], where)
+    return module
+
+
+def _refuse_namesake(name: str, folders: list[Path], where: Location | None) -> None:
+    """Python keeps one module for each name, so a second suite's `hooks.py` would silently be the first's."""
+    specs = (PathFinder.find_spec(name, [str(folder)]) for folder in folders)
+    meant = [Path(spec.origin).resolve() for spec in specs if spec and spec.origin]
+    loaded = getattr(sys.modules.get(name), "__file__", None)
+    if meant and not (loaded and Path(loaded).resolve() in meant):
+        message = f"cannot import {meant[0]}: another module of that name is in use ({loaded or 'built in'})"
+        raise UsageError(message, where=where, hint="rename it")
 
 
 def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+    said = str(error).encode(errors="backslashreplace").decode()  # A file's name may not be Unicode.
+    return f"{type(error).__name__}: {said}" if said else type(error).__name__
 
 
 async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Call a plain or async function. `sys.exit` in it is an error of its own, not the end of our run."""
+    """Call a plain or async function. Whatever it raises is an error of its own, not the end of our run."""
     try:
         if inspect.iscoroutinefunction(function):
             return await function(*args, **kwargs)
@@ -46,6 +60,13 @@ async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) 
         return await returned if inspect.isawaitable(returned) else returned
     except SystemExit as error:
         raise RuntimeError(f"it called sys.exit({error.code!r})") from error
+    except (Exception, KeyboardInterrupt, GeneratorExit):
+        raise
+    except BaseException as error:  # Such as pytest.fail, or the cancelling of a task of its own.
+        task = asyncio.current_task()
+        if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+            raise
+        raise RuntimeError(describe(error)) from error
 
 
 async def off_loop(work: Callable[[], _Returned]) -> _Returned:

@@ -78,7 +78,8 @@ class _Dialogue(Conversation):
         added = self._added_by(returned)
         try:
             events = list(_events_of(added))
-        except msgspec.ValidationError as error:
+            msgspec.json.encode(events)  # Half a character, for one, could not be saved.
+        except (msgspec.ValidationError, UnicodeError, TypeError, RecursionError) as error:
             raise OutageError(
                 f"{self._target.name} returned a message of the wrong shape: {error}"
             ) from error
