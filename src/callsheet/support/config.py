@@ -5,6 +5,7 @@ import operator
 import os
 import re
 import tomllib
+import unicodedata
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -111,6 +112,15 @@ def read_dotenv(path: Path) -> dict[str, str]:
     return {name: value.strip() for name, value in values.items() if value and value.strip()}
 
 
+def _syntax_hint(line: str) -> str:
+    if odd := re.search(r"[^\S \t]|[\u200b\u2060\ufeff]", line.removesuffix("\r")):
+        name = unicodedata.name(odd[0], "line ending").lower()
+        return f"the line holds a {name} (U+{ord(odd[0]):04X}); type it again with plain spaces and newlines"
+    if line.lstrip().startswith("```"):
+        return "remove the Markdown fence"
+    return 'text needs straight quotes, as in url = "http://127.0.0.1:8080/v1"'
+
+
 def load_config(start: Path | None = None) -> Config:
     """The nearest callsheet.toml in `start` (the working folder) or above, else an empty one."""
     start = (start or Path.cwd()).resolve()
@@ -123,7 +133,7 @@ def load_config(start: Path | None = None) -> Config:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         problem, *place = re.split(r" \(at line (\d+), column (\d+)\)", str(error))[:3]
         where = Location(os.path.relpath(path), *map(int, place))
-        hint = 'text needs straight quotes, as in url = "http://127.0.0.1:8080/v1"'
+        hint = _syntax_hint(source.split("\n")[int(place[0]) - 1] if place else "")
         raise UsageError(f"not valid TOML: {problem}", where=where, hint=hint) from error
     for name in config.data:
         if name not in SECTIONS:

@@ -1,5 +1,6 @@
 """Reading users' files, and writing ours so that a crash leaves the old one whole."""
 
+import io
 import os
 import secrets
 from collections.abc import Iterator
@@ -17,14 +18,23 @@ def read_bytes(path: Path, *, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
-            # A pipe or a device has no size, so it is read up to the limit.
-            content = b"" if size > limit else file.read(size + 1 if size else limit + 1)
+            content = b"" if size > limit else file.read(size + 1) if size else _read_unsized(file, limit)
+    except MemoryError as error:
+        raise UsageError("cannot read it: there is not enough memory", where=Location(str(path))) from error
     except OSError as error:
         raise UsageError(f"cannot read it: {error.strerror}", where=Location(str(path))) from error
     if max(size, len(content)) > limit:
         message = f"the file is over the limit of {limit / MEGABYTE:g} MB"
         raise UsageError(message, where=Location(str(path)), hint="split it into smaller files")
     return content
+
+
+def _read_unsized(file: BinaryIO, limit: int) -> bytes:
+    """A pipe or a device. One read up to the limit would set aside that much memory."""
+    content = io.BytesIO()
+    while content.tell() <= limit and (piece := file.read(MEGABYTE)):
+        content.write(piece)
+    return content.getvalue()
 
 
 def read_text(path: Path, *, limit: int = MAX_TEXT_BYTES) -> str:
