@@ -6,7 +6,7 @@ from callsheet.model.results import Key
 from callsheet.reports.html import render_html
 from callsheet.reports.markdown import render_markdown
 from callsheet.reports.overview import headline_of, worst_first
-from tests.reports.runs import outage, run_of, skipped, talk, warned
+from tests.reports.runs import other_kind, outage, run_of, skipped, talk, warned
 
 GOOD, BAD = talk("good"), talk("bad", called="fan")
 
@@ -41,3 +41,8 @@ def test_what_needs_attention_comes_first():
     critical = replace(talk("critical", called="fan"), critical=True)
     wanted = [critical, BAD, outage("down"), skipped("a", requested=False), warned("b"), GOOD, skipped("c")]
     assert worst_first(reversed(wanted)) == wanted
+
+
+def test_a_partial_pass_is_named_in_the_verdict():
+    run = run_of(other_kind("e2e", "look at the phone").results[0], kind="e2e")
+    assert headline_of(run, summarize(run.results)).reason.startswith("1 scenario passed only in part")

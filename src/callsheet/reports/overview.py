@@ -8,6 +8,7 @@ from callsheet.analysis.summary import Summary
 from callsheet.model.errors import ExitCode
 from callsheet.model.findings import Finding
 from callsheet.model.results import Result, Run, RunKind
+from callsheet.model.scenario import ScenarioDetail
 from callsheet.reports.wording import why_this_exit
 from callsheet.support.text import counted
 
@@ -32,6 +33,9 @@ def headline_of(run: Run, summary: Summary) -> Headline:
     code, reason, tally = exit_code(run), why_this_exit(run, summary), summary.overall.tally
     if code == ExitCode.PASSED:
         forgiven = f", with {counted(tally.failed, 'failure')} allowed" if tally.failed else ""
+        scenarios = (each.detail for each in run.results if isinstance(each.detail, ScenarioDetail))
+        if partial := sum(bool(each.manual_step) for each in scenarios):
+            reason = f"{counted(partial, 'scenario')} passed only in part, with a step to check by hand."
         return Headline("pass", f"Passed{forgiven}", reason if run.results else "This shard is empty.")
     if code == ExitCode.FAILED:
         return Headline("fail", "Failed", reason)
