@@ -1,8 +1,9 @@
 """Load, plan, run, save."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,6 +13,7 @@ from callsheet.api.request import Loaded, Request, load, plan
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Result, Run
 from callsheet.reports.outputs import Outputs
+from callsheet.runner.plan import Plan
 from callsheet.support.config import Config
 
 Progress: TypeAlias = Callable[[int], AbstractContextManager[Callable[[Result], None]]]
@@ -39,18 +41,29 @@ def run_request(request: Request, handling: Handling, config: Config) -> Run:
     if handling.replay:
         return _replay(handling.replay, request, loaded, handling, config)
     planned = plan(request, loaded, config)
-    execution.check_targets(planned, config)
     venue: execution.Venue = nullcontext(execution.run_here)
     if handling.dask:
         from callsheet.api.cluster import check_can_spread, on_cluster
 
         check_can_spread(planned, config)
         venue = on_cluster(handling.dask)
+    return run_plan(planned, loaded.files, handling, config, partial(execution.execute, venue=venue))
+
+
+def run_plan(
+    planned: Plan,
+    inputs: Sequence[Path],
+    handling: Handling,
+    config: Config,
+    execute: Callable[[Plan, Config, Ledger], bool],
+) -> Run:
+    """`execute` fills the ledger, and returns whether it was interrupted."""
+    execution.check_targets(planned, config)
     ledger = Ledger(planned, config, handling.outputs, execution.provenance_of(planned, handling.rerun))
     if handling.resume:
         ledger.resume()
-    with ledger.open(loaded.files), handling.progress(planned.size - len(ledger.results)) as ledger.on_result:
-        interrupted = execution.execute(planned, config, ledger, venue)
+    with ledger.open(inputs), handling.progress(planned.size - len(ledger.results)) as ledger.on_result:
+        interrupted = execute(planned, config, ledger)
     return ledger.close(interrupted=interrupted)
 
 
