@@ -1,5 +1,7 @@
 import io
+import os
 import socket
+import subprocess
 import sys
 
 import pytest
@@ -120,3 +122,29 @@ def test_a_terminal_gets_colour_but_no_escape_from_a_file_name(project, cli, mon
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     out = cli("atom", "test", "--all").out
     assert ("\x1b[31m" in out, "\x1b[2J" in out) == (True, False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other file systems refuse such names")
+@pytest.mark.parametrize("part", ["name", "bundle"])
+def test_a_name_that_is_not_utf8_crashes_nothing(project, cli, part):
+    project.atom()
+    project.write("", **{part: os.fsdecode(b"caf\xe9")})
+    assert cli("atom", "test", "--all", "-o", "results.json", "--junit", "junit.xml").code == 1
+    assert sorted(each["outcome"] for each in project.results()) == ["fail", "pass"]
+    assert cli("atom", "list", "--json").code == 0
+
+
+def test_workers_end_when_the_command_is_killed(project):
+    for number in range(64):
+        project.atom(name=f"demo_{number}")
+    script = """
+import os
+from callsheet.atoms import dry_run, layout
+os.cpu_count = lambda: 2
+for _ in dry_run.inspect_atoms(layout.select(layout.DEFAULT_ROOT), {}):
+    os._exit(0)
+"""
+    # The output ends only when every worker has let go of it.
+    subprocess.run(
+        [sys.executable, "-c", script], cwd=project.folder, capture_output=True, timeout=30, check=True
+    )

@@ -1,3 +1,4 @@
+import gc
 import sys
 
 import pytest
@@ -172,7 +173,7 @@ def test_look_alikes_pass(lint, above):
     "above",
     [
         "def f(): return missing",
-        "def f(): missing += 1; return gone",
+        "def f(): return gone",
         "def f(x: Missing): pass",
         "def f(): return [x for x in []], x",
         "def f(): return lambda: missing",
@@ -426,3 +427,84 @@ def test_the_newer_contract(lint, source, expected):
 
 def test_the_newer_contract_wants_the_bundle_in_the_name(lint):
     assert rules(lint(NEWER, contract="nexus-call", bundle="other")) == {"function-name"}
+
+
+@pytest.mark.parametrize(
+    ("above", "body", "line"),
+    [
+        ("", "print(x)\nx = 1", 3),
+        ("", "total += 1", 3),
+        ("", "for n in range(3):\n    total += n", 4),
+        ("", "list = list(auth_info)", 3),
+        ("import json", "json.dumps(1)\nimport json", 4),
+        ("LIMIT = 1", "LIMIT = LIMIT + 1", 4),
+        ("", "try:\n    pass\nexcept OSError as error:\n    pass\nprint(error)", 7),
+        ("Y = X\nX = 1", "pass", 1),
+        ("Y = helper\ndef helper(): pass", "pass", 1),
+        ("if __name__ == '__main__':\n    import json", "json.dumps(1)", 5),
+    ],
+)
+def test_a_name_that_has_no_value_yet_or_any_more_is_undefined(lint, above, body, line):
+    assert places(lint(atom_source(body + "\nreturn {}", above=above))) == [("undefined-name", line)]
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "def f():\n    for n in range(2):\n        if n: print(last)\n        last = n",
+        "def f():\n    while True:\n        if 'last' in locals(): print(last)\n        last = 1",
+        "def f():\n    def g():\n        nonlocal x\n        x = 1\n    g()\n    print(x)\n    x = 2",
+        "def f():\n    global X\n    X += 1\nX = 0",
+        "def f():\n    return later\nlater = 1",
+        "def f():\n    return [n for _ in 'a' if (n := 1)], (m if (m := 1) else 0), {1: (k := 2), k: 3}",
+        "def f():\n    try: pass\n    except OSError as e: print(e)\n    except KeyError as e: print(e)",
+        "def f():\n    try: x\n    except (UnboundLocalError, KeyError): x = 1",
+        "input = input",
+        "A = 1\nclass B:\n    A = A",
+        "from __future__ import annotations\ndef f(a: B): pass\nclass B: pass",
+        "def main(): json.dumps(1)\nif __name__ == '__main__':\n    import json\n    main()",
+        "import sys\ndef f(): return 'pytest' in sys.modules",
+        "import os\nURL = os.environ.get('URL', '').rstrip('/')\nPORT = int(os.getenv('PORT', 1))",
+    ],
+)
+def test_ordinary_code_raises_no_alarm(lint, above):
+    assert places(lint(atom_source(above=above))) == []
+
+
+def test_a_deleted_atom_is_no_atom(lint):
+    assert places(lint(GOOD + "del demo_go\n")) == [("function-name", 4)]
+
+
+@pytest.mark.parametrize("change", ["os.environ['TZ'] = 'UTC'", "os.sep = '|'"])
+def test_changing_another_module_at_import_warns(lint, change):
+    assert places(lint(atom_source(above=f"import os\n{change}"))) == [("import-time-code", 2)]
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "{}from __future__ import annotations\n",
+        "from __future__ import annotations\n{}",
+        "{}break\n",
+        "{}    break\n",
+        "@(yield)\n{}",
+        "{}global helper\n",
+    ],
+)
+def test_a_helper_that_compiled_before_hides_no_fault(lint, broken):
+    helper = (
+        "def helper(a: (b := 1)):\n    pass\n" if broken.startswith("from") else "def helper():\n    pass\n"
+    )
+    lint(helper + GOOD)
+    for _ in range(2):
+        assert rules(lint(broken.format(helper) + GOOD)) == {"valid-python"}
+
+
+def test_a_check_leaves_no_tree_for_the_garbage_collector(lint):
+    source = atom_source(
+        "def inner(x=LIMIT): return x\nreturn {'a': [inner(n) for n in 'ab']}", above="LIMIT = 1"
+    )
+    lint(source)
+    gc.collect()
+    lint(source)
+    assert gc.collect() < 20

@@ -1,9 +1,11 @@
 import base64
+import json
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from callsheet.atoms.credentials import redacted, register_secrets
 from callsheet.atoms.execution import failing_key
 from callsheet.fakes.nexus import preset_id
 
@@ -26,11 +28,14 @@ def test_a_success_is_shown_and_verifies(project):
         ({"success": True, "ok": True, "error": None, "status": 399}, None),
         ({"status": "open", "error": ""}, None),
         ({"status": None}, None),
+        ({"status": "500 rows synced"}, None),
         ({"success": False}, "success"),
         ({"success": True, "ok": False}, "ok"),
         ({"success": True, "error": {"code": 1}}, "error"),
         ({"status": 400}, "status"),
         ({"status": "503"}, "status"),
+        ({"status": "404 Not Found"}, "status"),
+        ({"status": 200, "ok": "False"}, "ok"),
     ],
 )
 def test_what_counts_as_a_failed_result(returned, key):
@@ -163,3 +168,50 @@ def test_a_registry_that_cannot_be_used_is_refused_before_the_atom_acts(project,
     finished = project.run()
     assert (finished.code, said in finished.err, "atoms.sqlite" in finished.err) == (2, True, True)
     assert not (project.folder / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("returned", "code"),
+    [
+        ("{'error': TimeoutError()}", 1),
+        ("{'success': Decimal(0)}", 1),
+        ("{'error': set(), 'ok': Decimal(1)}", 0),
+    ],
+)
+def test_a_result_is_judged_as_python_sees_it_not_as_its_text(project, returned, code):
+    project.atom(f"return {returned}", above="from decimal import Decimal")
+    assert project.run().code == code
+
+
+def test_a_result_that_json_cannot_hold_is_not_called_an_exception(project):
+    project.atom("return {(1, 2): 3}")
+    finished = project.run()
+    assert (finished.code, "cannot be written as JSON" in finished.out) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda key: str(key.encode()),
+        lambda key: repr(f'{key}"')[:-2],
+        lambda key: json.dumps(key, ensure_ascii=False),
+        lambda key: base64.b64encode(key.encode()).decode(),
+        lambda key: base64.b64encode(f"{key}:".encode()).decode(),
+        lambda key: base64.b64encode(f":{key}".encode()).decode(),
+    ],
+)
+@pytest.mark.parametrize("key", ["s3cret'é", 's3cret"é'])
+def test_the_usual_spellings_of_a_secret_are_hidden(spell, key):
+    register_secrets({"api_key": key})
+    assert redacted(spell(key), {"api_key": key}).strip("b'\"") == "***"
+
+
+def test_ctrl_c_marks_the_results_and_counts_nothing(project, monkeypatch):
+    async def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("callsheet.cli.atom_run.execute", interrupted)
+    project.atom()
+    assert project.run("-o", "results.json").code == 130
+    assert json.loads((project.folder / "results.json").read_bytes())["interrupted"]
+    assert project.standing() == ("candidate", "new")

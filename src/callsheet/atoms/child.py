@@ -33,12 +33,24 @@ def _call(request: dict[str, Any]) -> Any:
 def _report(request: dict[str, Any]) -> str:
     try:
         returned = _call(request)
-        return json.dumps({"returned": returned, "type": type(returned).__name__}, default=str)
     except BaseException as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == request["file"]]
         said = f"{type(error).__name__}: {error}".removesuffix(": ")
         return json.dumps({"raised": said, "line": lines[-1] if lines else None})
+    try:
+        report = {"returned": returned, "type": type(returned).__name__, "truth": _truth(returned)}
+        return json.dumps(report, default=str)
+    except Exception as error:
+        return json.dumps({"unwritable": str(error)})
+
+
+def _truth(returned: Any) -> dict[str, bool]:
+    """As text, an exception with no message would be false, and NumPy's false would be true."""
+    keys = ("success", "ok", "error") if isinstance(returned, dict) else ()
+    return {
+        key: bool(returned[key]) for key in keys if key in returned and not isinstance(returned[key], str)
+    }
 
 
 def _end_with_parent(requests: BinaryIO) -> None:

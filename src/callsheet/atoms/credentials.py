@@ -1,6 +1,7 @@
 """A connection's credentials: whether they fit a bundle, and keeping them out of every output."""
 
 import base64
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -44,13 +45,21 @@ class Connection(NamedTuple):
 
 def register_secrets(auth_info: dict[str, Any]) -> None:
     for _, text in _texts(auth_info):
-        # As it is, in a form, and as an exception's message would quote it.
-        for spelling in (text, quote_plus(text), repr(text)[1:-1]):
+        for spelling in _spellings(text):
             secrets.register(spelling)
     if "username" in auth_info and "password" in auth_info:
         secrets.register(
             base64.b64encode(f"{auth_info['username']}:{auth_info['password']}".encode()).decode()
         )
+
+
+def _spellings(text: str) -> Iterator[str]:
+    yield from (text, quote_plus(text), json.dumps(text, ensure_ascii=False)[1:-1])
+    # As a message would quote it. Whether ' is escaped depends on the text around it.
+    raw = text.encode(errors="replace")
+    yield from (repr(text)[1:-1], repr(f'{text}"')[1:-2], repr(raw)[2:-1], repr(raw + b'"')[2:-2])
+    if len(text) >= secrets.MIN_SECRET_LENGTH:  # Many APIs take a key as one half of a Basic header.
+        yield from (base64.b64encode(each).decode() for each in (raw, raw + b":", b":" + raw))
 
 
 def redacted(value: Any, auth_info: dict[str, Any]) -> Any:

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 
 from msgspec import Struct
@@ -74,15 +75,16 @@ def inspect_atom(
 ) -> Inspection:
     """`describe` fills in `runnable` for an atom that passes."""
     if not atom.path.is_file():
-        others = [each.name for each in atoms_in(atom.path.parent.parent, atom.bundle) if each != atom]
+        folder = atom.path.parent
+        others = [each.name for each in atoms_in(folder.parent, folder.name) if each != atom]
         missing = finding(
             "file-exists", 1, "there is no such file", did_you_mean(atom.name, others), file=atom.file
         )
         return Inspection(atom, contract, (missing,))
     try:
         source = read_source(atom.path)
-        with bounded_depth(atom.path):
-            return _inspect_source(atom, source, auth_types.get(atom.bundle), contract, describe)
+        with bounded_depth(atom.path), closing(Scan(source.tree)) as scan:
+            return _inspect_source(atom, source, scan, auth_types.get(atom.bundle), contract, describe)
     except UsageError as error:
         return _unreadable(atom, contract, error)
 
@@ -96,9 +98,8 @@ def _unreadable(atom: Atom, contract: Contract, error: UsageError) -> Inspection
 
 
 def _inspect_source(
-    atom: Atom, source: Source, auth_type: str | None, contract: Contract, describe: bool
+    atom: Atom, source: Source, scan: Scan, auth_type: str | None, contract: Contract, describe: bool
 ) -> Inspection:
-    scan = Scan(source.tree)
     is_newer = contract == "nexus-call"
     found = [*forbidden_code(scan), *names.undefined_names(scan, ["nexus_call"] if is_newer else [])]
     if not is_newer:  # The newer contract has a stricter check of its own.
@@ -121,6 +122,7 @@ def _inspect_source(
         found.append(entry.missing_entry(scan, atom.name))
         made = ["file-exists", "valid-python", "function-name", "forbidden-code"]
 
+    found += names.names_without_a_value(scan, function)
     standing = apply_waivers(list(dict.fromkeys(found)), source.text)
     standing.sort(key=lambda each: (each.severity, each.line or 0))
     findings = tuple(replace(each, file=atom.file) for each in standing)
@@ -160,6 +162,17 @@ def inspect_atoms(
 
 def _prepare_worker() -> None:
     import signal
+    import threading
 
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     gc.freeze()  # What came from the parent is never garbage, so no collection need look at it.
+
+
+def _end_with_parent() -> None:
+    """A worker whose parent was killed would wait for work for ever, and hold its output open."""
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import signal
 import sys
 import time
@@ -25,6 +26,7 @@ MAX_LOG_CHARACTERS = 4000
 _CHILD = Path(__file__).with_name("child.py")
 _LOG_BYTES_HELD = 100_000  # Far more than is shown, so that the cut cannot leave half a secret in view.
 _DRAIN_SECONDS = 1
+_FAILED_STATUS_LINE = re.compile(r"[45]\d\d [A-Z]")  # As in "404 Not Found".
 
 
 class Execution(NamedTuple):
@@ -110,12 +112,17 @@ def _problem_in(report: dict[str, Any], auth_info: dict[str, Any]) -> Finding | 
         return finding(
             "atom-raised", report["line"], f"it raised {excerpt(redacted(report['raised'], auth_info))}", hint
         )
+    if "unwritable" in report:
+        message = (
+            f"its result cannot be written as JSON: {excerpt(redacted(report['unwritable'], auth_info))}"
+        )
+        return finding("atom-failed", None, message, "return plain data, with text as keys")
     returned = report["returned"]
     if not isinstance(returned, dict):
         return finding(
             "atom-failed", None, f"it returned {report['type']}, not a dict", "return a dict on every path"
         )
-    if key := failing_key(returned):
+    if key := failing_key(returned | report["truth"]):
         shown = {name: returned[name] for name in (key, "error", "message") if name in returned}
         said = excerpt(json.dumps(redacted(shown, auth_info), ensure_ascii=False)[1:-1])
         return finding("atom-failed", None, f"it returned {said}", "check the arguments and the credentials")
@@ -125,11 +132,12 @@ def _problem_in(report: dict[str, Any], auth_info: dict[str, Any]) -> Finding | 
 def failing_key(returned: dict[str, Any]) -> str | None:
     """The key by which a result admits that it failed."""
     for key in ("success", "ok"):
-        if key in returned and not returned[key]:
+        if key in returned and (not returned[key] or str(returned[key]).lower() == "false"):
             return key
     if returned.get("error"):
         return "error"
-    with suppress(TypeError, ValueError):
-        if int(returned.get("status", 0)) >= 400:
+    status = str(returned.get("status"))
+    with suppress(ValueError):
+        if _FAILED_STATUS_LINE.match(status) or float(status) >= 400:
             return "status"
     return None

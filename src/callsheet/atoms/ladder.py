@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from callsheet.atoms.database import transaction
-from callsheet.atoms.layout import Atom
+from callsheet.atoms.layout import Atom, spelled_out
 from callsheet.atoms.seed import Declaration
 from callsheet.atoms.source import MAX_SOURCE_BYTES, fingerprint
 from callsheet.model.atom import STAGES, Stage, Standing
@@ -73,7 +73,8 @@ class Registry:
 
     def _file(self, atom: Atom) -> str:
         """Relative, so that the record survives a move of the project, and two roots never share one."""
-        return Path(os.path.relpath(atom.path.parent.resolve() / atom.path.name, self._project)).as_posix()
+        relative = os.path.relpath(atom.path.parent.resolve() / atom.path.name, self._project)
+        return spelled_out(Path(relative).as_posix())
 
     def _transaction(self, *, write: bool) -> AbstractContextManager[sqlite3.Connection]:
         return transaction(self._path, REGISTRY_FORMAT, _TABLES, write=write)

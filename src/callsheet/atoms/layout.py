@@ -22,7 +22,16 @@ class Atom(NamedTuple):
 
     @property
     def file(self) -> str:
-        return self.path.as_posix()
+        return spelled_out(self.path.as_posix())
+
+
+def spelled_out(name: str) -> str:
+    """A file's name may hold bytes that are not UTF-8, and no report or database can."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _atom_at(root: Path, bundle: str, stem: str) -> Atom:
+    return Atom(spelled_out(bundle), spelled_out(stem), root.joinpath(bundle, f"{stem}.py"))
 
 
 def bundle_names(root: Path) -> list[str]:
@@ -32,7 +41,7 @@ def bundle_names(root: Path) -> list[str]:
 def atoms_in(root: Path, bundle: str) -> list[Atom]:
     names = [entry.name for entry in _entries(root / bundle) if not entry.is_dir()]
     stems = sorted(name[:-3] for name in names if name.endswith(".py") and name != "__init__.py")
-    return [Atom(bundle, stem, root / bundle / f"{stem}.py") for stem in stems]
+    return [_atom_at(root, bundle, stem) for stem in stems]
 
 
 def select(root: Path, bundle: str | None = None, name: str | None = None) -> list[Atom]:
@@ -46,7 +55,7 @@ def select(root: Path, bundle: str | None = None, name: str | None = None) -> li
             stem = name.removesuffix(".py")
             if not stem or Path(stem).name != stem:
                 raise UsageError(f'"{name}" is not an atom\'s name', hint="give the file's name, not a path")
-            return [Atom(bundle, stem, root / bundle / f"{stem}.py")]
+            return [_atom_at(root, bundle, stem)]
     atoms = [atom for each in ([bundle] if bundle else known) for atom in atoms_in(root, each)]
     if not atoms:
         hint = "an atom is ROOT/BUNDLE/ATOM.py, and --root names ROOT"

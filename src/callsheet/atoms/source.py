@@ -4,6 +4,7 @@ import ast
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from hashlib import sha256
 from importlib.util import decode_source
 from pathlib import Path
@@ -15,6 +16,8 @@ from callsheet.support.files import MEGABYTE, read_bytes
 MAX_SOURCE_BYTES = 5 * MEGABYTE
 
 FunctionNode: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
+
+_compiled_functions: set[bytes] = set()
 
 
 class Source(NamedTuple):
@@ -40,12 +43,28 @@ def read_source(path: Path) -> Source:
     try:
         with bounded_depth(path), warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text)
-            compile(tree, path.name, "exec", dont_inherit=True)  # `break` outside a loop only fails here.
+            _compile(tree, text)  # `break` outside a loop only fails here.
     except (SyntaxError, ValueError) as error:
         where = Location(str(path), getattr(error, "lineno", None) or 1)
         message = f"not valid Python: {getattr(error, 'msg', error)}"
         raise UsageError(message, where=where, hint="fix the syntax, and save it as UTF-8") from error
     return Source(content, text, tree)
+
+
+def _compile(tree: ast.Module, text: str) -> None:
+    """A bundle's files repeat their helpers, so the body of one that has compiled is not compiled again.
+
+    Whether a plain function compiles rests on its own text alone, short of a `__future__` import.
+    """
+    lines, body, digests = text.split("\n"), list(tree.body), []
+    for index, node in enumerate(body if "__future__" not in text else ()):
+        if isinstance(node, FunctionNode) and not node.decorator_list:
+            digests.append(sha256("\n".join(lines[node.lineno - 1 : node.end_lineno]).encode()).digest())
+            if digests[-1] in _compiled_functions:
+                body[index] = hollow = copy(node)
+                hollow.body = [ast.copy_location(ast.Pass(), node)]
+    compile(ast.Module(body, []), "atom", "exec", dont_inherit=True)
+    _compiled_functions.update(digests)
 
 
 @contextmanager

@@ -68,7 +68,11 @@ def run(
         result = inspection.result()
         show([*check_lines(result), "It was not run, and its stage stays as it was."])
     else:
-        result = _execute(inspection, auth_info, arguments, timeout, registry)
+        try:
+            result = _execute(inspection, auth_info, arguments, timeout, registry)
+        except KeyboardInterrupt:
+            outputs.write(replace(planned, interrupted=True))
+            raise
         show(execution_lines(result))
     finished = replace(planned, results=(result,), pending=())
     outputs.write(finished)

@@ -46,6 +46,9 @@ def common_findings(scan: Scan, function: FunctionNode, contract: Contract) -> I
         if binding.line > line and binding.place.scope is scan.module:
             message = f"{name} is replaced after it is defined"
             yield finding("function-name", binding.line, message, "give this another name")
+    for node, place in scan.reads_of(name):
+        if isinstance(node.ctx, ast.Del) and node.lineno > line and place.scope is scan.module:
+            yield finding("function-name", node.lineno, f"{name} is deleted", "remove this del")
     if not (ast.get_docstring(function, clean=False) or "").strip():
         strays = [
             each.lineno for each in function.body[1:] if isinstance(each, ast.Expr) and text_of(each.value)

@@ -41,6 +41,8 @@ def trace_atom(tree: ast.Module, function: FunctionNode) -> Trace:
     if "auth_info" in given:
         given["auth_info"] = (AuthInfo(),)
     walker.enter(Closure(function, module), Arguments([], Map(given, UNKNOWN), function.lineno))
+    for frame in walker.frames_with_closures:  # Each is a cycle, which would keep the tree in memory.
+        frame.variables.clear()
     return walker.trace
 
 
@@ -54,6 +56,7 @@ def _may_hold_text(schema: dict[str, Any]) -> bool:
 class _Walker:
     def __init__(self) -> None:
         self.trace = Trace()
+        self.frames_with_closures: list[Frame] = []
         self._active: list[ast.AST] = []
         self._calls_left = MAX_HELPER_CALLS
 
@@ -86,7 +89,7 @@ class _Walker:
 
     def run(self, block: Sequence[ast.AST], frame: Frame) -> None:
         for statement in block:
-            self.value(statement, frame)
+            _HANDLERS.get(type(statement), _Walker._children)(self, statement, frame)
 
     def value(self, node: ast.AST, frame: Frame) -> Value:
         return _HANDLERS.get(type(node), _Walker._children)(self, node, frame) or NONE
@@ -138,7 +141,7 @@ class _Walker:
             frame.variables[alias.asname or bound] = (Imported(prefix + bound),)
 
     def _define(self, node: FunctionNode, frame: Frame) -> None:
-        frame.variables[node.name] = (Closure(node, frame),)
+        frame.variables[node.name] = self._closure(node, frame)
 
     def _class(self, node: ast.ClassDef, frame: Frame) -> None:
         frame.variables[node.name] = (Imported(f".{node.name}"),)
@@ -202,6 +205,10 @@ class _Walker:
     def _f_string(self, node: ast.JoinedStr, frame: Frame) -> Value:
         return values.concatenate([self.value(piece, frame) for piece in node.values], node.lineno)
 
+    def _unary(self, node: ast.UnaryOp, frame: Frame) -> Value:
+        self.value(node.operand, frame)
+        return UNKNOWN
+
     def _operator(self, node: ast.BinOp, frame: Frame) -> Value:
         left, right = self.value(node.left, frame), self.value(node.right, frame)
         if isinstance(node.op, ast.Add):
@@ -222,8 +229,9 @@ class _Walker:
         return values.either((self.value(node.body, frame), self.value(node.orelse, frame)))
 
     def _compare(self, node: ast.Compare, frame: Frame) -> Value:
-        left, right, *_ = [self.value(each, frame) for each in (node.left, *node.comparators)]
-        is_membership = isinstance(node.ops[0], ast.In | ast.NotIn)
+        left, right = self.value(node.left, frame), self.value(node.comparators[0], frame)
+        self.run(node.comparators[1:], frame)
+        is_membership = type(node.ops[0]) in (ast.In, ast.NotIn)
         if is_membership and any(values.literals(values.members(right))):  # `not in (None, "")` vets nothing.
             self.trace.vet(left)
         return UNKNOWN
@@ -252,7 +260,8 @@ class _Walker:
             return (Map(rest=self.value(node.value, inner) or UNKNOWN),)
         return (Items([self.value(node.elt, inner)]),)
 
-    def _lambda(self, node: ast.Lambda, frame: Frame) -> Value:
+    def _closure(self, node: FunctionNode | ast.Lambda, frame: Frame) -> Value:
+        self.frames_with_closures.append(frame)
         return (Closure(node, frame),)
 
     def _call(self, node: ast.Call, frame: Frame) -> Value:
@@ -268,11 +277,11 @@ class _Walker:
         else:
             callees = self.value(node.func, frame)
             results = [self._call_one(callee, args) for callee in callees]
-        if not any(isinstance(callee, Closure) for callee in callees):
-            for callback in [
-                each for value in args.positional for each in value if isinstance(each, Closure)
-            ]:
-                self.enter(callback)
+        if Closure not in map(type, callees):
+            for value in args.positional:
+                for each in value:
+                    if type(each) is Closure:
+                        self.enter(each)
         return values.either(results) if results else UNKNOWN
 
     def _call_one(self, callee: values.Possibility, args: Arguments) -> Value:
@@ -287,12 +296,13 @@ _HANDLERS: dict[type, Callable[[_Walker, Any, Frame], Value | None]] = {
     ast.Attribute: _Walker._attribute,
     ast.Subscript: _Walker._subscript,
     ast.JoinedStr: _Walker._f_string,
+    ast.UnaryOp: _Walker._unary,
     ast.BinOp: _Walker._operator,
     ast.BoolOp: _Walker._boolean,
     ast.IfExp: _Walker._conditional,
     ast.Compare: _Walker._compare,
     ast.Dict: _Walker._dict,
-    ast.Lambda: _Walker._lambda,
+    ast.Lambda: _Walker._closure,
     ast.Call: _Walker._call,
     ast.Try: _Walker._try,
     ast.withitem: _Walker._with_item,

@@ -48,18 +48,26 @@ def forbidden_code(scan: Scan) -> Iterator[Finding]:
         if (name := _forbidden(dotted)) and not scan.is_for_type_checkers(place):
             imported.add(name)
             yield _finding(line, f"imports {name}", name)
+    searched = _only_searched(scan.tree) if any(node.attr == "modules" for node, _ in scan.attributes) else ()
     for node, place in _suspects(scan):
         for name in filter(None, map(_forbidden, sorted(scan.meanings(node, place.scope)))):
+            if name == "sys.modules" and node in searched:
+                continue
             if name not in imported and not scan.is_for_type_checkers(place):
                 yield _finding(node.lineno, f"uses {name.removeprefix('builtins.')}", name)
     yield from _computed_look_ups(scan)
 
 
+def _only_searched(tree: ast.Module) -> set[ast.expr]:
+    """What stands right of `in`, from which nothing is taken."""
+    tests = (node for node in ast.walk(tree) if isinstance(node, ast.Compare))
+    return {test.comparators[-1] for test in tests if isinstance(test.ops[-1], ast.In | ast.NotIn)}
+
+
 def _suspects(scan: Scan) -> Iterator[tuple[ast.expr, Place]]:
     """Resolving is slow, so only what is spelled like a forbidden thing is resolved."""
-    for name, place in scan.reads:
-        if name.id in _LAST_PARTS and name.id != "importlib" and not place.is_annotation:
-            yield name, place
+    for name in sorted(_LAST_PARTS.intersection(scan.reads_by_name) - {"importlib"}):
+        yield from ((node, place) for node, place in scan.reads_of(name) if not place.is_annotation)
     yield from ((node, place) for node, place in scan.attributes if node.attr in _LAST_PARTS)
     for call, place in scan.calls:
         if len(call.args) > 1 and text_of(call.args[1]) in _LAST_PARTS:
@@ -69,13 +77,13 @@ def _suspects(scan: Scan) -> Iterator[tuple[ast.expr, Place]]:
 def _computed_look_ups(scan: Scan) -> Iterator[Finding]:
     hint = "name the function directly, so that it can be checked"
     for call, place in scan.calls:
-        match call:
-            case ast.Call(func=ast.Name(id="getattr" | "vars"), args=[base, *rest]):
-                modules = scan.meanings(base, place.scope) & _MODULES_WITH_FORBIDDEN_PARTS
-                if modules and not (rest and text_of(rest[0])):
-                    yield finding(
-                        "forbidden-code", call.lineno, f"looks up a computed name in {min(modules)}", hint
-                    )
+        if type(call.func) is ast.Name and call.func.id in ("getattr", "vars") and call.args:
+            base, *rest = call.args
+            modules = scan.meanings(base, place.scope) & _MODULES_WITH_FORBIDDEN_PARTS
+            if modules and not (rest and text_of(rest[0])):
+                yield finding(
+                    "forbidden-code", call.lineno, f"looks up a computed name in {min(modules)}", hint
+                )
     for subscript, _ in scan.subscripts:
         if text_of(subscript.slice) == "__builtins__":
             yield finding("forbidden-code", subscript.lineno, "uses __builtins__", hint)

@@ -85,6 +85,8 @@ class Trace:
         self.vetted.update(hole.name for hole in values.holes(value) if hole.origin == "caller")
 
     def item(self, container: Possibility, key: Value, line: int) -> Value:
+        if isinstance(container, Text):
+            return values.part_of(container)
         names = values.literals(key)
         if isinstance(container, AuthInfo):
             self.hands_on_auth_info |= not names

@@ -2,10 +2,11 @@
 
 import ast
 import builtins
+import sys
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
 
-from callsheet.atoms.lint.scopes import Place, Scan, is_main_guard
+from callsheet.atoms.lint.scopes import Place, Scan, Scope, is_main_guard
 from callsheet.atoms.rules import finding
 from callsheet.atoms.source import FunctionNode, parameters
 from callsheet.model.findings import Finding
@@ -23,6 +24,7 @@ _ALWAYS_DEFINED = {name for name in vars(builtins) if name != "_" and not name.s
     )
 }
 _MAX_SUGGESTED = 200  # Names to compare a misspelling with, so that a huge file stays quick.
+_TEXT_METHODS = {"strip", "lstrip", "rstrip", "lower", "upper", "split", "removeprefix", "removesuffix"}
 # Calls that only build a value.
 _INERT = (
     *(
@@ -51,12 +53,14 @@ _INERT = (
         "pathlib.Path.",
         "types.",
         "urllib.parse.",
+        "os.environ.get.",
+        "os.getenv.",
     ),
 )
 
 
 def undefined_names(scan: Scan, injected: Collection[str] = ()) -> Iterator[Finding]:
-    lazy_annotations = any(name == "__future__.annotations" for name, _, _ in scan.imports)
+    lazy_annotations = _has_lazy_annotations(scan)
     typing_only = {
         name
         for name, bindings in scan.module.bindings.items()
@@ -64,6 +68,8 @@ def undefined_names(scan: Scan, injected: Collection[str] = ()) -> Iterator[Find
     }
     for node, place in scan.reads:
         name = node.id
+        if name in place.scope.bindings and not typing_only:
+            continue
         owner = place.scope.owner_of(name)
         if owner is not None and not (owner is scan.module and name in typing_only):
             continue
@@ -78,6 +84,56 @@ def undefined_names(scan: Scan, injected: Collection[str] = ()) -> Iterator[Find
             yield finding(
                 "undefined-name", node.lineno, f'undefined name "{name}"', _remedy(scan, name, place)
             )
+
+
+def names_without_a_value(scan: Scan, function: FunctionNode | None) -> Iterator[Finding]:
+    """Names that the file binds, but never by the time that they are read. A doubt is no finding."""
+    for node, place in scan.early_reads:
+        if node.id in place.scope.bindings and _is_too_early(scan, node.id, place):
+            line = place.scope.bindings[node.id][0].line
+            hint = f"give it a value first, or use another name on line {line}"
+            yield finding("undefined-name", node.lineno, f'"{node.id}" is read before it has a value', hint)
+
+    entry = function and scan.functions[function]
+    for scope in (scan.module, *scan.functions.values()):
+        for name, bindings in scope.bindings.items():
+            if bindings[0].last_line and all(each.last_line for each in bindings):
+                yield from _reads_outside_handlers(scan, scope, name)
+    for name, bindings in scan.module.bindings.items():
+        if name not in _ALWAYS_DEFINED and all(
+            any(map(is_main_guard, each.place.guards)) for each in bindings
+        ):
+            for node, place in scan.reads_of(name):
+                if place.scope is entry and place.scope.owner_of(name) is scan.module:
+                    message = f'"{name}" is defined only when the file is run as a script'
+                    yield finding("undefined-name", node.lineno, message, "move it out of if __name__ == …")
+
+
+def _is_too_early(scan: Scan, name: str, place: Place) -> bool:
+    if name in scan.shared_names or place.catches_name_error or scan.is_for_type_checkers(place):
+        return False
+    if place.in_loop and not all(each.is_update for each in place.scope.bindings[name]):
+        return False
+    if place.is_annotation and (sys.version_info >= (3, 14) or _has_lazy_annotations(scan)):
+        return False
+    if place.scope is scan.module:
+        return name not in _ALWAYS_DEFINED and not scan.star_modules
+    return place.scope.kind == "function"
+
+
+def _reads_outside_handlers(scan: Scan, scope: Scope, name: str) -> Iterator[Finding]:
+    if name in scan.shared_names or (scope is scan.module and name in _ALWAYS_DEFINED):
+        return
+    blocks = [range(each.line, (each.last_line or 0) + 1) for each in scope.bindings[name]]
+    for node, place in scan.reads_of(name):
+        is_after = node.lineno > blocks[0].start and not any(node.lineno in block for block in blocks)
+        if is_after and place.scope is scope and not place.catches_name_error:
+            message = f'"{name}" is gone once its except block ends'
+            yield finding("undefined-name", node.lineno, message, "keep it under another name in that block")
+
+
+def _has_lazy_annotations(scan: Scan) -> bool:
+    return any(name == "__future__.annotations" for name, _, _ in scan.imports)
 
 
 def _remedy(scan: Scan, name: str, place: Place) -> str:
@@ -99,12 +155,11 @@ def unused_parameters(scan: Scan, function: FunctionNode) -> Iterator[Finding]:
     named = {
         each.arg: each for each, _ in parameters(function) if each.arg[0] != "_" and each.arg != "auth_info"
     }
-    for node, place in scan.reads:
-        if node.id in named and place.scope.owner_of(node.id) is scope:
-            del named[node.id]
-        elif node.id == "locals" and place.scope is scope:
-            return
+    if any(place.scope is scope for _, place in scan.reads_of("locals")):
+        return
     for name, parameter in named.items():
+        if any(place.scope.owner_of(name) is scope for _, place in scan.reads_of(name)):
+            continue
         message = f'the parameter "{name}" is accepted and never used'
         yield finding(
             "unused-parameter", parameter.lineno, message, "use it or remove it: a caller will trust it"
@@ -125,10 +180,16 @@ def import_time_code(scan: Scan) -> Iterator[Finding]:
         if isinstance(statement, ast.While | ast.Raise | ast.Assert) and statement.lineno not in lines:
             message = f"this {type(statement).__name__.lower()} runs when the file is imported"
             yield finding("import-time-code", statement.lineno, message, hint)
+        for target in statement.targets if isinstance(statement, ast.Assign) else ():
+            if isinstance(target, ast.Attribute | ast.Subscript) and scan.meanings(target.value, scan.module):
+                message = f"{excerpt(ast.unparse(target), 60)} is changed when the file is imported"
+                yield finding("import-time-code", statement.lineno, message, hint)
 
 
 def _is_inert(scan: Scan, callee: ast.expr, place: Place) -> bool:
     if isinstance(callee, ast.Attribute) and _is_literal(scan, callee.value):
+        return True
+    if isinstance(callee, ast.Attribute) and callee.attr in _TEXT_METHODS:
         return True
     return any(f"{name}.".startswith(_INERT) for name in scan.meanings(callee, place.scope))
 

@@ -1,11 +1,15 @@
 """One pass over a tree that learns what each name means, and notes the nodes that the checks ask about."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from callsheet.atoms.source import FunctionNode, parameters, text_of
+
+_ScopeKind = Literal["module", "class", "function", "comprehension"]
 
 
 class Place(NamedTuple):
@@ -15,6 +19,7 @@ class Place(NamedTuple):
     guards: tuple[ast.expr, ...] = ()  # The tests of enclosing `if TYPE_CHECKING` and `if __name__ == …`.
     is_annotation: bool = False
     catches_name_error: bool = False
+    in_loop: bool = False
 
 
 class Binding(NamedTuple):
@@ -22,11 +27,13 @@ class Binding(NamedTuple):
     place: Place
     imported: str | None = None  # The dotted name that an import binds.
     value: ast.expr | None = None  # What a plain assignment binds.
+    is_update: bool = False  # As by `+=`, which needs a value to be there already.
+    last_line: int | None = None  # Python unbinds the name of `except … as` when its block ends.
 
 
 @dataclass(eq=False)
 class Scope:
-    kind: Literal["module", "class", "function", "comprehension"]
+    kind: _ScopeKind
     parent: "Scope | None" = None
     bindings: dict[str, list[Binding]] = field(default_factory=dict)
     outer_names: dict[str, "Scope | None"] = field(default_factory=dict)  # `global`, or None for `nonlocal`.
@@ -50,15 +57,31 @@ class Scope:
 class Scan:
     def __init__(self, tree: ast.Module) -> None:
         self.tree = tree
-        self.module = Scope("module")
+        self._scopes: list[Scope] = []
+        self.module = self._open_scope("module", None)
         self.functions: dict[ast.AST, Scope] = {}
         self.reads: list[tuple[ast.Name, Place]] = []
+        self.reads_by_name: defaultdict[str, list[tuple[ast.Name, Place]]] = defaultdict(list)
+        self.early_reads: list[tuple[ast.Name, Place]] = []  # Met before their own scope bound the name.
+        self.shared_names: set[str] = set()  # Declared `global` or `nonlocal` somewhere.
         self.attributes: list[tuple[ast.Attribute, Place]] = []
         self.subscripts: list[tuple[ast.Subscript, Place]] = []
         self.calls: list[tuple[ast.Call, Place]] = []
         self.imports: list[tuple[str, int, Place]] = []  # Dotted names in full; relative ones start with ".".
         self._visit_all(tree.body, Place(self.module))
         self.star_modules = [name.removesuffix(".*") for name, _, _ in self.imports if name.endswith(".*")]
+
+    def close(self) -> None:
+        """Bindings point back at their scopes. Undoing that frees the tree without a garbage collection."""
+        for scope in self._scopes:
+            scope.bindings.clear()
+
+    def _open_scope(self, kind: _ScopeKind, parent: Scope | None) -> Scope:
+        self._scopes.append(scope := Scope(kind, parent))
+        return scope
+
+    def reads_of(self, name: str) -> list[tuple[ast.Name, Place]]:
+        return self.reads_by_name.get(name, [])
 
     def meanings(self, node: ast.expr | None, scope: Scope, depth: int = 8) -> set[str]:
         """The dotted names that `node` may stand for, through imports, aliases and `getattr`."""
@@ -93,15 +116,21 @@ class Scan:
         kind = type(node)
         if kind is ast.Name:
             if type(node.ctx) is ast.Store:
-                self._bind(node.id, node.lineno, place)
+                self._bind(node.id, Binding(node.lineno, place))
             else:
-                self.reads.append((node, place))
+                self._read(node, place)
         elif kind is not ast.Constant:
             _VISITORS.get(kind, Scan._visit_children)(self, node, place)
 
+    def _read(self, node: ast.Name, place: Place) -> None:
+        self.reads.append(read := (node, place))
+        self.reads_by_name[node.id].append(read)
+        if node.id not in place.scope.bindings:
+            self.early_reads.append(read)
+
     def _visit_all(self, nodes: Iterable[ast.AST | None], place: Place) -> None:
         for node in nodes:
-            if node is not None:
+            if node is not None and type(node) is not ast.Constant:
                 self._visit(node, place)
 
     def _visit_children(self, node: ast.AST, place: Place) -> None:
@@ -111,10 +140,37 @@ class Scan:
                 if getattr(each, "_fields", None):  # Operators and contexts have none.
                     self._visit(each, place)
 
-    def _bind(self, name: str, line: int, place: Place, **meaning: Any) -> None:
-        scope = place.scope.outer_names.get(name, place.scope)
-        if scope:
-            scope.bindings.setdefault(name, []).append(Binding(line, place, **meaning))
+    def _bind(self, name: str, binding: Binding) -> None:
+        scope = binding.place.scope
+        if owner := scope.outer_names.get(name, scope):
+            owner.bindings.setdefault(name, []).append(binding)
+
+    # The commonest kinds of node are spelled out, since `_visit_children` is several times slower.
+
+    def _values(self, node: ast.BoolOp | ast.JoinedStr, place: Place) -> None:
+        self._visit_all(node.values, place)
+
+    def _elements(self, node: ast.Tuple | ast.List, place: Place) -> None:
+        self._visit_all(node.elts, place)
+
+    def _conditional(self, node: ast.IfExp, place: Place) -> None:
+        self._visit_all((node.test, node.body, node.orelse), place)
+
+    def _compare(self, node: ast.Compare, place: Place) -> None:
+        self._visit_all((node.left, *node.comparators), place)
+
+    def _unary(self, node: ast.UnaryOp, place: Place) -> None:
+        self._visit(node.operand, place)
+
+    def _dict(self, node: ast.Dict, place: Place) -> None:
+        self._visit_all(chain.from_iterable(zip(node.keys, node.values, strict=True)), place)
+
+    def _loop(self, node: ast.For | ast.AsyncFor | ast.While, place: Place) -> None:
+        if not isinstance(node, ast.While):
+            self._visit(node.iter, place)
+        head = node.test if isinstance(node, ast.While) else node.target
+        self._visit_all((head, *node.body), place._replace(in_loop=True))
+        self._visit_all(node.orelse, place)
 
     def _attribute(self, node: ast.Attribute, place: Place) -> None:
         self.attributes.append((node, place))
@@ -135,7 +191,7 @@ class Scan:
 
     def _bind_target(self, target: ast.expr, value: ast.expr, place: Place) -> None:
         if isinstance(target, ast.Name):
-            self._bind(target.id, target.lineno, place, value=value)
+            self._bind(target.id, Binding(target.lineno, place, None, value))
         elif (
             isinstance(target, ast.Tuple)
             and isinstance(value, ast.Tuple)
@@ -155,8 +211,11 @@ class Scan:
 
     def _augmented(self, node: ast.AugAssign, place: Place) -> None:
         if isinstance(node.target, ast.Name):
-            self.reads.append((node.target, place))
-        self._visit_children(node, place)
+            self._read(node.target, place)
+            self._visit(node.value, place)
+            self._bind(node.target.id, Binding(node.lineno, place, is_update=True))
+        else:
+            self._visit_children(node, place)
 
     def _walrus(self, node: ast.NamedExpr, place: Place) -> None:
         self._visit(node.value, place)
@@ -169,42 +228,45 @@ class Scan:
         for alias in node.names:
             self.imports.append((prefix + alias.name, alias.lineno, place))
             bound = alias.name if alias.asname else alias.name.partition(".")[0]
-            self._bind(alias.asname or bound, alias.lineno, place, imported=prefix + bound)
+            self._bind(alias.asname or bound, Binding(alias.lineno, place, prefix + bound))
 
     def _function(self, node: FunctionNode | ast.Lambda, place: Place) -> None:
-        scope = self.functions[node] = Scope("function", place.scope)
+        scope = self.functions[node] = self._open_scope("function", place.scope)
         inside = Place(scope, place.guards)
         annotation = self._with_type_parameters(node, place)._replace(is_annotation=True)
         scope.parent = annotation.scope
         starred = [(each, None) for each in (node.args.vararg, node.args.kwarg) if each]
         for parameter, default in (*parameters(node), *starred):
-            self._visit_all([default], place)
-            self._visit_all([parameter.annotation], annotation)
+            if default:
+                self._visit(default, place)
+            if parameter.annotation:
+                self._visit(parameter.annotation, annotation)
             scope.bindings[parameter.arg] = [Binding(parameter.lineno, place, value=default)]
         if isinstance(node, ast.Lambda):
             self._visit(node.body, inside)
             return
-        self._bind(node.name, node.lineno, place)
+        self._bind(node.name, Binding(node.lineno, place))
         self._visit_all(node.decorator_list, place)
         self._visit_all([node.returns], annotation)
         self._visit_all(node.body, inside)
 
     def _class(self, node: ast.ClassDef, place: Place) -> None:
-        self._bind(node.name, node.lineno, place)
+        self._bind(node.name, Binding(node.lineno, place))
         around = self._with_type_parameters(node, place)
         self._visit_all((*node.decorator_list, *node.bases, *node.keywords), around)
-        self._visit_all(node.body, place._replace(scope=Scope("class", around.scope)))
+        self._visit_all(node.body, place._replace(scope=self._open_scope("class", around.scope)))
 
     def _type_alias(self, node: Any, place: Place) -> None:
         self._visit(node.name, place)
-        self._visit(node.value, self._with_type_parameters(node, place)._replace(is_annotation=True))
+        lazy = self._open_scope("function", self._with_type_parameters(node, place).scope)
+        self._visit(node.value, place._replace(scope=lazy, is_annotation=True))
 
     def _with_type_parameters(self, node: ast.AST, place: Place) -> Place:
         names = {each.name: [Binding(each.lineno, place)] for each in getattr(node, "type_params", ())}
         return place._replace(scope=Scope("comprehension", place.scope, names)) if names else place
 
     def _comprehension(self, node: Any, place: Place) -> None:
-        inside = place._replace(scope=Scope("comprehension", place.scope))
+        inside = place._replace(scope=self._open_scope("comprehension", place.scope))
         for index, loop in enumerate(node.generators):
             self._visit(loop.iter, inside if index else place)
             self._visit_all((loop.target, *loop.ifs), inside)
@@ -216,22 +278,24 @@ class Scan:
         self._visit_all(
             node.body, place._replace(guards=(*place.guards, node.test)) if may_be_guard else place
         )
-        self._visit_all(node.orelse, place)
+        if node.orelse:
+            self._visit_all(node.orelse, place)
 
     def _try(self, node: ast.Try, place: Place) -> None:
-        probes = any(
-            isinstance(each.type, ast.Name) and each.type.id == "NameError" for each in node.handlers
-        )
+        caught = (kind for each in node.handlers for kind in getattr(each.type, "elts", [each.type]))
+        probes = any(getattr(kind, "id", None) in ("NameError", "UnboundLocalError") for kind in caught)
         self._visit_all(node.body, place._replace(catches_name_error=True) if probes else place)
         self._visit_all((*node.handlers, *node.orelse, *node.finalbody), place)
 
     def _capture(self, node: Any, place: Place) -> None:
         if name := getattr(node, "name", None) or getattr(node, "rest", None):
-            self._bind(name, node.lineno, place)
+            last_line = node.end_lineno if isinstance(node, ast.ExceptHandler) else None
+            self._bind(name, Binding(node.lineno, place, last_line=last_line))
         self._visit_children(node, place)
 
     def _declaration(self, node: ast.Global | ast.Nonlocal, place: Place) -> None:
         if place.scope is not self.module:
+            self.shared_names.update(node.names)
             owner = self.module if isinstance(node, ast.Global) else None
             place.scope.outer_names.update(dict.fromkeys(node.names, owner))
 
@@ -261,6 +325,13 @@ _VISITORS: dict[type, Callable[[Scan, Any, Place], None]] = {
     ast.NamedExpr: Scan._walrus,
     ast.ClassDef: Scan._class,
     ast.If: Scan._if,
+    ast.Dict: Scan._dict,
+    ast.IfExp: Scan._conditional,
+    ast.Compare: Scan._compare,
+    ast.UnaryOp: Scan._unary,
+    **dict.fromkeys((ast.BoolOp, ast.JoinedStr), Scan._values),
+    **dict.fromkeys((ast.Tuple, ast.List), Scan._elements),
+    **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), Scan._loop),
     ast.Try: Scan._try,
     ast.Return: Scan._return,
     **dict.fromkeys((ast.Import, ast.ImportFrom), Scan._import),

@@ -7,7 +7,6 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain
 from typing import Literal, NamedTuple, TypeAlias
 
 from callsheet.atoms.source import FunctionNode
@@ -73,10 +72,12 @@ def text(piece: str | Hole) -> Value:
 
 
 def either(values: Iterable[Value]) -> Value:
-    filled = [value for value in values if value]
-    if len(filled) == 1 and len(filled[0]) == 1:  # By far the commonest case.
-        return filled[0]
-    merged = tuple(dict.fromkeys(chain.from_iterable(filled)))
+    merged = NONE
+    for value in values:
+        if value is not merged:  # Most are empty or the same, and hashing them is the slow part.
+            merged += value
+    if len(merged) > 1:
+        merged = tuple(dict.fromkeys(merged))
     if len(merged) <= _MAX_POSSIBILITIES:
         return merged
     return tuple(sorted(merged, key=lambda each: not any(holes((each,))))[:_MAX_POSSIBILITIES])
@@ -105,8 +106,11 @@ def escaped(value: Value) -> Value:
 
 def literals(value: Value) -> list[str]:
     """The possibilities that are known in full."""
-    texts = [each.pieces for each in value if type(each) is Text and Hole not in map(type, each.pieces)]
-    return ["".join(map(str, pieces)) for pieces in texts]
+    found = []
+    for each in value:
+        if type(each) is Text and Hole not in map(type, each.pieces):
+            found.append("".join(map(str, each.pieces)))
+    return found
 
 
 def members(value: Value) -> Value:
@@ -124,8 +128,10 @@ def members(value: Value) -> Value:
 
 def part_of(possibility: Possibility) -> Value:
     """An item or a slice of something that came from outside came from there too."""
-    is_outside = isinstance(possibility, Text) and any(holes((possibility,)))
-    return (possibility,) if is_outside else UNKNOWN
+    for piece in possibility.pieces if type(possibility) is Text else ():
+        if type(piece) is Hole and piece.origin != "other":
+            return (possibility,)
+    return UNKNOWN
 
 
 def holes(value: Value, depth: int = 3) -> Iterator[Hole]:
