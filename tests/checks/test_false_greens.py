@@ -89,3 +89,8 @@ def test_hiding_a_secret_does_not_turn_its_leak_into_a_pass_on_replay(cli, model
     ran = run_case(cli, model("The key is sk-0123456789"), "reply: {not: {regex: sk-}}")
     assert ran.outcomes == ["fail"]
     assert cli("run", "suite.yaml", "--replay", "out.json").code == 3
+
+
+def test_a_call_without_a_name_fails_where_no_tools_are_offered(cli, model):
+    ran = run_suite(cli, "[{utterance: hi, reply: Ok}]", "--target", model(call(""), "Ok").target)
+    assert ran.verdict == "fail routing tool-not-offered"

@@ -72,3 +72,24 @@ def test_two_modules_of_one_name_are_not_taken_for_each_other(cli, model, tmp_pa
     sys.modules.pop("doors", None)
     assert finished.code == 2
     assert "another module of that name" in finished.text
+
+
+@pytest.mark.parametrize(
+    ("returned", "rule"),
+    [
+        ([{"role": "tool", "tool_call_id": "1", "content": "lit"}, {"content": "Hi"}], "calls-hidden"),
+        ([{"type": "function_call", "name": "lamp", "content": None}, {"content": "Hi"}], "bad-response"),
+        ([{"role": "ai", "tool_calls": [{"function": {"name": "lamp"}}]}, {"content": "Hi"}], "bad-response"),
+        ([{"type": "human", "content": "Hi"}], "bad-response"),
+        ({"content": "Hi", "tool_calls": [{"name": "lamp", "args": {}}]}, "bad-response"),
+        ({"content": [{"text": "Hi"}, {"type": "tool_use", "name": "lamp"}]}, "bad-response"),
+    ],
+)
+def test_calls_in_a_foreign_shape_are_not_taken_for_none(cli, module, returned, rule):
+    module("foreign", f"def respond(tools): return {returned!r}")
+    ran = run_suite(cli, "[{utterance: a, tool: null}]", "--target", "python:foreign:respond")
+    assert (ran.outcomes, ran.findings[0]["rule"]) == (["error"], rule)
+
+
+def test_a_callable_without_a_signature_is_refused(cli):
+    assert run_suite(cli, "[{utterance: a, tool: null}]", "--target", "python:builtins:dict").code == 2

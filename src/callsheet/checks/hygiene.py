@@ -29,8 +29,8 @@ _NAMED_LIKE_A_CALL = re.compile(
 
 def check_call_is_sound(call: Call, scene: Scene) -> Iterator[Finding]:
     args, tool = call.args, scene.case.briefing.tool(call.name)
-    if scene.transcript.offered_tools and is_not_offered(call, scene.case):
-        message = f"{call.name} was not offered"
+    if not call.name or (scene.transcript.offered_tools and is_not_offered(call, scene.case)):
+        message = f"{call.name} was not offered" if call.name else "a call names no tool"
         yield failure("tool-not-offered", message, event=scene.position(call), tool=call.name)
     if args is None:
         raw = excerpt(call.arguments)

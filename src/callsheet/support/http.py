@@ -16,7 +16,7 @@ from callsheet.support.files import MEGABYTE
 from callsheet.support.text import excerpt
 
 CONNECT_SECONDS = 3.0
-# Below what servers allow: a request on a connection that one is just closing is lost, and we never repeat it.
+# Below what servers allow: a request on a connection that is just closing is lost, and we never repeat it.
 IDLE_SECONDS = 1.0
 MAX_REPLY_BYTES = 10 * MEGABYTE
 
@@ -53,8 +53,9 @@ def open_session(headers: Mapping[str, str] | None = None, *, reuse: bool = True
     for name, value in (headers or {}).items():
         if _sounds_secret(name):
             secrets.register(value.rpartition(" ")[2])
-        if any(character in name + value for character in "\r\n\0"):
-            raise UsageError(f"the header {name} holds a line break", hint="check the value that fills it")
+        if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", name + value):
+            message = f"the header {name} holds a line break or another control character"
+            raise UsageError(message, hint="check the value that fills it")
     return aiohttp.ClientSession(
         headers=headers,
         connector=aiohttp.TCPConnector(
@@ -73,7 +74,14 @@ async def request(
     if json is not None:
         options["data"] = aiohttp.BytesPayload(msgspec.json.encode(json), content_type="application/json")
     try:
-        async with session.request(method, url, allow_redirects=False, **options) as response:
+        try:
+            response = await session.request(method, url, allow_redirects=False, **options)
+        except aiohttp.ClientError:  # Some are ValueErrors too.
+            raise
+        except ValueError as error:
+            message = f"cannot send a request to {url}: {excerpt(str(error))}"
+            raise UnreachableError(message, hint="check the address and the headers") from error
+        async with response:
             yield response
     except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
         message = f"cannot reach {url}: {_why_unreachable(error)}"

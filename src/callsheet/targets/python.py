@@ -21,6 +21,7 @@ from callsheet.targets.protocol import Abilities, Conversation, Message, Opening
 from callsheet.wire import openai
 
 PARAMETERS = ("messages", "tools", "conversation_id", "context")
+_ROLES = ("system", "developer", "user", "assistant", "tool")
 
 
 class Settings(protocol.Settings, frozen=True, kw_only=True):
@@ -45,7 +46,10 @@ def create(settings: Settings, config: Config) -> Target:
 class PythonTarget(Target):
     def __init__(self, name: str, respond: Callable[..., Any]) -> None:
         self.name, self.respond = name, respond
-        parameters = inspect.signature(respond).parameters
+        try:
+            parameters = inspect.signature(respond).parameters
+        except ValueError:
+            raise UsageError(f"{name} does not say what it takes", hint="wrap it in a function") from None
         for each in parameters.values():
             is_open = each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) or each.default is not each.empty
             if each.name not in PARAMETERS and not is_open:
@@ -88,7 +92,9 @@ class _Dialogue(Conversation):
         for event in events:
             yield event
         is_waiting = any(isinstance(event, Call) and not event.observed for event in events)
-        says_nothing_of_calls = isinstance(returned, str) and not self._target.names_tools
+        says_nothing_of_calls = (
+            not self._target.names_tools if isinstance(returned, str) else _has_results_without_calls(events)
+        )
         yield Stop("tool_calls" if is_waiting else "complete", calls_hidden=says_nothing_of_calls)
 
     async def _respond(self) -> Any:
@@ -115,14 +121,29 @@ class _Dialogue(Conversation):
         messages = [
             each.model_dump(exclude_none=True) if hasattr(each, "model_dump") else each for each in items
         ]
-        if not all(
-            isinstance(each, dict) and each.keys() & {"role", "content", "tool_calls"} for each in messages
-        ):
+        if not all(map(_is_openai_message, messages)):
             hint = "return an OpenAI-style assistant message, a list of messages, or a string"
             raise OutageError(f"{self._target.name} returned {excerpt(repr(returned), 120)}", hint=hint)
         if start := _after_last_user(messages):
             start += len(self._messages) - _after_last_user(self._messages)
         return messages[start:]
+
+
+def _is_openai_message(message: Any) -> bool:
+    """Another framework's shape would be read with its calls missing, or the user's words as the reply."""
+    if not (isinstance(message, dict) and message.keys() & {"role", "content", "tool_calls"}):
+        return False
+    calls = message.get("tool_calls")
+    if isinstance(calls, list) and any(isinstance(each, dict) and "function" not in each for each in calls):
+        return False
+    if "role" in message:
+        return message["role"] in _ROLES
+    return message.get("type") in (None, "message", "ai")
+
+
+def _has_results_without_calls(events: list[Event]) -> bool:
+    results = sum(isinstance(event, ToolResult) for event in events)
+    return results > 0 and results > sum(isinstance(event, Call) for event in events)
 
 
 def _after_last_user(messages: list[dict[str, Any]]) -> int:

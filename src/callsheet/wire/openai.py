@@ -10,6 +10,7 @@ from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, Event, Reasoning, Stop, StopReason, Text, ToolResult, raw_arguments
 from callsheet.support.text import excerpt
 
+_CALL_PARTS = ("tool_use", "tool_call", "tool-call", "function_call")
 # For a response that holds no call.
 _STOP_REASONS: dict[str | None, StopReason] = {
     "length": "length",
@@ -48,6 +49,9 @@ class Message(Struct):
     @property
     def text(self) -> str:
         if isinstance(self.content, list):
+            if hidden := next((part for part in self.content if part.type in _CALL_PARTS), None):
+                hint = "calls belong under tool_calls"
+                raise OutageError(f'the message has a "{hidden.type}" in its content', hint=hint)
             return "".join(part.text or "" for part in self.content if part.type in ("text", "output_text"))
         return self.content or self.refusal or ""
 
