@@ -86,3 +86,17 @@ def test_a_secret_does_not_stay_in_the_log(here):
     secrets.register("hunter2-hunter2")
     processes.run(r"printf 'key hunter2-hunter2\r\n\377'", **here)
     assert here["log"].read_bytes() == b"key ***\r\n\xff"
+
+
+def test_an_interrupt_while_a_command_is_being_started_stops_it(here, tmp_path, monkeypatch):
+    popen, started = subprocess.Popen, []
+
+    def interrupted(*args, **options):
+        started.append(popen(*args, **options))
+        pid_in(tmp_path / "pid")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(subprocess, "Popen", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        processes.run("echo $$ > pid; exec sleep 60", **here)
+    assert started[0].wait(20) == -signal.SIGKILL

@@ -80,17 +80,22 @@ class Process:
                     stderr=output,
                     start_new_session=True,
                 )
+            self._born = psutil.Process(self._child.pid).create_time()
+            self._watchdog = subprocess.Popen(
+                ["/bin/sh", "-c", _WATCHDOG, str(self._child.pid)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
         except OSError as error:
             where = Location(str(error.filename or cwd))
             raise CallsheetError(f"cannot run `{self.command}`: {error.strerror}", where=where) from error
-        self._born = psutil.Process(self._child.pid).create_time()
-        self._watchdog = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHDOG, str(self._child.pid)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        except KeyboardInterrupt:  # Nobody holds us yet, so nobody else would stop it.
+            family = _family(self._mark)
+            _signal(family, signal.SIGKILL)
+            _wait_for(family, GRACE_SECONDS)
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -134,14 +139,7 @@ class Process:
             _hide_secrets(self.log)
 
     def _family(self) -> set[psutil.Process]:
-        family = set()
-        for pid in psutil.pids():
-            with suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                is_recent = process.create_time() >= self._born - 1
-                if is_recent and (os.getsid(pid) == self._child.pid or self._mark in process.environ()):
-                    family |= {process, *process.children(recursive=True)}
-        return family
+        return _family(self._mark, self._child.pid, self._born)
 
 
 def run(
@@ -195,8 +193,20 @@ def signals_as_interrupts() -> Iterator[None]:
             signal.signal(number, handler)
 
 
+def _family(mark: str, session: int | None = None, born: float = 0) -> set[psutil.Process]:
+    family = set()
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            is_recent = process.create_time() >= born - 1
+            if is_recent and (os.getsid(pid) == session or mark in process.environ()):
+                family |= {process, *process.children(recursive=True)}
+    return family
+
+
 def _signal(processes: set[psutil.Process], number: int) -> None:
-    for process in processes:
+    """Parents, which have the lower ids, go first, so that none reports its child's end or starts another."""
+    for process in sorted(processes, key=lambda process: process.pid):
         with suppress(psutil.Error):
             process.send_signal(number)
 
