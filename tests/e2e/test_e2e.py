@@ -52,7 +52,8 @@ def start_and_wait_for_job(url, data):
     """A real driver, stopped with a channel and a job of its own in place."""
     config = Path("callsheet.toml")
     original = config.read_text()
-    config.write_text(original.replace("{when}", "1h"))
+    quicker = original.replace("callsheet sample gateway", f"{sys.executable} -m callsheet_sample.gateway")
+    config.write_text(quicker.replace("{when}", "1h"))
     command = [sys.executable, "-m", "callsheet", "e2e", "--url", url, "--token", TOKEN, "-o", "out.json"]
     process = subprocess.Popen(
         command,

@@ -40,8 +40,8 @@ def test_a_recording_saved_on_windows_reads_the_same(probe, gateway, cli):
         (lambda lines: lines, "needs a recording that was made with --send"),
     ],
 )
-def test_a_bad_recording_is_64(probe, gateway, cli, change, said):
-    probe(gateway(), "--record", FILE)
+def test_a_bad_recording_is_64(probe, scripted, cli, change, said):
+    probe(scripted(lambda peer: peer.read()), "--record", FILE)
     FILE.write_text("\n".join(change(FILE.read_text().splitlines())))
     finished = cli("probe", "--replay", FILE, "--assert-turn")
     assert (finished.code, said in finished.err) == (64, True), finished.text

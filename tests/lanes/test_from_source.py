@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from callsheet.stack import venvs
 from callsheet.stack.lanes.plan import plan_lane
 from callsheet.stack.settings import load_stack
 from callsheet.store.results_file import read_results
@@ -76,6 +77,8 @@ def test_a_ref_is_a_tag_a_short_sha_a_pull_ref_or_the_default_branch(project, re
 
 def test_build_and_start_run_in_the_checkout_with_a_fresh_venv(project, renamed, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(project.folder))
+    # The real step takes seconds, and tests/services/test_installing.py runs it.
+    monkeypatch.setattr(venvs, "adding_pip", lambda venv: ["ln", "-s", "python", str(venv / "bin/pip")])
     project.write("only_here.py", "")
     finished = project.run(
         """

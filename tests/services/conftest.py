@@ -11,7 +11,7 @@ import pytest
 from callsheet.stack.testing.installing import install
 from callsheet.stack.testing.project import inspect
 
-LEAN_PYTEST = "[pytest]\naddopts = --disable-plugin-autoload -p pytest_cov.plugin -p no:cacheprovider\n"
+LEAN_PYTEST = "[pytest]\naddopts = --disable-plugin-autoload -p no:cacheprovider\n"
 
 
 class Workspace:

@@ -49,7 +49,8 @@ def test_a_pytest_and_an_npm_service_give_one_table_and_one_junit_file(cli, work
 
 def test_coverage_leaves_out_the_tests_and_fails_under_the_minimum(cli, workspace):
     test = "from app import sign\ndef test_it():\n" + "    assert sign(2) == 1\n" * 30
-    workspace.python("auth", {"app.py": APP, "tests/test_app.py": test})
+    settings = "[pytest]\naddopts = --disable-plugin-autoload -p pytest_cov.plugin"
+    workspace.python("auth", {"app.py": APP, "tests/test_app.py": test, "pytest.ini": settings})
     scripts = {"test": "echo unused", "test:coverage": "node --test --experimental-test-coverage"}
     workspace.npm("web", scripts, {"app.js": NODE_APP, "test/app.test.js": NODE_TEST}, min_coverage=60)
     workspace.service("shell", test="echo 'Ran 1 test in 0s'")

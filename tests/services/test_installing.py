@@ -22,9 +22,7 @@ def steps_of(folder):
     """What would be run, less the making of the venv. The steps themselves are not run."""
     steps = []
     install(inspect(folder, has_command=False), steps.append)
-    return [
-        " ".join(step).rpartition("--no-input ")[2] for step in steps if step[2] not in ("venv", "ensurepip")
-    ]
+    return [" ".join(step).rpartition("--no-input ")[2] for step in steps if step[1] != "-I"]
 
 
 def test_a_real_venv_is_made_once_and_a_failed_install_is_an_error(cli, workspace, monkeypatch):
@@ -35,10 +33,10 @@ def test_a_real_venv_is_made_once_and_a_failed_install_is_an_error(cli, workspac
         "shop", {"pyproject.toml": PYPROJECT, "src/shop.py": "OPEN = True", "tests/test_it.py": test}
     )
     install_log = workspace.root / ".callsheet/test/shop/install.log"
-    first = cli("test", "shop")
-    assert (first.code, install_log.exists()) == (0, True), first.text
-    second = cli("test", "shop", "--coverage", "--hermetic")
-    assert (second.code, install_log.exists(), "100%" in second.out) == (0, False, True)
+    first = cli("test", "shop", "--coverage", "--hermetic")
+    assert (first.code, install_log.exists(), "100%" in first.out) == (0, True, True), first.text
+    assert (folder / ".venv/bin/pip").is_file()
+    assert steps_of(folder) == []
     (folder / "requirements.txt").write_text("./no-such-folder")
     broken = cli("test", "shop", "-o", "out.json")
     assert (broken.code, "no-such-folder" in broken.out) == (3, True)
@@ -48,7 +46,7 @@ def test_a_real_venv_is_made_once_and_a_failed_install_is_an_error(cli, workspac
 def test_npm_installs_a_dependency_once(cli, workspace):
     workspace.write({"helper/package.json": '{"name": "helper", "version": "1.0.0"}', "helper/index.js": ""})
     package = {"devDependencies": {"helper": "file:../helper"}}
-    folder = workspace.npm("web", {"test": "node check.js"}, {"check.js": "require('helper')"}, package)
+    folder = workspace.npm("web", {"test": "test -f node_modules/helper/index.js"}, {}, package)
     assert cli("test", "web").code == 0
     assert steps_of(folder) == []
     (folder / "package-lock.json").write_text("{}")

@@ -28,8 +28,10 @@ def scripted(workspace, cases, files=None):
     )
 
 
-@pytest.mark.parametrize("editable", ["path", "hook"])
-def test_each_new_test_is_run_on_the_old_code_despite_an_editable_install(cli, workspace, editable):
+@pytest.mark.parametrize(("editable", "conftest"), [("path", "from shop import discount"), ("hook", "")])
+def test_each_new_test_is_run_on_the_old_code_despite_an_editable_install_or_a_new_import(
+    cli, workspace, editable, conftest
+):
     folder = workspace.python("shop", OLD)
     hook = f"import sys; exec({HOOK.format(folder)!r}, {{}})"
     workspace.link_editable("shop", str(folder / "src") if editable == "path" else hook)
@@ -43,12 +45,25 @@ def test_each_new_test_is_run_on_the_old_code_despite_an_editable_install(cli, w
         def test_skipped(): pass
         def test_still_red(): assert shop.price() == 3
     """
+    with_new_imports = """
+        'A docstring.'
+        from __future__ import annotations
+        import pytest, shop.tax
+        from shop import discount, price
+        def test_rate(): assert shop.tax.RATE == 7
+        def test_discount(): assert discount is not None
+        def test_idle(): assert price() == shop.price()
+        @pytest.mark.parametrize("rate", [shop.tax.RATE])
+        def test_unseen(rate): assert rate
+    """
     change = {
-        "src/shop/__init__.py": "def price(): return 2",
+        "src/shop/__init__.py": "def price(): return 2\ndiscount = 0",
+        "tests/conftest.py": conftest,
+        "tests/samples/broken.py": "not Python (",
         "src/shop/tax.py": "RATE = 7",
         "tests/test_old.py": "import shop\ndef test_old(): assert shop.price()",
         "tests/test_price.py": new_tests,
-        "tests/test_tax.py": "import shop.tax\ndef test_rate(): assert shop.tax.RATE == 7",
+        "tests/test_tax.py": with_new_imports,
     }
     workspace.write(change, "shop")
     done = cli("test", "shop", "--red-green", "main", "-o", "out.json")
@@ -59,42 +74,14 @@ def test_each_new_test_is_run_on_the_old_code_despite_an_editable_install(cli, w
         "test_skipped": ("fail", "never-green"),
         "test_still_red": ("fail", "test-failed"),
         "test_rate": ("pass",),
+        "test_discount": ("pass",),
+        "test_idle": ("fail", "never-red"),
+        "test_unseen[7]": ("pass", "red-on-load"),
     }
     assert "test_vacuous: never red: it passes on the code of" in done.out
     assert "test_price: red, then green" in done.out
     assert len(workspace.git("worktree", "list").splitlines()) == 1
     assert (folder / "src/shop/__init__.py").read_text() == change["src/shop/__init__.py"]
-
-
-@pytest.mark.parametrize("conftest", ["", "from shop import discount"])
-def test_a_new_import_does_not_make_the_other_tests_of_its_file_red(cli, workspace, conftest):
-    folder = workspace.python("shop", OLD)
-    workspace.link_editable("shop", str(folder / "src"))
-    workspace.commit()
-    new_tests = """
-        'A docstring.'
-        from __future__ import annotations
-        import pytest, shop.tax
-        from shop import discount, price
-        def test_discount(): assert discount is not None
-        def test_vacuous(): assert price() == shop.price()
-        @pytest.mark.parametrize("rate", [shop.tax.RATE])
-        def test_rate(rate): assert rate
-    """
-    change = {
-        "src/shop/__init__.py": "def price(): return 1\ndef discount(): return 0",
-        "src/shop/tax.py": "RATE = 7",
-        "tests/conftest.py": conftest,
-        "tests/samples/broken.py": "not Python (",
-        "tests/test_new.py": new_tests,
-    }
-    workspace.write(change, "shop")
-    assert cli("test", "shop", "--red-green", "main", "-o", "out.json").code == 1
-    assert {test: verdict for (_, test), verdict in workspace.results().items()} == {
-        "test_discount": ("pass",),
-        "test_vacuous": ("fail", "never-red"),
-        "test_rate[7]": ("pass", "red-on-load"),
-    }
 
 
 def test_a_failure_with_a_slash_in_its_name_excuses_no_other_test(cli, workspace):
@@ -108,12 +95,13 @@ def test_a_failure_with_a_slash_in_its_name_excuses_no_other_test(cli, workspace
 
 def test_nodes_runner_works_too(cli, workspace):
     test = "require('node:test')('{}', () => require('assert').ok(require('../app').{}))\n".format
-    workspace.npm("web", {"test": "node --test"}, {"app.js": "exports.a = 1", "test/a.js": test("old", "a")})
+    files = {"app.js": "exports.a = 1", "test/a.js": test("old", "a")}
+    workspace.npm("web", {}, files, test="node --test")  # Three starts of npm would only cost time.
     workspace.commit()
     change = {
         "app.js": "exports.a = exports.b = 1",
         "more.js": "",
-        "test/b.js": test("new", "b") + test("idle", "a"),
+        "test/a.js": test("old", "a") + test("new", "b") + test("idle", "a"),
         "test/c.js": "require('../more')\n" + test("unseen", "a"),
     }
     workspace.write(change, "web")

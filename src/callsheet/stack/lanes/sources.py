@@ -2,13 +2,12 @@
 
 import os
 import re
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from callsheet.model.errors import UsageError
-from callsheet.stack import processes
+from callsheet.stack import processes, venvs
 from callsheet.stack.lanes.errors import StackError
 from callsheet.stack.lanes.plan import Plan
 from callsheet.support.http import hide_credentials_in
@@ -53,10 +52,9 @@ class Builder:
         return Checkout(self._folder, processes.tail(self._log, 1), self._variables)
 
     def build(self) -> None:
-        build = self._service.build
-        without_pip = [] if build else ["--without-pip"]  # Which is most of a venv's cost.
-        self._step("making a venv", [sys.executable, "-I", "-m", "venv", *without_pip, str(self._venv)])
-        if build:
+        self._step("making a venv", venvs.creating(self._venv))
+        if build := self._service.build:
+            self._step("adding pip", venvs.adding_pip(self._venv))
             self._step("the build", build)
 
     def _fetch(self) -> str:

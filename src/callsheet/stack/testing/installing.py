@@ -4,11 +4,11 @@ import json
 import os
 import re
 import shutil
-import sys
 from collections.abc import Callable, Iterator, Mapping
 
 from callsheet.model.case import digest
 from callsheet.model.errors import CallsheetError
+from callsheet.stack import venvs
 from callsheet.stack.testing.project import Project, table
 from callsheet.support.files import MEGABYTE, read_bytes, write_text
 
@@ -61,10 +61,10 @@ def _stamp(project: Project, steps: list[list[str]]) -> str:
 def _make_venv(project: Project, run: Callable[[list[str]], None]) -> None:
     venv = project.venv
     if not project.has_venv:
-        run([sys.executable, "-m", "venv", "--without-pip", str(venv)])
+        run(venvs.creating(venv))
         write_text(venv / ".gitignore", "*\n")
     if not any(venv.glob("lib/*/site-packages/pip")):  # Also true of one that uv made.
-        run([project.python, "-m", "ensurepip"])
+        run(venvs.adding_pip(venv))
 
 
 def _python_steps(project: Project) -> list[list[str]]:
