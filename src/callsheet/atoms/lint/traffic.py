@@ -27,6 +27,7 @@ def request_findings(trace: Trace) -> Iterator[Finding]:
                 message = f'"{hole.name}" goes into the URL\'s path unescaped'
                 hint = (
                     'wrap it in urllib.parse.quote(…, safe=""), or a value with ../ or ? picks another route'
+                    ' (if it is meant to hold slashes, keep safe="/" and refuse "..")'
                 )
                 yield finding("unescaped-path", hole.line or request.line, message, hint)
 
