@@ -12,15 +12,8 @@ from callsheet.analysis.tally import grouped
 from callsheet.checks.hygiene import SLOW_SECONDS
 from callsheet.model.results import ConversationDetail, Result, Run
 from callsheet.reports.dialogue import dialogue
-from callsheet.reports.overview import (
-    FORMAT_VERSION,
-    KIND_NAMES,
-    headline_of,
-    place_of,
-    side_name,
-    worst_first,
-)
-from callsheet.reports.wording import duration, lead_in_words, title_of, with_interval
+from callsheet.reports.overview import FORMAT_VERSION, KIND_NAMES, headline_of, worst_first
+from callsheet.reports.wording import duration, lead_in_words, place_of, side_name, title_of, with_interval
 from callsheet.support.files import write_text
 from callsheet.support.markdown import code, code_block, escape, table
 from callsheet.support.text import counted, excerpt, printable

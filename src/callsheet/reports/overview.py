@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 from callsheet.analysis.exit_code import exit_code
 from callsheet.analysis.summary import Summary
 from callsheet.model.errors import ExitCode
-from callsheet.model.findings import Finding
 from callsheet.model.results import Result, Run, RunKind
 from callsheet.model.scenario import ScenarioDetail
 from callsheet.reports.wording import why_this_exit
@@ -59,13 +58,3 @@ def worst_first(results: Iterable[Result]) -> list[Result]:
         return 2 if result.outcome == "error" else 4 if result.findings else 5
 
     return sorted(results, key=rank)
-
-
-def side_name(run: Run, target: str, condition: str) -> str:
-    """The target is named only where there are several."""
-    return ", ".join(filter(None, [target if len(run.provenance.targets) > 1 else "", condition])) or target
-
-
-def place_of(result: Result, finding: Finding | None) -> str:
-    file = (finding and finding.file) or result.key.suite
-    return f"{file}:{finding.line}" if finding and finding.line else file

@@ -6,6 +6,7 @@ from callsheet.analysis.exit_code import exit_code
 from callsheet.analysis.statistics import Lead, Rate
 from callsheet.analysis.summary import Summary
 from callsheet.model.errors import ExitCode
+from callsheet.model.findings import Finding
 from callsheet.model.results import Result, Run
 from callsheet.support.text import counted
 
@@ -29,6 +30,16 @@ def title_of(run: Run, result: Result) -> str:
     key = result.key
     side = ", ".join(filter(None, [key.target if len(run.provenance.targets) > 1 else "", key.condition]))
     return f"{key.id} ({side})" if side else key.id
+
+
+def side_name(run: Run, target: str, condition: str) -> str:
+    """The target is named only where there are several."""
+    return ", ".join(filter(None, [target if len(run.provenance.targets) > 1 else "", condition])) or target
+
+
+def place_of(result: Result, finding: Finding | None) -> str:
+    file = (finding and finding.file) or result.key.suite
+    return f"{file}:{finding.line}" if finding and finding.line else file
 
 
 def lead_in_words(lead: Lead) -> str:

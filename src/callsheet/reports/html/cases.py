@@ -16,8 +16,7 @@ from callsheet.model.scenario import ScenarioDetail
 from callsheet.model.transcript import Transcript, TurnRecord
 from callsheet.reports.dialogue import dialogue
 from callsheet.reports.html.audio import Clips
-from callsheet.reports.overview import place_of, side_name
-from callsheet.reports.wording import duration, percent
+from callsheet.reports.wording import duration, percent, place_of, side_name
 from callsheet.support.secrets import scrubbed
 from callsheet.support.text import counted, printable
 

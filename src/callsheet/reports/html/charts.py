@@ -12,7 +12,7 @@ from callsheet.analysis.tally import Spread, grouped
 from callsheet.checks.calls import NO_CALL
 from callsheet.checks.hygiene import SLOW_SECONDS
 from callsheet.model.results import Run
-from callsheet.reports.overview import side_name
+from callsheet.reports.wording import side_name
 
 MOST_TOOLS = 20
 _FEW_TOOLS = 8

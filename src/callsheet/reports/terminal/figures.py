@@ -6,7 +6,7 @@ from callsheet.checks.hygiene import SLOW_SECONDS
 from callsheet.model.errors import ExitCode
 from callsheet.model.results import Run
 from callsheet.reports.terminal.page import Page, Piece
-from callsheet.reports.wording import duration, lead_in_words, why_this_exit, with_interval
+from callsheet.reports.wording import duration, lead_in_words, side_name, why_this_exit, with_interval
 from callsheet.support.text import counted
 
 _DEPTHS = {"first_response": "judged on the first response", "turn_end": "to the end of each turn"}
@@ -41,9 +41,7 @@ def show_sides(page: Page, run: Run, summary: Summary) -> None:
         ["", "passed", "pass rate (95%)", "p50", "p95", "tokens in", "out", *["word errors"] * has_speech]
     ]
     for (target, condition), figures in summary.sides.items():
-        name = (
-            ", ".join(filter(None, [target if len(run.provenance.targets) > 1 else "", condition])) or target
-        )
+        name = side_name(run, target, condition)
         word_errors = f"{figures.hearing.word_error_rate:.1f}%" if figures.hearing else "-"
         rows.append([name, *_side_cells(figures), *[word_errors] * has_speech])
     page.heading("Side by side")

@@ -47,9 +47,12 @@ class Page:
             ]
             self.line(*padded)
 
+    def plain(self) -> str:
+        return "\n".join("".join(text for text, _ in line).rstrip() for line in self._lines)
+
     def print(self) -> None:
         if os.environ.get("NO_COLOR") or not (sys.stdout.isatty() or os.environ.get("FORCE_COLOR")):
-            print("\n".join("".join(text for text, _ in line).rstrip() for line in self._lines), flush=True)
+            print(self.plain(), flush=True)
             return
         from rich.text import Text
 

@@ -11,7 +11,7 @@ from callsheet.model.findings import Finding
 from callsheet.model.results import ConversationDetail, Result, Run
 from callsheet.reports.dialogue import dialogue
 from callsheet.reports.terminal.page import Page, Piece
-from callsheet.reports.wording import title_of
+from callsheet.reports.wording import place_of, title_of
 from callsheet.support.text import counted, excerpt
 
 MOST_FAILURES = 100
@@ -19,16 +19,11 @@ _MOST_FINDINGS = 4
 _LABELS = {"fail": ("FAIL", "bold red"), "error": ("ERROR", "bold yellow")}
 
 
-class _PlainPage(Page):
-    def __str__(self) -> str:
-        return "\n".join("".join(text for text, _ in line).rstrip() for line in self._lines)
-
-
 def problem_as_text(result: Result) -> str:
     """A failure or an error, worded as the terminal shows it."""
-    page = _PlainPage()
+    page = Page()
     _show_result(page, Run(kind="run"), result)
-    return str(page)
+    return page.plain()
 
 
 def show_failures(page: Page, run: Run) -> None:
@@ -65,7 +60,7 @@ def show_warnings(page: Page, run: Run, summary: Summary) -> None:
     lines = []
     for (result, finding), *others in alike.values():
         more = f" (and {counted(len(others), 'more case')})" if others else ""
-        lines.append(f"{_place(result, finding)}  {result.key.id}: {finding.message}{more}")
+        lines.append(f"{place_of(result, finding)}  {result.key.id}: {finding.message}{more}")
     page.listing("Warnings", lines)
     page.listing("Slow", [f"{each.seconds:.1f} s  {title_of(run, each)}" for each in summary.slow])
     page.listing("Flaky", [f"{title_of(run, each)}: {_passes(each)}" for each in summary.flaky])
@@ -85,13 +80,14 @@ def _show_result(page: Page, run: Run, result: Result) -> None:
         "  ",
         (title_of(run, result), "bold"),
         (layer, "magenta"),
-        (f"  {_place(result, blamed)}", "dim"),
+        (f"  {place_of(result, blamed)}", "dim"),
     )
     attempt = result.detail.shown if isinstance(result.detail, ConversationDetail) else None
     for line in dialogue(attempt.transcript, result.findings) if attempt else ():
         mark, style = ("✗", "red") if line.is_at_fault else (" ", "")
         page.line(("  " + mark, style), (f" {line.speaker:<7}", "dim"), (excerpt(line.text, 400), style))
-    others = [each for each in result.findings if each.severity == "error" and each is not blamed]
+    errors = {each.message: each for each in result.findings if each.severity == "error"}
+    others = [each for message, each in errors.items() if not blamed or message != blamed.message]
     for finding in [*filter(None, [blamed]), *others][:_MOST_FINDINGS]:
         page.line(("  " + ("" if finding is blamed else f"also [{finding.layer}] "), "dim"), finding.message)
         if finding is blamed:
@@ -114,11 +110,6 @@ def _show_difference(page: Page, finding: Finding) -> None:
         right.append(("".join(actual[bounds[2] : bounds[3]]), f"red{emphasis}"))
     page.line(*left)
     page.line(*right)
-
-
-def _place(result: Result, finding: Finding | None) -> str:
-    file = (finding and finding.file) or result.key.suite
-    return f"{file}:{finding.line}" if finding and finding.line else file
 
 
 def _passes(result: Result) -> str:
