@@ -9,11 +9,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from callsheet.analysis.sections import derived_sections
 from callsheet.model.case import digest
 from callsheet.model.errors import CallsheetError, Location, UsageError
 from callsheet.model.results import Run
-from callsheet.store.results_file import write_results
 
 _ROOM_PER_RESULT = 1000  # Bytes: about the least that an entry takes.
 
@@ -47,8 +45,7 @@ class Outputs:
             if path.is_file():
                 _retire(path, state_folder / "previous")
         if self.results and not self.results.exists():
-            unfinished = replace(planned, finished=False)
-            write_results(self.results, unfinished, derived_sections(unfinished))
+            _write("results", self.results, replace(planned, finished=False))
 
     def write(self, run: Run) -> None:
         """Write every output. One that fails does not cost the others."""
@@ -64,10 +61,8 @@ class Outputs:
 
 
 def _write(kind: str, path: Path, run: Run) -> None:
-    if kind == "results":
-        write_results(path, run, derived_sections(run))
-    else:  # Each format has its own libraries, which only a run that asks for it should load.
-        getattr(importlib.import_module(f"callsheet.reports.{kind}"), f"write_{kind}")(path, run)
+    """Each format has imports of its own, which only a command that writes it should pay for."""
+    getattr(importlib.import_module(f"callsheet.reports.{kind}"), f"write_{kind}")(path, run)
 
 
 def _check_writable(path: Path, room: int) -> None:
