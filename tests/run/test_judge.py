@@ -45,3 +45,10 @@ def test_a_judge_that_hangs_is_an_error(cli, model):
         cli, SUITE, "--target", model(call("lamp"), "Lit.").target, "--judge", judge, "--timeout", "1"
     )
     assert ran.verdict == "error reply judge-failed"
+
+
+def test_the_judge_sees_the_cases_history(cli, model):
+    judge = model('{"pass": true}')
+    suite = "- {utterance: who am I, history: [{role: user, content: I am the cook}], judge: remembers}"
+    run_suite(cli, suite, "--target", model("The cook.").target, "--judge", judge.target)
+    assert "I am the cook" in last_said(judge.requests[0])

@@ -193,6 +193,7 @@ def test_resume_needs_an_earlier_run(cli, model):
         (["-o", "suite.yaml"], "an input"),
         (["-o", "old.json", "--junit", "./old.json"], "another output"),
         (["-o", "."], "a folder"),
+        (["-o", "/dev/full"], "No space left"),
         (["-o", "old.json", "--junit", "suite.yaml/out.xml"], "cannot write"),
     ],
 )

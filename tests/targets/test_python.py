@@ -44,7 +44,7 @@ def _app(module):
         ("answered", "tool: lamp, args: {room: den}, result: bright, reply: bright", "pass"),
         ("observed", "tool: lamp, reply: Done.", "pass"),
         ("observed", "never: [lamp]", "fail routing forbidden-call"),
-        ("observed", "tool: lamp, result: bright", "error execution not-answered"),
+        ("observed", "tool: lamp, result: bright", "skip"),
         ("whole_history", "tool: lamp, reply: Done.", "pass"),
         ("failed_tool", "tool: lamp", "fail execution tool-raised"),
         ("words", "reply: Done.", "pass"),

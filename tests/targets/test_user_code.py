@@ -58,7 +58,7 @@ def test_a_state_that_json_cannot_hold(cli, model):
 )
 def test_a_scripted_result_that_was_never_given_decides_nothing(cli, expectation):
     ran = run_suite(cli, f"[{{utterance: a, tool: lamp, {expectation}}}]", "--target", "python:odd:observed")
-    assert ran.verdict == "error execution not-answered"
+    assert ran.verdict == "skip"
 
 
 def test_two_modules_of_one_name_are_not_taken_for_each_other(cli, model, tmp_path):

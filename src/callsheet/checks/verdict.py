@@ -71,6 +71,9 @@ def conclude(key: Key, number: int, detail: ConversationDetail, notes: Sequence[
         message = f"it passes, but is marked xfail: {case.xfail}"
         surprise = failure("unexpected-pass", message, file=case.suite, line=case.line, hint="remove `xfail`")
         outcome, findings = "fail", [surprise, *findings]
+    unseen = (each for each in findings if each.rule == "not-answered")
+    if outcome == "error" and (need := next(unseen, None)):  # As for a target known beforehand not to answer.
+        return skipped(key, number, detail, need.message, requested=False)
     times = [turn.seconds for turn in attempt.transcript.turns if not turn.outage]
     return Result(
         key=key,

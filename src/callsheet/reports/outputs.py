@@ -31,7 +31,10 @@ class Outputs:
         """Refuse, before any work is done, what could not be written afterwards."""
         taken = {path.resolve(): "an input of this run" for path in inputs}
         for path in self.paths:
-            if path.is_char_device() or path.is_fifo():
+            if path.is_fifo():
+                continue
+            if path.is_char_device():
+                _check_device(path)
                 continue
             if use := taken.get(path.resolve()):
                 raise UsageError(f"this is also {use}", where=Location(str(path)), hint="name another file")
@@ -77,6 +80,14 @@ def _check_writable(path: Path, room: int) -> None:
         raise UsageError(f"cannot write here: {error.strerror}", where=where) from error
     if shutil.disk_usage(folder).free < room:
         raise UsageError("the disk is too full for the results", where=where, hint="free some space")
+
+
+def _check_device(path: Path) -> None:
+    try:
+        with path.open("wb", buffering=0) as device:
+            device.write(b"")
+    except OSError as error:
+        raise UsageError(f"cannot write here: {error.strerror}", where=Location(str(path))) from error
 
 
 def _retire(path: Path, folder: Path) -> None:

@@ -106,7 +106,10 @@ class Performance:
             so_far = [*self._turns, TurnRecord(evidence["sent"], tuple(loop.events))]
             criteria = dict.fromkeys(criterion for each in turn.expect.walk() for criterion in each.judge)
             evidence["verdicts"] = tuple(
-                [await setting.judge.decide(each, so_far, self._clock) for each in criteria]
+                [
+                    await setting.judge.decide(each, so_far, self._clock, self._case.history)
+                    for each in criteria
+                ]
             )
 
     async def _listen(self, index: int, loop: ToolLoop, evidence: dict[str, Any]) -> None:

@@ -34,8 +34,14 @@ class Judge:
     def __init__(self, target: Target, timeout: float) -> None:
         self._target, self._timeout = target, timeout
 
-    async def decide(self, criterion: str, turns: Sequence[TurnRecord], clock: Clock) -> Verdict:
-        transcript = [line for turn in turns for line in _as_data(turn)]
+    async def decide(
+        self,
+        criterion: str,
+        turns: Sequence[TurnRecord],
+        clock: Clock,
+        history: Sequence[dict[str, Any]] = (),
+    ) -> Verdict:
+        transcript = [*history, *(line for turn in turns for line in _as_data(turn))]
         question = msgspec.json.encode({"criterion": criterion, "now": clock.now, "transcript": transcript})
         try:
             async with asyncio.timeout(self._timeout):

@@ -43,7 +43,7 @@ def _judge_again(key: Key, planned: PlannedCase, old: Result | None, budget: flo
         return _stale(key, planned, "this case is not in the saved run")
     if old.detail.sent_hash != planned.sent_hash:
         return _stale(key, planned, "this case would now send something different")
-    if old.outcome == "skip" and not old.skip_requested:
+    if old.outcome == "skip" and not (old.skip_requested or old.detail.attempts):
         return skipped(key, number, planned.detail(), old.skip_reason or "", requested=False)
     case, attempts = replace(case, briefing=old.detail.case.briefing), old.detail.attempts
     if len(attempts) < (case.repeat or 1):
