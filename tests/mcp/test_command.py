@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import psutil
@@ -18,9 +19,11 @@ def respond(messages, tools):
 
 
 def run(cli, server, cases, *flags):
+    sys.modules.pop("mcp_parrot", None)  # An earlier test imported it from another folder.
     Path("mcp_parrot.py").write_text(ASSISTANT)
     Path("suite.json").write_text(json.dumps({"execute": f"mcp:{server}", "cases": cases}))
     finished = cli("run", "suite.json", "--target", "python:mcp_parrot:respond", *flags)
+    assert Path("test_results.json").exists(), finished.text
     return finished, json.loads(Path("test_results.json").read_text())["test_results"]
 
 
