@@ -105,3 +105,15 @@ def test_a_module_that_cannot_serve_is_refused(cli, model, module, head, said):
     module("empty", "")
     ran = run_suite(cli, suite("tool: null", head), "--target", model("Done.").target)
     assert (ran.code, said in ran.text, "suite.yaml" in ran.text) == (2, True, True)
+
+
+def test_a_misspelt_state_gets_a_hint(cli, model):
+    ran = run_suite(cli, suite("state: {lamp: x}"), "--target", model("Done.").target)
+    assert 'did you mean "lamps"' in ran.text
+
+
+def test_a_failed_clean_up_is_shown_beside_a_failure(cli, model, module):
+    module("broken", "def after(case): 1 / 0")
+    ran = run_suite(cli, suite("tool: lamp", "hooks: python:broken"), "--target", model("No.").target)
+    assert (ran.verdict, ran.warnings) == ("fail routing missing-call", ["hook-failed"])
+    assert "ZeroDivisionError" in ran.text

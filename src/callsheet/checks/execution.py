@@ -13,7 +13,7 @@ from callsheet.model.events import Call, ToolResult
 from callsheet.model.findings import Finding
 from callsheet.model.rules import failure, undecided
 from callsheet.model.transcript import Clock
-from callsheet.support.text import excerpt
+from callsheet.support.text import did_you_mean, excerpt
 
 
 def check_tool_results(pairing: Pairing, scene: Scene) -> Iterator[Finding]:
@@ -66,7 +66,8 @@ def check_state(expectation: Expectation, scene: Scene) -> Iterator[Finding]:
         for name in unmet_states(wanted, after, scene.clock):
             expected, got = describe(wanted[name]), shown(look_up(after, name))
             message = f"{name}: expected {expected}, got {got}"
-            yield failure("wrong-state", message, line=line, expected=expected, actual=got)
+            hint = did_you_mean(name, after) if look_up(after, name) is UNSET else None
+            yield failure("wrong-state", message, line=line, expected=expected, actual=got, hint=hint)
 
 
 def changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:

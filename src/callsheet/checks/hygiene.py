@@ -61,6 +61,8 @@ def _holds_a_call(text: str, case: Case) -> bool:
     if _CALL_MARKUP.search(text):
         return True
     names = {match[1] or match[2] for match in _NAMED_LIKE_A_CALL.finditer(text)}
+    if not names:
+        return False
     tools = {tool.name for tool in case.briefing.tools} | {call.tool for call in case.expected_calls()}
     return not names.isdisjoint(tools)
 

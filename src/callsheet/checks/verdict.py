@@ -12,6 +12,9 @@ from callsheet.model.results import Attempt, ConversationDetail, Key, Result
 from callsheet.model.rules import failure, undecided, warning
 from callsheet.model.transcript import Transcript
 
+# A text retry skips speech and is timed anew, so passing it says nothing about these layers.
+NOT_HEARINGS_FAULT = ("hearing", "speech", "latency")
+
 
 def judge_transcript(case: Case, transcript: Transcript, budget: float | None = None) -> Attempt:
     """Judge a saved conversation, up to its first turn that does not pass."""
@@ -44,6 +47,20 @@ def blame_hearing(case: Case, spoken: Attempt, as_text: Attempt) -> Attempt:
         actual=hearing.heard,
     )
     return replace(spoken, findings=(misheard, *spoken.findings))
+
+
+def doubt_hearing(spoken: Attempt) -> Attempt:
+    """With no second try as text, wrong words are a suspicion and not a verdict."""
+    if spoken.outcome != "fail" or not any(
+        turn.hearing and turn.hearing.word_errors for turn in spoken.transcript.turns
+    ):
+        return spoken
+    hint = "some words were misheard, and the case was not tried again as text"
+    findings = (
+        each if each.hint or each.layer in NOT_HEARINGS_FAULT else replace(each, hint=hint)
+        for each in spoken.findings
+    )
+    return replace(spoken, findings=tuple(findings))
 
 
 def misheard_turn(transcript: Transcript) -> int | None:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Collection
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -14,6 +14,7 @@ from callsheet.model.case import Case
 from callsheet.model.errors import OutageError, UnreachableError
 from callsheet.model.findings import Finding, outcome_of
 from callsheet.model.results import Attempt
+from callsheet.model.rules import warning
 from callsheet.model.transcript import AudioStats, Clock, Outage, Transcript, TurnRecord
 from callsheet.runner.clock import clock_for, with_dates
 from callsheet.runner.setting import Setting
@@ -47,6 +48,10 @@ class Performance:
             if outcome_of(self._findings) == "pass":
                 last = self._turns.pop() if self._turns else TurnRecord(self._case.turns[0].utterance or "")
                 self._add(replace(last, outage=self._note(error)))
+            else:
+                self._findings.append(
+                    warning(error.rule, error.message, file=self._case.suite, line=self._case.line)
+                )
         return self._attempt()
 
     async def _has_next_turn(self) -> bool:
@@ -65,8 +70,12 @@ class Performance:
         if self._hooks.before:
             await self._run_hook("before")
         opening = opening_for(case, self._id, self._clock, takes_given=setting.target.abilities.takes_given)
-        starting = self._stack.enter_async_context(setting.target.converse(opening))
-        self._conversation = await self._in_time(starting, "the conversation did not start", "timeout")
+        conversation = setting.target.converse(opening)
+        if isinstance(conversation, nullcontext):  # Nothing to wait for or to close, so spare the timer.
+            self._conversation = conversation.enter_result
+        else:
+            starting = self._stack.enter_async_context(conversation)
+            self._conversation = await self._in_time(starting, "the conversation did not start", "timeout")
         self._clock = self._conversation.clock or self._clock
 
     async def play_turn(self, index: int) -> None:

@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from callsheet.checks.verdict import blame_hearing, conclude, misheard_turn, skipped
+from callsheet.checks.verdict import (
+    NOT_HEARINGS_FAULT,
+    blame_hearing,
+    conclude,
+    doubt_hearing,
+    misheard_turn,
+    skipped,
+)
 from callsheet.model.case import Case, Expectation, Turn
 from callsheet.model.results import Attempt, ConversationDetail, Result
 from callsheet.runner.attempt import Performance
@@ -16,8 +23,6 @@ from callsheet.runner.setting import Setting
 
 # Words of our own, so that a target that acts is not asked for anything twice.
 _WARM_UP = Turn(Expectation(), utterance="hello")
-# A text retry skips speech and is timed anew, so passing it says nothing about these layers.
-_NOT_HEARINGS_FAULT = ("hearing", "speech", "latency")
 
 
 async def run_jobs(setting: Setting, jobs: Sequence[Job], on_result: Callable[[Result], None]) -> None:
@@ -63,7 +68,7 @@ async def run_job(setting: Setting, job: Job) -> Result:
             attempt = blame_hearing(
                 case, attempt, await Performance(setting, case, None, f"{tag} retry").play()
             )
-        attempts.append(attempt)
+        attempts.append(attempt if attempt.as_text or not setting.rig else doubt_hearing(attempt))
     detail = ConversationDetail(case, planned.sent_hash, tuple(attempts))
     return conclude(key, planned.number, detail, notes_on(case, abilities))
 
@@ -72,7 +77,7 @@ def _deserves_a_text_retry(setting: Setting, attempt: Attempt) -> bool:
     if attempt.outcome != "fail" or not setting.options.blame or setting.target.abilities.acts:
         return False
     first = next(each for each in attempt.findings if each.severity == "error")
-    return first.layer not in _NOT_HEARINGS_FAULT and misheard_turn(attempt.transcript) is not None
+    return first.layer not in NOT_HEARINGS_FAULT and misheard_turn(attempt.transcript) is not None
 
 
 async def _warm_up(setting: Setting, like: Case) -> None:

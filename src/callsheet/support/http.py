@@ -111,6 +111,9 @@ async def body_chunks(
 
 
 async def read_body(response: aiohttp.ClientResponse, limit: int = MAX_REPLY_BYTES) -> bytes:
+    content = response.content
+    if content.is_eof() and content.total_bytes <= limit:  # A small reply is all here already.
+        return await content.read()
     return b"".join([chunk async for chunk in body_chunks(response, limit)])
 
 

@@ -54,7 +54,7 @@ def show_errors(page: Page, run: Run) -> None:
 def show_warnings(page: Page, run: Run, summary: Summary) -> None:
     alike: dict[str, list[tuple[Result, Finding]]] = {}
     for result in run.results:
-        for finding in result.warnings if result.outcome == "pass" else ():
+        for finding in result.warnings:
             if finding.rule not in ("slow", "flaky"):
                 alike.setdefault(finding.message, []).append((result, finding))
     lines = []
