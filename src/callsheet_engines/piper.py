@@ -33,8 +33,8 @@ class Piper:
         options = onnxruntime.SessionOptions()
         # Idle threads that spin take the cores from the next stage of the turn.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # The arena keeps the memory of the longest sentence so far, and grows with each new length.
-        options.enable_cpu_mem_arena = False
+        # Both hold on to memory for each new length of sentence, so a long run would keep growing.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         self._voice = PiperVoice(
             session=onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"]),
             config=PiperConfig.from_dict(json.loads(settings.read_bytes())),
