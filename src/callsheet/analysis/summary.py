@@ -37,7 +37,19 @@ class Summary(Struct, frozen=True, kw_only=True):
     lead: Lead | None
 
 
-def summarize(results: Sequence[Result]) -> Summary:
+_latest: tuple[Sequence[Result], Summary] | None = None
+
+
+def summarize(results: tuple[Result, ...]) -> Summary:
+    """The last one is kept, since each report of a run asks for the same."""
+    global _latest
+    latest = _latest
+    if latest is None or latest[0] is not results:
+        latest = _latest = results, _summarize(results)
+    return latest[1]
+
+
+def _summarize(results: Sequence[Result]) -> Summary:
     overall, sides = figures_of(results), by_side(results)
     layers = Counter(result.layer for result in results)
     talks = [(result, result.detail) for result in results if isinstance(result.detail, ConversationDetail)]

@@ -51,7 +51,10 @@ def check_unnamed_calls(expectation: Expectation, pairing: Pairing, scene: Scene
 
 
 def check_named_calls(expectation: Expectation, pairing: Pairing, scene: Scene) -> Iterator[Finding]:
-    if scene.calls_are_hidden:
+    is_as_expected = pairing.in_order and len(pairing.fitting) == len(scene.calls) == len(
+        expectation.calls or ()
+    )
+    if is_as_expected or scene.calls_are_hidden:
         return
     surplus = surplus_calls(pairing, scene)
     if not expectation.calls:

@@ -23,6 +23,8 @@ class Pairing:
         self.fitting: dict[int, int] = {}
         self.near: dict[int, int] = {}  # The right tool with the wrong arguments.
         self.in_order = self._take_in_order() if expectation.ordered else True
+        if self._faults == [{0: 0}]:  # By far the most common: one call, which fits.
+            self.fitting[0] = 0
         if len(self.fitting) < len(self._expected):
             for index in range(len(calls)):
                 if index not in self.fitting:

@@ -55,8 +55,9 @@ def _check(scene: Scene, budget: float | None) -> Iterator[Finding]:
         # The reply rests on a result that the case did not choose.
         findings = [each for each in findings if each.rule not in ("wrong-reply", "judge")]
     yield from findings
-    limits = [limit for limit in (expectation.within or scene.case.within, budget) if limit is not None]
-    yield from hygiene.check_time(record.seconds, min(limits, default=None), expectation.lines.get("within"))
+    within = expectation.within or scene.case.within
+    limit = min(within, budget) if within and budget else within or budget
+    yield from hygiene.check_time(record.seconds, limit, expectation.lines.get("within"))
 
 
 def _check_expectation(
@@ -65,19 +66,23 @@ def _check_expectation(
     """`calls_judged` says that the turn around this alternative names the calls."""
     pairing = Pairing(expectation, scene.calls, scene.case, scene.clock)
     names_calls = expectation.calls is not None
-    findings = [*calls.check_calls_are_visible(expectation, scene), *calls.check_never(expectation, scene)]
+    findings = list(calls.check_calls_are_visible(expectation, scene))
+    if expectation.never:
+        findings += calls.check_never(expectation, scene)
     if names_calls:
         findings += calls.check_named_calls(expectation, pairing, scene)
     elif not (calls_judged or expectation.either):
         findings += calls.check_unnamed_calls(expectation, pairing, scene)
     if names_calls or not (calls_judged or expectation.either):
         findings += execution.check_tool_results(pairing, scene)
-    findings += execution.check_state(expectation, scene)
+    if expectation.state is not None:
+        findings += execution.check_state(expectation, scene)
     if expectation.asks is not None:
         surplus = [] if calls_judged else calls.surplus_calls(pairing, scene)
         findings += words.check_question(expectation, surplus, scene)
     findings += words.check_reply(expectation, scene)
-    findings += words.check_verdicts(expectation, scene)
+    if expectation.judge:
+        findings += words.check_verdicts(expectation, scene)
     if expectation.either:
         findings += _check_either(expectation, scene, calls_judged=calls_judged or names_calls)
     elif not expectation.silent:

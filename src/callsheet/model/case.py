@@ -49,7 +49,10 @@ class Briefing(Struct, frozen=True, omit_defaults=True):
         return cls(digest((tools, system)), tools, system) if tools or system else cls()
 
     def tool(self, name: str) -> Tool | None:
-        return next((tool for tool in self.tools if tool.name == name), None)
+        for tool in self.tools:
+            if tool.name == name:
+                return tool
+        return None
 
 
 NO_BRIEFING = Briefing()
@@ -91,11 +94,12 @@ class Expectation(Struct, frozen=True, omit_defaults=True):
     def needs_calls(self) -> bool:
         return self.calls is not None or self.any_call or bool(self.never)
 
-    def walk(self) -> Iterator["Expectation"]:
+    def walk(self) -> list["Expectation"]:
         """This expectation, and every alternative beneath it."""
-        yield self
+        found = [self]
         for alternative in self.either:
-            yield from alternative.walk()
+            found += alternative.walk()
+        return found
 
     def alternatives(self) -> Iterator["Expectation"]:
         """Each way to meet the calls: its own, or those of an alternative under this turn's settings."""
@@ -149,10 +153,8 @@ class Case(Struct, frozen=True, omit_defaults=True):
     hooks: str | None = None
     rules: Literal["callsheet", "bfcl"] = "callsheet"  # Under "bfcl", `args` holds lists of allowed values.
 
-    def expectations(self) -> Iterator[Expectation]:
-        for turn in self.turns:
-            yield from turn.expect.walk()
+    def expectations(self) -> list[Expectation]:
+        return [each for turn in self.turns for each in turn.expect.walk()]
 
-    def expected_calls(self) -> Iterator[ExpectedCall]:
-        for expectation in self.expectations():
-            yield from expectation.calls or ()
+    def expected_calls(self) -> list[ExpectedCall]:
+        return [call for turn in self.turns for each in turn.expect.walk() for call in each.calls or ()]

@@ -85,7 +85,10 @@ class TurnRecord(Struct, frozen=True, omit_defaults=True):
 
     @property
     def stop(self) -> Stop | None:
-        return next((event for event in reversed(self.events) if isinstance(event, Stop)), None)
+        for event in reversed(self.events):
+            if isinstance(event, Stop):
+                return event
+        return None
 
     @property
     def reply_events(self) -> list[Text | Question]:

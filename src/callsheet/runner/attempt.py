@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Collection
 from contextlib import AsyncExitStack, nullcontext
+from itertools import count
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -24,6 +25,12 @@ from callsheet.targets.protocol import Conversation, Opening
 from callsheet.voice.options import Condition
 
 _Value = TypeVar("_Value")
+_ID_PREFIX, _id_numbers = str(uuid4())[:24], count(uuid4().node >> 1)
+
+
+def _new_id() -> str:
+    """A UUID, without asking the system for randomness for every case."""
+    return f"{_ID_PREFIX}{next(_id_numbers):012x}"
 
 
 class Performance:
@@ -34,7 +41,7 @@ class Performance:
     def __init__(self, setting: Setting, case: Case, condition: Condition | None, tag: str = "") -> None:
         self._setting, self._case, self._condition, self._tag = setting, case, condition, tag
         self._hooks = setting.hooks_for(case)
-        self._id, self._clock = str(uuid4()), clock_for(case)
+        self._id, self._clock = _new_id(), clock_for(case)
         self._turns: list[TurnRecord] = []
         self._findings: list[Finding] = []
 
@@ -82,7 +89,7 @@ class Performance:
         turn = self._case.turns[index]
         loop = ToolLoop(self._setting, self._conversation, self._case, turn.expect, self._clock)
         evidence: dict[str, Any] = {"sent": turn.utterance or ""}
-        if index == 0:
+        if index == 0 and self._conversation.opening_stages:
             loop.stages |= {
                 name: round(seconds, 5) for name, seconds in self._conversation.opening_stages.items()
             }
@@ -102,10 +109,12 @@ class Performance:
         if any(each.state is not None for each in turn.expect.walk()):
             watch = StateWatch(turn.expect, self._read_state, self._clock)
             await watch.start()
-        await self._listen(index, loop, evidence)
+        if setting.rig:
+            await self._listen(index, loop, evidence)
         if evidence["sent"].strip() or "hearing" not in evidence:
             await loop.run(evidence["sent"])
-            await self._speak(index, loop, evidence)
+            if setting.options.speech.full:
+                await self._speak(index, loop, evidence)
         if watch:
             evidence |= {
                 "state_before": watch.baseline,
@@ -133,12 +142,7 @@ class Performance:
 
     async def _speak(self, index: int, loop: ToolLoop, evidence: dict[str, Any]) -> None:
         setting = self._setting
-        if not (
-            setting.rig
-            and self._condition
-            and setting.options.speech.full
-            and setting.target.abilities.replies
-        ):
+        if not (setting.rig and self._condition and setting.target.abilities.replies):
             return
         if reply := TurnRecord("", tuple(loop.events)).reply:
             speaking = setting.rig.speak(reply, self._case, index, self._condition, tag=self._tag)

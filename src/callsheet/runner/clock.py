@@ -1,7 +1,8 @@
 """The time that a case takes place at."""
 
+import time
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from zoneinfo import ZoneInfo
 
 from callsheet.model.case import Case
@@ -9,9 +10,13 @@ from callsheet.model.transcript import Clock
 
 
 def clock_for(case: Case) -> Clock:
-    name = case.timezone or _local_zone()
+    return _clock(case.timezone or _local_zone(), case.now or int(time.time()))
+
+
+@lru_cache(maxsize=64)  # Cases that start in the same second share one.
+def _clock(name: str, moment: str | int) -> Clock:
     zone = ZoneInfo(name)
-    now = datetime.fromisoformat(case.now) if case.now else datetime.now(zone).replace(microsecond=0)
+    now = datetime.fromisoformat(moment) if isinstance(moment, str) else datetime.fromtimestamp(moment, zone)
     return Clock(now.astimezone(zone) if now.tzinfo else now.replace(tzinfo=zone), name)
 
 

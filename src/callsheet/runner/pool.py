@@ -23,13 +23,16 @@ from callsheet.runner.setting import Setting
 
 # Words of our own, so that a target that acts is not asked for anything twice.
 _WARM_UP = Turn(Expectation(), utterance="hello")
+# Workers that start together get their answers together, and each would then time the others' checks too.
+_STAGGER_SECONDS = 0.003
 
 
 async def run_jobs(setting: Setting, jobs: Sequence[Job], on_result: Callable[[Result], None]) -> None:
     if setting.options.warm_up and jobs:
         await _warm_up(setting, jobs[0].planned.case)
 
-    async def work(queue: Iterator[Job]) -> None:
+    async def work(queue: Iterator[Job], delay: float) -> None:
+        await asyncio.sleep(delay)
         for job in queue:
             on_result(await run_job(setting, job))
             if setting.outage:
@@ -38,8 +41,8 @@ async def run_jobs(setting: Setting, jobs: Sequence[Job], on_result: Callable[[R
     queue = iter(jobs)
     try:
         async with asyncio.TaskGroup() as workers:
-            for _ in range(min(worker_count(setting), len(jobs))):
-                workers.create_task(work(queue))
+            for number in range(min(worker_count(setting), len(jobs))):
+                workers.create_task(work(queue, number * _STAGGER_SECONDS))
     except ExceptionGroup as group:
         raise group.exceptions[0] from group.exceptions[0].__cause__
 
@@ -62,7 +65,7 @@ async def run_job(setting: Setting, job: Job) -> Result:
     count = setting.options.repeat or case.repeat or 1
     attempts = []
     for index in range(count):
-        tag = " ".join([*setting.audio_tag, *([f"attempt {index + 1}"] if count > 1 else [])])
+        tag = " ".join(setting.audio_tag + ((f"attempt {index + 1}",) if count > 1 else ()))
         attempt = await Performance(setting, case, job.condition, tag).play()
         if _deserves_a_text_retry(setting, attempt):
             attempt = blame_hearing(
