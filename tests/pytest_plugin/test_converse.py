@@ -61,7 +61,7 @@ def test_mistakes_fail_with_their_place(inner, pytester, code, message):
     pytester.makepyfile(test_it=f"import pytest\n@pytest.mark.xfail\ndef test_it(converse): {code}")
     ran = inner(target="sample")
     ran.assert_outcomes(failed=1)
-    assert f"\ntest_it.py:3: {message}" in ran.text
+    assert f"\ntest_it.py:3: {message}" in ran.text.replace(": error: ", ": ")
 
 
 def test_no_target_fails_only_tests_that_need_one(inner, pytester):

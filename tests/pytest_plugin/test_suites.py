@@ -105,7 +105,8 @@ def test_a_bad_suite_is_a_collection_error_with_its_place_and_hint(inner, write)
     write("- utterance: hi\n  tol: lamp")
     ran = inner(target="sample")
     ran.assert_outcomes(errors=1)
-    assert '\na.callsheet.yaml:2:3: unknown key "tol"\n  hint: did you mean "tool"?' in ran.text
+    assert '\na.callsheet.yaml:2:3: error: unknown key "tol"\n  2 |   tol: lamp\n    |   ^^^\n' in ran.text
+    assert '^^^\n  hint: did you mean "tool"?' in ran.text
 
 
 def test_a_bad_config_is_a_collection_error(inner, write):
@@ -113,7 +114,7 @@ def test_a_bad_config_is_a_collection_error(inner, write):
     write("def test_it(converse): pass", "test_it.py")
     ran = inner()
     ran.assert_outcomes(errors=1)
-    assert 'callsheet.toml:2: unknown key "targit"' in ran.text
+    assert 'callsheet.toml:2: error: unknown key "targit"' in ran.text
 
 
 def test_an_outage_fails_whatever_is_marked_xfail(inner, write, dead_port):
@@ -251,7 +252,7 @@ def test_xdist_runs_cases_and_refuses_those_that_share_state(inner, write, lamp)
     ran.assert_outcomes(passed=1, failed=3)
     assert "FAIL  greeting  [reply]" in ran.text
     assert "real shares state, so its cases cannot run in parallel" in ran.text
-    assert "hooks.callsheet.yaml: hooks share state" in ran.text
+    assert "hooks.callsheet.yaml: error: hooks share state" in ran.text
     assert len(lamp.requests) == 2
 
 

@@ -14,6 +14,7 @@ from callsheet.model.errors import CallsheetError, Location
 from callsheet.model.findings import Finding
 from callsheet.model.results import Result
 from callsheet.pytest_plugin import CallsheetWarning
+from callsheet.reports.errors import error_as_text
 from callsheet.reports.terminal.problems import problem_as_text
 from callsheet.support.secrets import scrub
 from callsheet.support.text import printable
@@ -68,10 +69,9 @@ def errors_as_failures(item: pytest.Item) -> Iterator[None]:
 
 
 def error_text(error: CallsheetError) -> str:
-    where = error.where
-    place = f"{replace(where, file=short_path(where.file))}: " if where else ""
-    hint = f"\n  hint: {_with_our_flags(error.hint)}" if error.hint else ""
-    return printable(f"{place}{error.message}{hint}")
+    where = error.where and replace(error.where, file=short_path(error.where.file))
+    text = error_as_text(CallsheetError(error.message, where=where, hint=_with_our_flags(error.hint)))
+    return text.removeprefix("error: ")  # With no place to lead it, pytest's own heading says so.
 
 
 def short_path(file: str) -> str:
