@@ -3,10 +3,14 @@ from pathlib import Path
 
 import pytest
 import yaml
+from aiohttp import web
+from msgspec.structs import replace
 
 from callsheet import bundled
-from tests.audit.auditing import audit_cases, audit_file, paste, suite_of
-from tests.scripted import call, run_suite
+from callsheet.model.results import Policy
+from callsheet.store.results_file import read_results, write_results
+from tests.audit.auditing import after_pasting, audit_cases, audit_file, by_utterance, paste, suite_of
+from tests.scripted import call, last_said, run_suite
 
 TIMER = call("set_timer", seconds=300)
 NAMES_ONLY = [{"utterance": ["five minutes", "300 seconds"], "tool": "set_timer"}]
@@ -156,3 +160,68 @@ def test_a_long_report_is_cut_unless_all_is_asked_for(cli, model):
     cases = [{"utterance": f"timer {number}", "tool": "set_timer"} for number in range(22)]
     assert "and 2 more places" in audit_cases(cli, model(TIMER).target, cases).text
     assert cli("audit", "out.json", "--all").out.count("to catch that") == 22
+
+
+@pytest.mark.parametrize("output", ["../suite.yaml", "../callsheet.toml"])
+@pytest.mark.parametrize("command", [("audit", "-o"), ("report", "--html")])
+def test_the_files_behind_the_results_are_never_replaced(cli, weak, monkeypatch, command, output):
+    Path("callsheet.toml").write_text("format_version = 1\n")
+    Path("sub").mkdir()
+    monkeypatch.chdir("sub")
+    before = Path(output).read_bytes()
+    assert cli(command[0], "../out.json", command[1], output).code == 2
+    assert Path(output).read_bytes() == before
+
+
+def test_an_outage_cannot_lift_the_score_over_a_threshold(cli, model):
+    cases = [
+        {"utterance": "strict", "tool": "set_timer", "args": {"seconds": 300}},
+        {"utterance": "loose", "tool": "set_timer"},
+    ]
+    server = model(lambda body: TIMER if last_said(body) == "strict" else web.Response(status=400))
+    run_suite(cli, suite_of(cases), "--target", server.target)
+    assert audit_file(cli).code == 0
+    audited = audit_file(cli, "--min-caught", 95)
+    assert (audited.code, audited.data["score"], audited.data["complete"]) == (3, 100, False)
+    assert audited.data["left_out"] == {"gave an error": 1}
+
+
+@pytest.mark.parametrize(
+    ("requested", "allowed", "code"), [(True, False, 0), (False, False, 3), (False, True, 0)]
+)
+def test_only_a_wanted_skip_can_meet_a_threshold(cli, weak, requested, allowed, code):
+    run = read_results(Path("out.json"))
+    skip = replace(run.results[0], outcome="skip", skip_reason="hidden", skip_requested=requested)
+    run = replace(run, results=(skip, *run.results[1:]), policy=Policy(allow_skips=allowed))
+    write_results(Path("out.json"), run, {})
+    audited = audit_file(cli, "--min-caught", 10)
+    assert (audited.code, audited.data["left_out"]) == (code, {"got skipped": 1})
+
+
+def test_a_suggestion_never_pins_the_mask_of_a_secret(cli, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret")
+    target = model(call("set_timer", seconds=300, label="for sk-very-secret")).target
+    audited = audit_cases(cli, target, [{"utterance": "timer", "tool": "set_timer"}])
+    assert audited.fix == {"args": {"seconds": 300, "label": {"not": {"absent": True}}}}
+    assert run_suite(cli, paste(audited), "--target", target).code == 0
+    assert audit_file(cli).data["score"] == 100
+
+
+def test_a_suggestion_that_repeats_a_masked_check_says_so(cli, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret")
+    target = model(call("set_timer", seconds=300, label="sk-very-secret")).target
+    case = {"utterance": "timer", "tool": "set_timer", "args": {"label": "sk-very-secret"}}
+    audited = audit_cases(cli, target, [case])
+    assert audited.fix == {"args": {"label": "***", "seconds": 300}}
+    assert "*** may stand for a secret" in audited.text
+
+
+@pytest.mark.parametrize(
+    ("amount", "spelled"), [(1250.5, "$1,250.50"), (5280, "5,280"), (9.9, "9.90"), (-1200, "-1,200")]
+)
+def test_a_check_on_wording_misses_a_made_up_number_however_it_is_spelled(cli, model, amount, spelled):
+    target = model(by_utterance({"total?": [call("order"), f"Your total is {spelled} today."]})).target
+    case = {"utterance": "total?", "tool": "order", "result": {"sum": amount}, "reply": {"contains": "total"}}
+    audited = audit_cases(cli, target, [case])
+    assert audited.missed == ["ignored-result", "wrong-number"]
+    assert after_pasting(cli, audited).data["score"] == 100

@@ -9,6 +9,7 @@ from callsheet.analysis.audit import audit_exit_code, audit_run, write_audit
 from callsheet.cli.parsing import PERCENT, command_app
 from callsheet.model.errors import Location, UsageError
 from callsheet.reports.outputs import Outputs
+from callsheet.reports.sources import sources_of
 from callsheet.reports.terminal.audit import MOST_PLACES, show_audit
 from callsheet.store.results_file import read_results
 
@@ -33,7 +34,7 @@ def audit(
         message = f"these are the results of `callsheet {run.kind}`, which hold no conversations"
         raise UsageError(message, where=Location(str(results)), hint="give a file that `callsheet run` wrote")
     if output:
-        Outputs(results=output).check([results, *map(Path, {each.key.suite for each in run.results})])
+        Outputs(results=output).check([results, *sources_of(run)])
     found = audit_run(run)
     code = audit_exit_code(found, min_caught)
     if output:

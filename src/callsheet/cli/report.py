@@ -12,6 +12,7 @@ from callsheet.analysis.merge import merge
 from callsheet.cli.options import NO_LENIENCY, NO_OUTPUTS, Leniency, OutputFlags
 from callsheet.cli.parsing import command_app
 from callsheet.model.errors import UsageError
+from callsheet.reports.sources import sources_of
 from callsheet.reports.terminal import show_run
 from callsheet.store.results_file import read_results
 
@@ -26,9 +27,9 @@ def report(
 ) -> int:
     if not results:
         raise UsageError("there are no results to report", hint="name a file, such as test_results.json")
-    outputs = out.outputs()
-    outputs.check(results)
     run = merge([(str(path), read_results(path)) for path in results])
+    outputs = out.outputs()
+    outputs.check([*results, *sources_of(run)])
     given = {
         name: value for name, value in asdict(leniency).items() if value is not None and value is not False
     }

@@ -11,7 +11,7 @@ from callsheet.analysis.audit.reply_mutations import reply_mutants
 from callsheet.analysis.audit.trial import Trial
 from callsheet.matchers import PatternTimeoutError
 from callsheet.model.case import Case, Turn
-from callsheet.model.results import ConversationDetail, Result, Run
+from callsheet.model.results import ConversationDetail, Policy, Result, Run
 from callsheet.model.transcript import Transcript
 
 _MOST_SIBLINGS = 20
@@ -26,23 +26,37 @@ def audit_run(run: Run) -> Audit:
     """Each case counts once, by its first passing attempt, however many targets and repeats it ran on."""
     passes: dict[tuple[str, str], list[_Pass]] = {}
     by_origin: dict[object, list[_Pass]] = {}
+    others: dict[tuple[str, str], list[Result]] = {}
     for result in run.results:
         saved = passes.setdefault((result.key.suite, result.key.id), [])
         if result.outcome == "pass" and isinstance(detail := result.detail, ConversationDetail):
             new = [_Pass(detail.case, each.transcript) for each in detail.attempts if each.outcome == "pass"]
             saved += new
             by_origin.setdefault(_origin(detail.case), []).extend(new)
+        else:
+            others.setdefault((result.key.suite, result.key.id), []).append(result)
     repertoire = Repertoire(saved[0].transcript for saved in passes.values() if saved)
     audit = Audit(uncovered_tools=_uncovered_tools(run.results), complete=run.complete)
-    for saved in passes.values():
-        reason = "did not pass"
+    for key, saved in passes.items():
         if saved:
             reason = _audit_case(audit, saved[0], by_origin[_origin(saved[0].case)], repertoire)
+        else:
+            reason = _left_out(audit, others.get(key, []), run.policy)
         if reason:
             audit.left_out[reason] += 1
         else:
             audit.cases += 1
     return audit
+
+
+def _left_out(audit: Audit, results: Sequence[Result], policy: Policy) -> str:
+    """Why a case has no pass. One that was never judged may be the weakest, so the score is in doubt."""
+    outcomes = {each.outcome for each in results}
+    if "fail" in outcomes or not outcomes:
+        return "did not pass"
+    if "error" in outcomes or not (policy.allow_skips or all(each.skip_requested for each in results)):
+        audit.complete = False
+    return "gave an error" if "error" in outcomes else "got skipped"
 
 
 def _origin(case: Case) -> object:

@@ -15,6 +15,7 @@ from callsheet.matchers.values import equal
 from callsheet.model.case import Matcher
 from callsheet.model.events import Call, Event, Stop, Text, ToolResult, raw_arguments
 from callsheet.model.transcript import TurnRecord
+from callsheet.support.secrets import MASK
 
 MOST_VALUES = 6  # For each argument, so that one long list does not outweigh the rest of the suite.
 # These spell out what they accept. A value that slips past `regex` or `not` was never considered.
@@ -107,6 +108,8 @@ def _wrong_arguments(trial: Trial, index: int, repertoire: Repertoire) -> Iterat
         if is_unknown and name not in matchers and not schema.get("additionalProperties"):
             continue  # It means nothing to the tool, and a suite may not name it.
         for place, leaf in islice(leaves(value, (name,)), MOST_VALUES):
+            if isinstance(leaf, str) and MASK in leaf:
+                continue  # The real value was not saved, and a suite should not spell it out.
             same = [leaf, *call.aliases.get(name, ())]
             options = repertoire.wrong_values(call.name, place, leaf, schema_at(schema, place))
             wrong = (each for each in options if not any(equal(one, each) for one in same))

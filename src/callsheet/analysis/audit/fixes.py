@@ -10,10 +10,12 @@ from callsheet.analysis.audit.mutant import CALL_MUTATIONS, Mutant
 from callsheet.analysis.audit.trial import Trial
 from callsheet.matchers import matches
 from callsheet.matchers.similarity import has_content
+from callsheet.matchers.values import texts_in
 from callsheet.model.case import Case, Expectation, ExpectedCall
 from callsheet.runner.plan import depth_of
-from callsheet.suites.drafting import as_written, holds_fixed_date, matcher_for
+from callsheet.suites.drafting import ANY_VALUE, as_written, holds_fixed_date, matcher_for
 from callsheet.suites.writing import suite_text
+from callsheet.support.secrets import MASK
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 _LONGEST_PHRASE = 60
@@ -44,12 +46,19 @@ def fixes_for(trial: Trial, survivors: Sequence[Mutant], siblings: Sequence[Tria
     if _depth(trial.case, trial.expect) == trial.case.until != _depth(trial.case, expect):
         keys["until"] = trial.case.until  # Or the new keys would change what the case sends.
     note = None
-    if any(each.outcome(each.record, expect) != "pass" for each in siblings):
+    if _is_masked(keys):
+        note = f"{MASK} may stand for a secret: keep what the suite has there, or loosen the check"
+    elif any(each.outcome(each.record, expect) != "pass" for each in siblings):
         note = "another wording, attempt or target answered differently: loosen this, or split the case"
     elif holds_fixed_date(keys) and not trial.case.now:
         note = "this holds a fixed date: if it should move with the day, use {date: ...} or pin `now`"
     fix = Fix(suite_text(keys), note)
     return [fix if trial.is_caught(each, expect) else NO_FIX for each in survivors]
+
+
+def _is_masked(value: Any) -> bool:
+    """The results file hides secrets, so such a value would hold in a replay and fail in a live run."""
+    return any(MASK in text for text in texts_in(value))
 
 
 def _depth(case: Case, expect: Expectation) -> str:
@@ -64,9 +73,9 @@ def _with_calls(expect: Expectation, trial: Trial, survivors: Sequence[Mutant]) 
             continue
         loose = {each.argument for each in survivors if each.call == index}
         pinned = {
-            name: matcher_for(value, trial.said, trial.scene.clock)
+            name: ANY_VALUE if _is_masked(value) else matcher_for(value, trial.said, trial.scene.clock)
             for name, value in (call.args or {}).items()
-            if name in loose
+            if name in loose and not (old and name in old.args and _is_masked(value))
         }
         if old is None:
             calls.append(ExpectedCall(call.name, pinned))
@@ -113,7 +122,7 @@ def _telling_part(trial: Trial, mutant: Mutant, siblings: Sequence[Trial]) -> An
     parts = [
         part
         for part in (*mutant.lost, *words)
-        if str(part).strip() and len(str(part)) <= _LONGEST_PHRASE
+        if str(part).strip() and len(str(part)) <= _LONGEST_PHRASE and not _is_masked(part)
         if is_in(reply, part) and not is_in(broken, part)
     ]
     shared = (part for part in parts if all(is_in(each.scene.reply, part) for each in siblings))

@@ -35,7 +35,7 @@ class Audit(Struct, kw_only=True):
     set_apart: Counter[Excuse] = field(default_factory=Counter)
     survivors: list[Survivor] = []
     uncovered_tools: list[str] = []
-    complete: bool = True  # Whether the run was.
+    complete: bool = True  # Whether the run was, and judged every case that it was meant to.
 
     @property
     def total(self) -> int:

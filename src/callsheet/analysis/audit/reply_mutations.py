@@ -147,6 +147,8 @@ def _ignored_results(trial: Trial, repertoire: Repertoire) -> Iterator[Mutant]:
         taken = [scene.reply, SOMETHING_ELSE, *swaps.values()]
         other = next((each for each in options if not _holds(taken, each, trial)), "unknown")
         swaps[str(leaf).strip().removesuffix(".0").lower()] = str(other).removesuffix(".0")
+        for spelled in _as_spelled(leaf, scene.reply):
+            swaps.setdefault(spelled, str(other).removesuffix(".0").lstrip("-"))
     reply = scene.reply
     if swaps:
         pattern = "|".join(map(re.escape, sorted(swaps, key=len, reverse=True)))
@@ -157,6 +159,13 @@ def _ignored_results(trial: Trial, repertoire: Repertoire) -> Iterator[Mutant]:
         reply = "Okay, I looked into that."
     why = f"whatever {(lost or news)[0][0]} returns"
     yield _saying(trial, "ignored-result", reply, why, tuple(leaf for _, _, leaf in lost))
+
+
+def _as_spelled(leaf: Any, reply: str) -> Iterator[str]:
+    """How the reply writes a number, less its sign: 1250.5 may be "1,250.50"."""
+    if is_number(leaf):
+        numbers = filter(None, (found["number"] for found in _NUMBER.finditer(reply)))
+        yield from (each for each in numbers if equal(abs(leaf), each.replace(",", "")))
 
 
 def _is_news(place: tuple[str | int, ...], leaf: Any) -> bool:

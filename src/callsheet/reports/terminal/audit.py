@@ -41,7 +41,7 @@ def show_audit(audit: Audit, code: ExitCode, min_caught: float | None, *, show_a
     page.listing("Not audited", left_out)
     page.gap()
     if not audit.complete:
-        page.line(("The run is incomplete, so this covers only part of the suite.", "bold yellow"))
+        page.line(("This audit is incomplete: the run left part of the suite unjudged.", "bold yellow"))
     _verdict(page, audit, code, min_caught)
     page.print()
 

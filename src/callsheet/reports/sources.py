@@ -1,0 +1,14 @@
+"""The files behind a saved run, which nothing made from its results may replace."""
+
+import os
+from pathlib import Path
+
+from callsheet.model.results import Run
+from callsheet.support.config import CONFIG_NAME
+
+
+def sources_of(run: Run) -> list[Path]:
+    """Suites are named from the project's folder, which may be any above this one."""
+    names, here = {CONFIG_NAME, *(each.key.suite for each in run.results)}, Path.cwd()
+    paths = (folder / name for folder in (here, *here.parents) for name in names)
+    return [path for path in paths if os.access(path, os.F_OK)]  # Path.exists raises for too long a name.
