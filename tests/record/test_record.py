@@ -177,6 +177,25 @@ def test_a_secret_stays_out_of_the_draft(record, model, monkeypatch):
     assert "very-secret" not in record.text + record.finished.text
 
 
+@pytest.mark.parametrize(
+    ("secret", "said", "answer"),
+    [
+        ("ollama", "ollama, hello", "Hi."),
+        ("ollama", "pull", call("ollama_pull")),
+        ("ollama", "pull", call("pull", ollama=True)),
+        ("123456", "pin", call("unlock", pin=123456)),
+    ],
+)
+def test_hiding_a_secret_never_spoils_the_draft(record, model, monkeypatch, secret, said, answer):
+    monkeypatch.setenv("OPENAI_API_KEY", secret)
+    server = model(lambda body: answer if last_said(body) == said else "Hi.")
+    cases = record(server.target, [said, "hi"], "--system", f"{secret} is your name", code=3)
+    assert cases == [{"utterance": "hi", "tool": None}]
+    assert "would hold a secret" in record.finished.out
+    assert "# *** stands for a secret" in record.text
+    assert secret not in record.text + record.finished.text
+
+
 def test_a_file_as_people_save_it(record, model):
     content = "\ufeff# mine\r\n\r\n  one \r\none\rOne\n\t# note\n\ufeffroom #2\n\x1a".encode()
     assert [each["utterance"] for each in record(model("Hi.").target, content)] == ["one", "One", "room #2"]

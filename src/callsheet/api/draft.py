@@ -20,7 +20,7 @@ from callsheet.suites.drafting import as_written, holds_fixed_date, matcher_for
 from callsheet.suites.source import Source
 from callsheet.suites.toolsets import check_arguments
 from callsheet.suites.writing import suite_text
-from callsheet.support.secrets import scrub
+from callsheet.support.secrets import MASK, scrub, scrubbed
 from callsheet.support.text import excerpt, printable
 
 _HEADER = """\
@@ -54,9 +54,16 @@ def draft_case(case: Case, transcript: Transcript) -> Drafted | Unrecorded:
             is_waiting = any(not call.observed for call in scene.calls)
             if is_waiting and depth_of(replace(drafted, until=None)) != case.until:
                 keys["until"] = case.until
+            if _holds_secret(keys):  # Masked, it would say or expect something else.
+                return Unrecorded(turn.line, turn.utterance or "", "its case would hold a secret")
             return Drafted(keys, _remarks(scene, expect))
     fault = next(each for each in attempt.findings if each.severity == "error")
     return Unrecorded(turn.line, turn.utterance or "", fault.message, fault.hint)
+
+
+def _holds_secret(keys: dict[str, Any]) -> bool:
+    text = suite_text(keys)
+    return scrub(text) != text or scrubbed(keys) != keys
 
 
 def _expectations(scene: Scene) -> list[Expectation]:
@@ -115,7 +122,10 @@ def draft_text(top: dict[str, Any], origin: str, cases: Sequence[Drafted], lost:
     ]
     if lost:
         blocks.append("".join(_comment(f'Not recorded: "{each.utterance}": {each.reason}') for each in lost))
-    return scrub(_HEADER + _comment(origin) + suite_text(top) + "\ncases:\n" + "\n".join(blocks))
+    head = _HEADER + _comment(origin)
+    if _holds_secret(top):
+        head += _comment(f"{MASK} stands for a secret, which was left out.")
+    return scrub(head + suite_text(scrubbed(top)) + "\ncases:\n" + "\n".join(blocks))
 
 
 def _comment(text: str, indent: str = "") -> str:
