@@ -50,3 +50,10 @@ def test_reprs_are_readable_and_hide_secrets():
     secrets.register("hunter2hunter2")
     assert repr(matching({"contains": "hunter2hunter2"})) == '<text containing "***">'
     assert repr(Reply("It is hunter2hunter2.")) == "'It is ***.'"
+
+
+def test_a_bad_matcher_does_not_show_our_insides():
+    with pytest.raises(CallsheetError) as raised:
+        matching({"contians": "x"})
+    assert raised.value.__cause__ is None
+    assert [each.name for each in raised.traceback[1:]] == ["matching"]

@@ -133,3 +133,12 @@ def test_the_public_names():
     ]
     assert [getattr(callsheet, name).__name__ for name in dir(callsheet)] == dir(callsheet)
     assert not hasattr(callsheet, "runn")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{"suites": 5}, {"suites": b"a.yaml"}, {"tools": [{"name": "lamp"}]}, {"output": 5}, {"model": 5}],
+)
+def test_an_argument_of_the_wrong_type_is_named(given):
+    with pytest.raises(callsheet.CallsheetError, match=f'"{next(iter(given))}" must be'):
+        callsheet.run(**given)

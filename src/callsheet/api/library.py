@@ -58,20 +58,24 @@ def run(
     with _errors_without_secrets():
         _check(judge=judge, repeat=repeat, jobs=jobs, timeout=timeout)
         _check(min_pass_rate=min_pass_rate, allow_skips=allow_skips)
+        paths = tuple(_path("suites", each) for each in _listed("suites", suites))
+        request = Request(suites=paths, tools=None if tools is None else _path("tools", tools))
+        handling = Handling(outputs=Outputs(results=None if output is None else _path("output", output)))
+        models = tuple(_listed("model", model))
+        if not all(isinstance(each, str) for each in models):
+            raise UsageError('"model" must be a name, or a list of names')
         policy = Policy(min_pass_rate=min_pass_rate, allow_skips=allow_skips)
         options = RunOptions(
             jobs=jobs, timeout=timeout or DEFAULT_TIMEOUT, repeat=repeat, judge=judge, policy=policy
         )
         config = load_config()
-        paths = tuple(map(Path, _listed("suites", suites)))
-        loaded = load(Request(suites=paths, tools=None if tools is None else Path(tools)), config)
+        loaded = load(request, config)
         given = _listed("target", target) or default_targets(config)
         if not given:
             hint = 'give target="sample", or set `target` under [run] in callsheet.toml'
             raise UsageError("there is no target to run against", hint=hint)
-        targets = choose(given, config, TargetFlags(models=tuple(_listed("model", model))))
+        targets = choose(given, config, TargetFlags(models=models))
         plan = make_plan(loaded.chosen, targets, options)
-        handling = Handling(outputs=Outputs(results=None if output is None else Path(output)))
         finished = run_plan(plan, loaded.files, handling, config, execute_aside)
     if finished.interrupted:
         raise KeyboardInterrupt
@@ -80,14 +84,20 @@ def run(
 
 def read_results(path: GivenPath) -> Run:
     """The run that a results file holds, whichever command wrote it."""
-    return results_file.read_results(Path(path))
+    return results_file.read_results(_path("path", path))
+
+
+def _path(name: str, given: object) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise UsageError(f'"{name}" must be a path, not a value of type {type(given).__name__}')
+    return Path(given)
 
 
 def _listed(name: str, given: Any) -> list[Any]:
     """An empty list, as from a glob that found nothing, must not fall back on the defaults."""
     if given is None:
         return []
-    listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
     if not listed or "" in listed:
         raise UsageError(f'"{name}" is empty', hint="give one or more, or leave it out")
     return listed

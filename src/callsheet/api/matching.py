@@ -5,6 +5,7 @@ from typing import NoReturn
 from callsheet.api.written import WrappedMatcher, Written
 from callsheet.matchers import describe, matches
 from callsheet.model.case import Case, Matcher
+from callsheet.model.errors import CallsheetError
 from callsheet.runner.clock import clock_for
 from callsheet.suites import fields
 from callsheet.support.secrets import scrub
@@ -53,4 +54,8 @@ def matching(
     `in_reply` matches whole words, as `reply` does; a turn's reply is always read so.
     `now` and `timezone` pin the clock for dates.
     """
-    return Matching(Written({"matcher": matcher, "now": now, "timezone": timezone}), in_reply=in_reply)
+    __tracebackhide__ = True  # The mistake is in the caller's line, so pytest should show that.
+    try:
+        return Matching(Written({"matcher": matcher, "now": now, "timezone": timezone}), in_reply=in_reply)
+    except CallsheetError as error:
+        raise error.with_traceback(None) from None
