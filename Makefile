@@ -12,8 +12,9 @@ demo: .venv/.core
 demo-voice: .venv/.voice
 	$(BIN)/callsheet demo --full -c tool_execution
 
+# Many tests start a process, which is slow if it has to compile the source each time.
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses auto --dist worksteal $(PYTEST_FLAGS)
+	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses auto --dist worksteal $(PYTEST_FLAGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

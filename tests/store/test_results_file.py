@@ -49,6 +49,10 @@ def test_what_is_written_reads_back_whole(tmp_path_factory, words, arguments, ou
     [
         (lambda text: text[:-40], "cut short"),
         (lambda text: "", "cut short"),
+        (
+            lambda text: text.replace('"policy"', '"summary": {"total_tests": 3}, "policy"'),
+            "counts 3 results",
+        ),
         (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer format"),
         (lambda text: '{"summary": {}}', "no format_version"),
         (lambda text: text.replace('"test_results"', '"other"'), "not a whole results file"),
@@ -67,3 +71,8 @@ def test_a_byte_order_mark_and_unknown_keys_change_nothing(tmp_path):
     write_results(path, run, {"from_a_later_release": 1})
     path.write_text(json.dumps(json.loads(path.read_text()), indent=1), encoding="utf-8-sig", newline="\r\n")
     assert read_results(path) == run
+
+
+def test_asserting_a_run_is_refused_because_it_would_always_pass():
+    with pytest.raises(TypeError, match="exit_code"):
+        assert run_of()

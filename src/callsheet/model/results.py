@@ -1,7 +1,7 @@
 """Results and runs. Every command that tests something gives a Run, so all share reports and exit codes."""
 
 from datetime import UTC, datetime
-from typing import Literal, TypeAlias
+from typing import Literal, NoReturn, TypeAlias
 
 from msgspec import Struct, field
 
@@ -112,6 +112,9 @@ class Run(Struct, frozen=True, kw_only=True):
     interrupted: bool = False
     policy: Policy = Policy()
     provenance: Provenance = field(default_factory=Provenance)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a Run is neither true nor false: use `callsheet.exit_code(run) == 0`")
 
     @property
     def complete(self) -> bool:

@@ -24,7 +24,12 @@ class _Version(Struct):
     format_version: int | None = None
 
 
+class _Counts(Struct):
+    total_tests: int | None = None
+
+
 class _Document(Struct, kw_only=True):
+    summary: _Counts | None = None
     kind: RunKind
     complete: bool
     interrupted: bool = False
@@ -36,7 +41,7 @@ class _Document(Struct, kw_only=True):
 
 
 def write_results(path: Path, run: Run, derived: Mapping[str, Any]) -> None:
-    """Write `run` entry by entry. `derived` holds the summary and analysis, which reading ignores."""
+    """Write `run` entry by entry. `derived` holds the summary and analysis, which can be worked out again."""
     head = {
         "format_version": FORMAT_VERSION,
         "kind": run.kind,
@@ -80,6 +85,9 @@ def read_results(path: Path) -> Run:
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         message = f"this results file is cut short, or is not JSON in UTF-8: {error}"
         raise UsageError(message, where=where, hint="give a file that -o wrote") from error
+    if document.summary and document.summary.total_tests not in (None, len(results)):
+        counts = f"its summary counts {document.summary.total_tests} results, but it holds {len(results)}"
+        raise UsageError(f"this is not a whole results file: {counts}", where=where)
     return Run(
         kind=document.kind,
         results=results,

@@ -2,12 +2,15 @@
 
 import io
 import math
+import re
 from typing import Any
 
 import yaml
 
 from callsheet.suites.scalars import plain_scalar
 
+# Line breaks that only an escape keeps, and the controls that would reorder what a reviewer reads.
+_NEEDS_ESCAPE = re.compile("[\x85\u2028-\u202e\u2066-\u2069]")
 _INLINE_WIDTH = 70
 _ALWAYS_BLOCKS = ("cases", "turns", "calls", "either", "history")
 
@@ -25,7 +28,7 @@ class _Dumper(yaml.SafeDumper):
             style = None if isinstance(plain_scalar(data), str) else '"'
         except ValueError:
             style = '"'
-        if any(each in data for each in "\x85\u2028\u2029"):  # Line breaks that only an escape keeps.
+        if _NEEDS_ESCAPE.search(data):
             style = '"'
         elif "\n" in data:  # A block that ends in blank lines would also take the one between cases.
             style = "|" if data.strip() and not data.endswith("\n\n") else '"'
@@ -51,7 +54,7 @@ def _dumped(entry: dict[str, Any]) -> str:
     node = _Dumper(io.StringIO(), sort_keys=False).represent_data(entry)
     _choose_styles(node, blocks=1)
     text: str = yaml.serialize(node, Dumper=_Dumper, allow_unicode=True, width=1_000_000)
-    return text
+    return _NEEDS_ESCAPE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def _choose_styles(node: yaml.Node, blocks: int) -> float:
