@@ -149,3 +149,7 @@ def test_any_value_survives_writing_and_reading(write, value, cases):
     path = write("a.yaml", suite_text(document))
     assert repr(read_yaml(path)) == repr(document)
     assert repr(JsonDocument(json.dumps(document, indent=1), Source(path)).whole()) == repr(document)
+
+
+def test_controls_that_reorder_text_are_written_as_escapes():
+    assert suite_text({"system": "a\u202eb"}) == 'system: "a\\u202eb"\n'
