@@ -1,5 +1,6 @@
 """Sentence embeddings from MiniLM, each computed once for its text."""
 
+import os
 from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
@@ -10,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from callsheet.atoms.database import transaction
-from callsheet.support.downloads import hub_file
+from callsheet.model.errors import UnreachableError
+from callsheet_engines.models import DownloadError, download
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 CACHE_FORMAT = 1
@@ -43,14 +45,18 @@ def embed_cached(texts: Sequence[str], state_folder: Path) -> NDArray[np.float32
 
 @cache
 def _model() -> tuple[Any, Any]:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It reports to its maker unless told not to.
     import onnxruntime
     from tokenizers import Tokenizer
 
     onnxruntime.disable_telemetry_events()
-    tokenizer = Tokenizer.from_file(str(hub_file(MODEL, "tokenizer.json")))
+    try:
+        vocabulary, weights = (str(download(MODEL, name)) for name in ("tokenizer.json", _WEIGHTS))
+    except DownloadError as error:
+        raise UnreachableError(str(error), hint=error.hint) from error
+    tokenizer = Tokenizer.from_file(vocabulary)
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MAX_TOKENS)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # One sentence is too little work to share.
-    weights = str(hub_file(MODEL, _WEIGHTS))
     return tokenizer, onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
