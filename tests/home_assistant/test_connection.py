@@ -65,7 +65,7 @@ async def test_a_redirect_is_not_followed_with_the_token(serve):
         ("<html>", "is not JSON: <html>"),
         (b"\x00", "lost the connection"),
         ('{"id": 1, "type": "result", "result": {}}', "wrong shape"),
-        ('{"id": 1, "type": "result", "success": false, "error": {"code": "unknown_command"}}', "too old"),
+        ('{"id": 1, "type": "result", "success": false, "error": {"code": "unauthorized"}}', "an admin"),
     ],
 )
 async def test_a_broken_answer(serve, answer, message):

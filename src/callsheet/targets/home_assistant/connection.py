@@ -58,7 +58,10 @@ def shaped(value: Any, shape: Any, what: str) -> Any:
 
 
 class Connection:
-    def __init__(self, socket: aiohttp.ClientWebSocketResponse, url: str) -> None:
+    def __init__(
+        self, session: aiohttp.ClientSession, socket: aiohttp.ClientWebSocketResponse, url: str, token: str
+    ) -> None:
+        self._session, self._token = session, token
         self._socket = socket
         self._url = url
         self._ids = itertools.count(1)
@@ -71,6 +74,25 @@ class Connection:
     ) -> Any:
         """The result of one command, as `shape`. A field that is None is left out."""
         return shaped(await self._exchange(next(self._ids), command, fields, seconds), shape, command)
+
+    async def ask_if_known(self, command: str, shape: Any = Any, /, **fields: Any) -> Any:
+        """None from a server that lacks the command."""
+        try:
+            return await self.ask(command, shape, **fields)
+        except CommandError as error:
+            if error.code == "unknown_command":
+                return None
+            raise
+
+    async def fetch(self, path: str, shape: Any) -> Any:
+        """From the REST API, or None where it lacks `path`."""
+        headers = {"Authorization": f"Bearer {self._token}"}
+        async with http.request(self._session, "GET", _root(self._url) + path, headers=headers) as response:
+            if response.status == 404:
+                return None
+            if response.status != 200:
+                raise await http.status_error(response)
+            return http.decode_json(await http.read_body(response, MAX_MESSAGE_BYTES), shape)
 
     async def subscribe(self, command: str, listener: Listener, /, **fields: Any) -> int:
         """Events reach `listener` in the order they were sent, and before any later result."""
@@ -85,7 +107,7 @@ class Connection:
 
     async def unsubscribe(self, subscription: int) -> None:
         try:
-            await self.ask("unsubscribe_events", subscription=subscription)
+            await self.ask_if_known("unsubscribe_events", subscription=subscription)
         finally:
             del self._listeners[subscription]
 
@@ -148,7 +170,7 @@ async def connect(url: str, token: str) -> AsyncIterator[Connection]:
         except TimeoutError:
             message = f"{url} did not greet us within {ANSWER_SECONDS:g} s"
             raise UnreachableError(message, hint=_ADDRESS_HINT) from None
-        connection = Connection(socket, url)
+        connection = Connection(session, socket, url, token)
         reader = asyncio.create_task(connection.read())
         try:
             yield connection
@@ -158,9 +180,12 @@ async def connect(url: str, token: str) -> AsyncIterator[Connection]:
             await socket.close()
 
 
+def _root(url: str) -> str:
+    return url.removesuffix(API_PATH).removesuffix("/api").replace("ws", "http", url.startswith("ws"))
+
+
 async def _open_socket(session: aiohttp.ClientSession, url: str) -> aiohttp.ClientWebSocketResponse:
-    address = url.removesuffix(API_PATH).removesuffix("/api").replace("ws", "http", url.startswith("ws"))
-    address += API_PATH
+    address = _root(url) + API_PATH
     # A WebSocket handshake follows redirects, and the token must not reach a host that the user did not name.
     async with http.request(session, "GET", address) as response:
         if 300 <= response.status < 400:

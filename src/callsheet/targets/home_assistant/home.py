@@ -77,13 +77,13 @@ class _Exposure(Struct):
 @dataclass(frozen=True)
 class Home:
     user_id: str | None
-    is_administrator: bool
+    is_administrator: bool  # True unless it was refused something that administrators are told.
     states: dict[str, State]
     entries: dict[str, Entry | None]
     devices: dict[str, Device]
     areas: dict[str, Area]
     floors: dict[str, Area]
-    exposed: list[str]  # To Assist. Only an administrator is told.
+    exposed: list[str]  # To Assist. Only an administrator is told; all, on a server that has no such list.
 
     def names_of(self, entity_id: str) -> list[str]:
         entry, state = self.entries.get(entity_id), self.states.get(entity_id)
@@ -177,19 +177,33 @@ async def read_home(connection: Connection) -> Home:
     devices = await ask("config/device_registry/list", list[Device])
     areas = await ask("config/area_registry/list", list[_ListedArea])
     floors = await ask("config/floor_registry/list", list[Area])
-    exposure = await ask("homeassistant/expose_entity/list", _Exposure)
-    assistants = exposure.exposed_entities if exposure else {}
+    exposed = await _exposed(connection, states)
     return Home(
         user_id=user.id if user else None,
-        is_administrator=exposure is not None,
+        is_administrator=exposed is not None,
         states=states,
         entries=entries or {},
         devices={device.id: device for device in devices or ()},
         areas={area.id: area for area in areas or ()},
         floors={floor.floor_id: Area(floor.floor_id, floor.name, floor.aliases) for floor in floors or ()},
-        exposed=sorted(key for key in states if assistants.get(key, {}).get("conversation")),
+        exposed=exposed or [],
+    )
+
+
+async def _exposed(connection: Connection, entities: Collection[str]) -> list[str] | None:
+    try:
+        told: _Exposure | None = await connection.ask_if_known("homeassistant/expose_entity/list", _Exposure)
+    except CommandError as error:
+        if error.code == "unauthorized":
+            return None
+        raise
+    return sorted(
+        key for key in entities if not told or told.exposed_entities.get(key, {}).get("conversation")
     )
 
 
 async def read_states(connection: Connection) -> dict[str, State]:
-    return {state.entity_id: state for state in await connection.ask("get_states", list[State])}
+    states = await connection.ask_if_known("get_states", list[State])
+    if states is None:
+        states = await connection.fetch("/api/states", list[State])
+    return {state.entity_id: state for state in states or ()}

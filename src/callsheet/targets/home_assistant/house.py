@@ -34,7 +34,10 @@ class House:
 
     async def read(self, wanted: Collection[str]) -> dict[str, Any]:
         """The value of each name in `wanted`; with none, all that Assist can control."""
-        await self._connection.ask("ping")  # A dead connection must not read as "nothing changed".
+        try:
+            await self._connection.ask("ping")  # A dead connection must not read as "nothing changed".
+        except CommandError:  # A server without even that may send no events either.
+            self._states.update(await read_states(self._connection))
         if wanted:
             return {name: self._value(*self._split(name)) for name in wanted}
         values: dict[str, Any] = {}
@@ -44,6 +47,9 @@ class House:
                 values |= {
                     f"{state.entity_id}.{key}": state.attributes.get(key) for key in CONTROLS[state.domain]
                 }
+        if not values:
+            message = "`unchanged` has nothing to watch: no exposed device can be controlled"
+            raise OutageError(message, rule="state-unknown", hint="name the entities under `state`")
         return values
 
     @asynccontextmanager

@@ -72,7 +72,7 @@ class HomeAssistant(Target):
                 self._house = House(self._connection, self._home, self._settings.settle)
                 await self._house.watch()
             # Otherwise the first case would be timed while the sentences load.
-            await self._connection.ask("conversation/prepare", agent_id=self._settings.agent)
+            await self._connection.ask_if_known("conversation/prepare", agent_id=self._settings.agent)
             yield
 
     @asynccontextmanager
@@ -89,7 +89,9 @@ class HomeAssistant(Target):
             yield ActingConversation(self._connection, self._home, self._house, footprint, fields)
 
     async def _check_agent(self) -> None:
-        listed: _Agents = await self._connection.ask("conversation/agent/list", _Agents)
+        listed: _Agents | None = await self._connection.ask_if_known("conversation/agent/list", _Agents)
+        if listed is None:  # The first turn will tell.
+            return
         known = [agent.id for agent in listed.agents]
         if self._settings.agent not in known:
             message = f'Home Assistant has no agent "{self._settings.agent}"'
