@@ -126,3 +126,12 @@ async def test_a_url_that_is_down_or_refuses_the_token(toolbox, serve, dead_port
     assert "HTTP 401 (check MCP_TOKEN)" in await outage(toolbox, serve(app))
     assert seen[0] == "Bearer a-wrong-token"
     assert "did not start" in await outage(toolbox, f"http://127.0.0.1:{dead_port}/mcp")
+
+
+async def test_a_credential_that_the_server_inherits_is_hidden(toolbox, tmp_path, monkeypatch):
+    (tmp_path / ".env").write_text("SHOP_API_KEY=from-the-file\n")
+    monkeypatch.setenv("SHOP_TOKEN", "from-the-shell")
+    monkeypatch.setenv("GIT_AUTHOR_NAME", "Somebody")
+    crash = "import os, sys; sys.exit(' '.join(map(os.getenv, sys.argv[1:])))"
+    command = shlex.join([sys.executable, "-c", crash, "SHOP_API_KEY", "SHOP_TOKEN", "GIT_AUTHOR_NAME"])
+    assert "*** *** Somebody" in await outage(toolbox, command)

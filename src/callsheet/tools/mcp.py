@@ -16,6 +16,7 @@ import msgspec
 
 from callsheet.model.case import Tool
 from callsheet.model.errors import OutageError, UsageError
+from callsheet.support import secrets
 from callsheet.support.config import Config, read_dotenv
 from callsheet.support.extras import require_extra
 from callsheet.support.http import check_url
@@ -31,6 +32,7 @@ START_SECONDS = 30.0
 REVIVE_SECONDS = 5.0  # For a server to show that it is alive, after a call to it ran out of time.
 TOKEN_VARIABLE = "MCP_TOKEN"
 _LOG_TAIL_BYTES = 4096
+_CREDENTIAL_ENDINGS = ("KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD")
 
 _Connect: TypeAlias = Callable[[], AbstractAsyncContextManager[Any]]
 _Answer = TypeVar("_Answer")
@@ -65,6 +67,9 @@ def _over_stdio(command: str, folder: Path, config: Config, log: IO[bytes]) -> _
         problem = f"cannot split the command {command}: {error}" if command else "mcp: names no server"
         raise UsageError(problem, hint="write mcp:COMMAND as in a shell, or mcp:URL") from error
     environment = {**read_dotenv(config.folder / ".env"), **os.environ}
+    for name, value in environment.items():  # A server may quote them in a result, or as it dies.
+        if name.upper().rpartition("_")[2] in _CREDENTIAL_ENDINGS:
+            secrets.register(value)
     # A server installed beside us is found even when our virtual environment is not activated.
     environment["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
     server = StdioServerParameters(command=program, args=arguments, env=environment, cwd=folder)
