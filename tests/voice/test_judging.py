@@ -58,7 +58,7 @@ def test_the_spoken_reply(audio, outcome, rule):
 
 def test_no_reply_is_right_only_where_silence_is_expected():
     record = TurnRecord("hello", reply_audio=AudioStats(0, 0, 0))
-    assert judged(record) == ("fail", [("silent-reply", "speech")])
+    assert judged(record) == ("fail", [("empty-turn", "reply")])
     assert judged(record, expects_silence=True) == ("pass", [])
 
 

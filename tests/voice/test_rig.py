@@ -70,7 +70,7 @@ async def test_a_silent_utterance_is_an_outage_that_is_not_cached(speech, tmp_pa
     async with rig_for(tmp_path, **speech.both) as rig:
         with pytest.raises(OutageError, match=f"{speech.engine} gave silence") as raised:
             await rig.hear(CASE, 0, PLAIN)
-    assert (raised.value.rule, speech.uploads, list(tmp_path.iterdir())) == ("silent-utterance", [], [])
+    assert (raised.value.rule, speech.uploads, list(tmp_path.iterdir())) == ("tts-failed", [], [])
 
 
 async def test_a_recording_needs_no_synthesis_and_arrives_as_16_khz_mono(speech, tmp_path):

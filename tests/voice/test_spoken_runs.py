@@ -1,6 +1,7 @@
 """`callsheet run --full`, from the command line to the results file."""
 
 import json
+import socket
 import time
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from callsheet.store.results_file import read_results
 from callsheet.voice.audio import read_audio
 from callsheet_sample.__main__ import build_app, build_parser
 from callsheet_sample.toolbox import SCHEMAS
+from tests.scripted import ScriptedModel, call
 from tests.voice.sounds import SILENCE, encoded, hiss, tone
 
 UTTERANCE = "set a timer for five minutes"
@@ -66,15 +68,67 @@ def test_a_sample_that_mishears_is_blamed_for_hearing(run, serve):
     assert "stand-in" not in finished.out
 
 
-def test_a_mute_sample_fails_in_speech_and_cannot_speak_an_utterance(run, serve, speech):
+@pytest.mark.parametrize(
+    ("target", "flags"),
+    [("jarvis:{}", []), ("openai:{}/v1", []), ("openai:{}/v1", ["--stream"])],
+    ids=["jarvis", "openai", "streamed"],
+)
+def test_a_mute_sample_fails_in_speech_for_a_reply_and_for_a_question(run, serve, speech, target, flags):
     url = serve(build_app(build_parser().parse_args(["--fault", "mute"])))
-    Path("timer.wav").write_bytes(encoded(tone()))
-    cases = [TIMER | {"audio": "timer.wav"}, TIMER | {"id": "synthesised"}]
-    _, results = run(cases, "--full", "--stt", speech.engine, target=f"jarvis:{url}")
-    assert list(map(blame, results)) == [
-        ("fail", "speech", "silent-reply"),
-        ("error", "hearing", "silent-utterance"),
-    ]
+    speech.heard = lambda upload: UTTERANCE if upload["name"] == "timer.wav" else "how did the Panthers do"
+    cases = [TIMER, {"utterance": "how did the Panthers do", "asks": True}]
+    engines = ["--tts", f"jarvis:{url}", "--stt", speech.engine]
+    _, results = run(cases, "--full", *engines, *flags, target=target.format(url))
+    assert list(map(blame, results)) == [("fail", "speech", "silent-reply")] * 2
+
+
+@pytest.mark.parametrize(
+    ("target", "layer", "rule"),
+    [("sample:jarvis,mute", "speech", "silent-reply"), ("sample:mishears", "hearing", "misheard")],
+)
+def test_the_sample_target_shows_its_speech_faults(run, target, layer, rule):
+    finished, (result,) = run([TIMER], "--full", target=target)
+    assert (finished.code, *blame(result)) == (1, "fail", layer, rule)
+
+
+def test_an_engine_that_cannot_speak_the_utterance_is_named_in_speech(run, speech):
+    speech.sound = SILENCE
+    finished, (result,) = run([TIMER], "--full", *speech.flags)
+    assert (finished.code, *blame(result)) == (3, "error", "speech", "tts-failed")
+    assert f"{speech.engine} gave silence" in finished.out
+
+
+@pytest.mark.parametrize(("flag", "layer"), [("--tts", "speech"), ("--stt", "hearing")])
+def test_only_the_engine_that_hangs_is_blamed(run, speech, flag, layer):
+    other = "--stt" if flag == "--tts" else "--tts"
+    with socket.create_server(("127.0.0.1", 0)) as never_answers:
+        hung = f"openai:http://127.0.0.1:{never_answers.getsockname()[1]}/v1"
+        _, (result,) = run([TIMER], "--full", flag, hung, other, speech.engine, "--timeout", "1.5")
+    assert (result.outcome, result.layer) == ("error", layer)
+    assert f"{hung} gave no answer within 1.5 s" in result.blamed.message
+
+
+def test_an_assistant_with_nothing_to_say_is_not_the_fault_of_either_engine(run, serve, speech):
+    model = ScriptedModel(
+        serve,
+        lambda body: "" if body["messages"][-1]["role"] == "tool" else call("set_timer", **TIMER["args"]),
+    )
+    finished, (result,) = run([TIMER], "--full", *speech.flags, target=model.target)
+    assert (finished.code, *blame(result)) == (1, "fail", "reply", "empty-turn")
+
+
+def test_a_reply_must_be_audible_even_where_silence_would_have_done(run, speech):
+    speech.heard, speech.sound = "hello", lambda text: encoded(tone()) if text == "hello" else SILENCE
+    case = {"utterance": "hello", "either": [{"silent": True}, {"tool": None}]}
+    _, (result,) = run([case], "--full", *speech.flags)
+    assert blame(result) == ("fail", "speech", "silent-reply")
+
+
+def test_speech_flags_do_not_pass_for_a_spoken_run(run, speech):
+    finished, _ = run([TIMER], "--tts", speech.engine)
+    assert (finished.code, "add --full" in finished.text) == (2, True)
+    for flag, value in (("--stt", speech.engine), ("--save-audio", "kept")):
+        assert f"{flag} has no effect" in run([TIMER], flag, value)[0].text
 
 
 @pytest.mark.parametrize("reply", [SILENCE, encoded(tone())[:44], b""], ids=["silence", "header", "nothing"])

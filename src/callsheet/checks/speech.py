@@ -23,8 +23,12 @@ def check_speech(record: TurnRecord, *, expects_silence: bool = False) -> Iterat
     """`expects_silence` is the turn's `silent: true`."""
     if record.hearing:
         yield from _check_hearing(record.hearing, expects_silence)
-    if record.reply_audio and not expects_silence:
+    if record.reply_audio and record.reply:
         yield from _check_reply(record.reply_audio, record.reply)
+    elif record.reply_audio and not expects_silence:
+        yield failure(
+            "empty-turn", "there was no reply to speak", hint="if silence is right, say `silent: true`"
+        )
 
 
 def _check_hearing(hearing: Hearing, expects_silence: bool) -> Iterator[Finding]:
@@ -51,7 +55,7 @@ def _check_reply(audio: AudioStats, reply: str) -> Iterator[Finding]:
     if is_silent(audio):
         sound = f"{audio.seconds:.1f} s of silence" if audio.seconds else "no audio at all"
         message = f'the reply "{excerpt(reply, 80)}" came out as {sound}'
-        yield failure("silent-reply", message if reply else "there was no reply to speak")
+        yield failure("silent-reply", message)
     elif audio.clipped_share > MOST_CLIPPED_SHARE:
         message = f"the spoken reply is clipped: {audio.clipped_share:.1%} of its samples are at full scale"
         yield warning("clipped-reply", message, hint="turn the engine's volume down")

@@ -134,22 +134,23 @@ class Performance:
         rig, turn = self._setting.rig, self._case.turns[index]
         is_spoken = self._condition is not None and (self._setting.options.speech.full or turn.audio)
         if rig and (is_spoken or turn.utterance is None):
-            listening = rig.hear(self._case, index, self._condition or Condition(), tag=self._tag)
-            engines = " and ".join(rig.engines.values())
-            hearing, seconds = await self._in_time(listening, f"{engines} gave no transcript", "stt-failed")
+            hearing, seconds = await rig.hear(
+                self._case, index, self._condition or Condition(), tag=self._tag
+            )
             loop.stages["transcription"] = round(seconds, 5)
             evidence |= {"hearing": hearing, "sent": hearing.heard}
 
     async def _speak(self, index: int, loop: ToolLoop, evidence: dict[str, Any]) -> None:
         setting = self._setting
-        if not (setting.rig and self._condition and setting.target.abilities.replies):
+        if not (setting.rig and setting.target.abilities.replies):
             return
-        if reply := TurnRecord("", tuple(loop.events)).reply:
+        reply = TurnRecord("", tuple(loop.events)).reply
+        if reply and self._condition:
             speaking = setting.rig.speak(reply, self._case, index, self._condition, tag=self._tag)
-            problem = f"{setting.rig.engines.get('tts')} gave no audio"
-            evidence["reply_audio"], seconds = await self._in_time(speaking, problem, "tts-failed")
+            evidence["reply_audio"], seconds = await speaking
             loop.stages["synthesis"] = round(seconds, 5)
-        elif self._case.until == "turn_end":
+        elif not reply and self._case.until == "turn_end":
+            # Also in the try as text, or an assistant that never replies would be put down to hearing.
             evidence["reply_audio"] = AudioStats(seconds=0, active_seconds=0, peak=0)
 
     async def _read_state(self, wanted: Collection[str]) -> State:

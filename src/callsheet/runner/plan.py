@@ -8,12 +8,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from callsheet.model.case import NO_BRIEFING, Case, Depth, Expectation, digest
+from callsheet.model.errors import UsageError
 from callsheet.model.results import ConversationDetail, Key
 from callsheet.runner.options import RunOptions
 from callsheet.runner.selection import Numbered, is_in_shard
 from callsheet.support.files import MEGABYTE, read_bytes
+from callsheet.support.terminal import warn
 from callsheet.targets.registry import ChosenTarget
-from callsheet.voice.options import Condition, conditions
+from callsheet.voice.options import Condition, SpeechOptions, conditions
 
 _MAX_HASHED_BYTES = 500 * MEGABYTE
 
@@ -77,6 +79,8 @@ def make_plan(
 ) -> Plan:
     speech = options.speech
     every_condition = conditions(speech)
+    if not speech.full:
+        _check_text_run(speech, chosen)
     noise = speech.noise and _content_hash(speech.noise)
     heard_through = (speech.full, speech.tts, speech.stt, noise, [each.label for each in every_condition])
     judged_by = (options.repeat, options.judge, options.policy.budget)
@@ -98,6 +102,16 @@ def make_plan(
         shard=shard,
         hash=whole.hexdigest(),
     )
+
+
+def _check_text_run(speech: SpeechOptions, chosen: Sequence[Numbered]) -> None:
+    """Whoever forgets --full must not take the green of a text run for that of a spoken one."""
+    if speech.tts:
+        raise UsageError("--tts only applies to a spoken run", hint="add --full")
+    for flag, value in (("--stt", speech.stt), ("--save-audio", speech.save_audio)):
+        # No refusal, since a filter may have left out the suite's recordings.
+        if value and not any(turn.audio for _, case in chosen for turn in case.turns):
+            warn(f"warning: {flag} has no effect, as these cases are sent as text: add --full")
 
 
 def depth_of(case: Case, *, full: bool = False) -> Depth:

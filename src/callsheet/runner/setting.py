@@ -127,7 +127,7 @@ def _rig(
 
     speech, default = setting.options.speech, setting.target.default_speech_engine
     tts, stt = speech.tts or chosen.settings.tts or default, speech.stt or chosen.settings.stt or default
-    return open_rig(replace(speech, tts=tts, stt=stt), config, cases)
+    return open_rig(replace(speech, tts=tts, stt=stt), config, cases, setting.options.timeout)
 
 
 def _load_validators(cases: Sequence[Case]) -> None:

@@ -11,6 +11,7 @@ from callsheet.targets import jarvis, openai, protocol
 from callsheet.targets.protocol import Conversation, Opening, Target
 
 _PROTOCOLS = ("openai", "jarvis")
+_SPEECH_FAULTS = ("mute", "mishears")  # These show only through the sample's own speech routes.
 
 
 class Settings(protocol.Settings, frozen=True, kw_only=True):
@@ -28,6 +29,7 @@ class SampleTarget(Target):
         self._settings, self._config = settings, config
         words = [word.strip() for word in settings.url.split(",") if word.strip()]
         self._speaks_jarvis = "jarvis" in words
+        self._has_speech_fault = any(word in _SPEECH_FAULTS for word in words)
         self._flags = [f"--fault={word}" for word in words if word not in _PROTOCOLS]
         self._client = self._client_for("http://127.0.0.1")
         self.abilities = self._client.abilities
@@ -40,6 +42,8 @@ class SampleTarget(Target):
             except UnreachableError as error:
                 raise (UsageError(error.message) if self._flags else error) from None
             self._client = self._client_for(url)
+            if self._has_speech_fault:
+                self.default_speech_engine = f"jarvis:{url}"
             async with self._client.open():
                 yield
 

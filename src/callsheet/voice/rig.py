@@ -12,7 +12,7 @@ from callsheet.voice.options import Condition, SpeechOptions
 
 
 class Rig(Protocol):
-    """`tag` tells targets and attempts apart in the names of saved files. The caller holds the time limit.
+    """`tag` tells targets and attempts apart in the names of saved files.
 
     Both methods raise OutageError or UnreachableError, naming the engine.
     """
@@ -33,12 +33,17 @@ class Rig(Protocol):
 
 
 @asynccontextmanager
-async def open_rig(options: SpeechOptions, config: Config, cases: Iterable[Case]) -> AsyncIterator[Rig]:
-    """Check the noise and the recordings, then load and warm the embedded engines that `cases` need."""
+async def open_rig(
+    options: SpeechOptions, config: Config, cases: Iterable[Case], timeout: float | None = None
+) -> AsyncIterator[Rig]:
+    """Check the noise and the recordings, then load and warm the embedded engines that `cases` need.
+
+    `timeout` limits each request to an engine.
+    """
     require_extra("voice", "numpy", "soundfile", "soxr", "jiwer", "wyoming")
     from callsheet.voice.studio import Studio
 
-    studio = Studio(options, config, [case for case in cases if case.skip is None])
+    studio = Studio(options, config, [case for case in cases if case.skip is None], timeout)
     try:
         await studio.prepare()
         yield studio

@@ -1,9 +1,10 @@
 """A turn's way through speech: the utterance is spoken and heard, and the reply is spoken."""
 
+import asyncio
 import math
 from asyncio import to_thread
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -30,8 +31,10 @@ _MARGIN_SECONDS = 0.25
 class Studio:
     """The Rig."""
 
-    def __init__(self, options: SpeechOptions, config: Config, cases: Sequence[Case]) -> None:
-        self._options = options
+    def __init__(
+        self, options: SpeechOptions, config: Config, cases: Sequence[Case], timeout: float | None
+    ) -> None:
+        self._options, self._timeout = options, timeout
         self._cases = [case for case in cases if options.full or any(turn.audio for turn in case.turns)]
         self._speaker = speaker_named(options.tts, config)
         self._listener = listener_named(options.stt, config)
@@ -58,10 +61,10 @@ class Studio:
             return
         await to_thread(self._read_files)
         if self._options.full:
-            with _blaming(self._speaker, "tts-failed"):
+            async with _blaming(self._speaker, "tts-failed"):
                 for voice, language in dict.fromkeys(self._ways_of_speaking(voices)):
                     await self._speaker.load_voice(voice, language)
-        with _blaming(self._listener, "stt-failed"):
+        async with _blaming(self._listener, "stt-failed"):
             languages = {primary_language(case.language) for case in self._cases}
             await self._listener.load_languages([language for language in languages if language])
 
@@ -79,7 +82,7 @@ class Studio:
             speech = await self._synthesised(turn.utterance or "", condition.voice, case.language)
         sound = await to_thread(self._at_microphone, speech, condition, (case.id, turn_index))
         file = await self._keep(sound, case, turn_index, condition.label, tag, "utterance")
-        with _blaming(self._listener, "stt-failed"):
+        async with _blaming(self._listener, "stt-failed", self._timeout):
             heard, seconds = await self._listener.transcribe(
                 sound, primary_language(case.language), _upload_name(case, turn)
             )
@@ -92,7 +95,7 @@ class Studio:
     ) -> tuple[AudioStats, float]:
         sound, seconds = NO_AUDIO, 0.0
         if text.strip():
-            with _blaming(self._speaker, "tts-failed"):
+            async with _blaming(self._speaker, "tts-failed", self._timeout):
                 sound, seconds = await self._speaker.speak(text, None, case.language)
         file = await self._keep(sound, case, turn_index, condition.label, tag, "reply")
         return replace(await to_thread(sound.stats), file=file), seconds
@@ -118,7 +121,7 @@ class Studio:
                 yield from ((voice, case.language) for voice in voices)
 
     async def _synthesised(self, text: str, voice: str | None, language: str | None) -> Audio:
-        with _blaming(self._speaker, "tts-failed"):
+        async with _blaming(self._speaker, "tts-failed", self._timeout):
             key = (text, voice, language, await self._speaker.version(voice, language))
             cached = await to_thread(self._cache.get, key)
             if cached and not is_silent(cached.stats()):
@@ -127,7 +130,7 @@ class Studio:
         if is_silent(spoken.stats()):
             message = f'{scrub(self._speaker.name)} gave silence for the utterance "{excerpt(text, 80)}"'
             hint = "nothing reached the assistant; check the engine, or pick another with --tts"
-            raise OutageError(message, rule="silent-utterance", hint=hint)
+            raise OutageError(message, rule="tts-failed", hint=hint)
         # As the cache will give it back, so that the first run hears the same samples as the second.
         speech = await to_thread(lambda: spoken.at_rate(HEARING_RATE).padded(_MARGIN_SECONDS).quantised())
         await to_thread(self._cache.put, key, speech)
@@ -155,11 +158,15 @@ def _upload_name(case: Case, turn: Turn) -> str:
     return file_name_part(Path(turn.audio).stem if turn.audio else case.id) + ".wav"
 
 
-@contextmanager
-def _blaming(engine: Engine, rule: str) -> Iterator[None]:
+@asynccontextmanager
+async def _blaming(engine: Engine, rule: str, seconds: float | None = None) -> AsyncIterator[None]:
     failed = f"{'speech to text' if rule == 'stt-failed' else 'text to speech'} with {scrub(engine.name)}"
     try:
-        yield
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        message = f"{failed} gave no answer" + (f" within {seconds:g} s" if seconds else "")
+        raise OutageError(message, rule=rule, hint="allow more with --timeout") from None
     except OutageError as error:
         raise type(error)(f"{failed} failed: {error.message}", rule=rule, hint=error.hint) from error
     except AudioError as error:

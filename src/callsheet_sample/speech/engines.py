@@ -10,6 +10,7 @@ from typing import Any
 
 from callsheet_engines.models import ModelError
 from callsheet_sample.speech.faults import MISHEARS, MUTE, misheard
+from callsheet_sample.speech.replies import Replies
 
 SAMPLE_WIDTH = 2
 
@@ -62,20 +63,24 @@ def _samples(upload: bytes) -> Any:
 
 
 class Mouth:
-    def __init__(self, voice: str | None = None, fault: str | None = None) -> None:
+    def __init__(
+        self, voice: str | None = None, fault: str | None = None, replies: Replies | None = None
+    ) -> None:
+        """With `replies`, a mute mouth loses only those."""
         with _exiting_without_a_model():
             from callsheet_engines.piper import DEFAULT_VOICES, load_piper
 
             self.voice = voice or DEFAULT_VOICES["en"]
             self._piper = load_piper(self.voice)
-        self._fault = fault
+        self._fault, self._replies = fault, replies
         self.rate = self._piper.rate
 
     async def sentences(self, text: str) -> AsyncIterator[bytes]:
         """Mono 16-bit PCM, each sentence as soon as it is ready."""
         spoken = self._piper.sentences(text)
+        is_mute = self._fault == MUTE and (self._replies is None or text in self._replies)
         while (pcm := await asyncio.to_thread(next, spoken, None)) is not None:
-            yield bytes(len(pcm)) if self._fault == MUTE else pcm
+            yield bytes(len(pcm)) if is_mute else pcm
 
     async def wav(self, text: str) -> bytes:
         content = io.BytesIO()
