@@ -195,7 +195,7 @@ def test_an_incomplete_registration_stores_nothing(project, cli, words, said):
     ("secret", "content", "said"),
     [
         ("another secret", None, "cannot decrypt"),
-        ("open sesame", '{"format_version": 2}', "format version 2"),
+        ("open sesame", '{"format_version": 2}', "newer format (2)"),
         ("open sesame", "garbage", "not a credential file"),
     ],
 )

@@ -154,7 +154,7 @@ def test_a_short_secret_is_hidden_too(project, unlocked):
 
 
 @pytest.mark.parametrize(
-    ("is_newer", "said"), [(True, "format version 2"), (False, "cannot use this database")]
+    ("is_newer", "said"), [(True, "newer format (2)"), (False, "cannot use this database")]
 )
 def test_a_registry_that_cannot_be_used_is_refused_before_the_atom_acts(project, is_newer, said):
     project.atom("open('ran', 'w')\nreturn {}")

@@ -1,11 +1,9 @@
-from pathlib import Path
-
-import psutil
 import pytest
 
 from callsheet.e2e.scheduler import Job, SchedulerError, load_scheduler
 from callsheet.gateway.settings import Endpoint
 from callsheet.support.config import Config
+from tests.waiting import is_running, pid_in
 
 # In the layout of hermes-agent 0.19.0, which benchmarks/hermes_cron.py checks against the program itself.
 LISTING = """
@@ -56,8 +54,7 @@ async def test_values_stay_one_argument_and_reach_no_shell(scheduler, tmp_path):
 async def test_a_command_that_hangs_is_stopped_with_its_children(scheduler, tmp_path):
     with pytest.raises(SchedulerError, match="did not finish within"):
         await scheduler(timeout=1.5, list="sh -c 'sleep 600 & echo $! > pid; wait'").jobs()
-    pid = int(Path(tmp_path / "pid").read_text())
-    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    assert not is_running(pid_in(tmp_path / "pid"))
 
 
 @pytest.mark.parametrize(("command", "said"), [("yes", "printed over 10 MB"), ("./missing", "did not start")])

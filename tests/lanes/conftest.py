@@ -5,7 +5,7 @@ import textwrap
 import psutil
 import pytest
 
-from tests.lanes.waiting import is_running
+from tests.waiting import is_running
 
 # A service with nothing to import. It answers /NAME with that environment variable.
 SERVER = """

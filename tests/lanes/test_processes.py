@@ -8,7 +8,7 @@ import pytest
 from callsheet.model.errors import CallsheetError
 from callsheet.stack import processes
 from callsheet.support import secrets
-from tests.lanes.waiting import is_running, pid_in, wait_until
+from tests.waiting import is_running, pid_in, wait_until
 
 
 @pytest.fixture
@@ -70,7 +70,8 @@ def test_a_process_that_ignores_sigterm_is_killed(here, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_nothing_outlives_us(tmp_path, number):
     program = (
-        "from pathlib import Path; from callsheet.stack.processes import *\n"
+        "import time; from pathlib import Path; from callsheet.stack.processes import Process\n"
+        "from callsheet.support.signals import signals_as_interrupts\n"
         "command = 'sleep 60 & echo $! > pid; wait'\n"
         "with signals_as_interrupts(), Process(command, cwd=Path(), log=Path('log')):\n"
         "    Path('ready').touch(); time.sleep(60)"

@@ -6,7 +6,7 @@ import sys
 import pytest
 from filelock import FileLock
 
-from tests.lanes.waiting import is_running, pid_in
+from tests.waiting import is_running, pid_in
 
 SERVE = 'start = "echo $$ > $NAME.pid; exec python -S server.py {port}"'
 

@@ -3,7 +3,8 @@ import subprocess
 import pytest
 
 from callsheet.model.errors import UsageError
-from callsheet.stack.settings import check_ref, load_stack
+from callsheet.stack.refs import check_ref
+from callsheet.stack.settings import load_stack
 from callsheet.support.config import load_config
 
 

@@ -225,7 +225,7 @@ PHRASES = [
 ]
 
 
-@settings(max_examples=150, deadline=None)
+@settings(derandomize=True, database=None, max_examples=150, deadline=None)
 @given(st.lists(st.sampled_from(PHRASES) | st.text(max_size=4), max_size=14))
 def test_any_words_end_in_a_reply_or_a_question(words):
     _, end = asyncio.run(talk(" ".join(words)))

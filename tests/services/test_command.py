@@ -3,12 +3,11 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
-import psutil
 import pytest
 
 from callsheet.stack.junit import read_junit
+from tests.waiting import is_running, pid_in
 
 APP = "def sign(n):\n    if n < 0:\n        n = -1\n        return n\n    return 1\n"
 NODE_APP = "exports.sign = (n) => {\n  if (n < 0) {\n    return -1\n  }\n  return 1\n}\n"
@@ -204,13 +203,11 @@ def test_a_cancelled_run_keeps_what_finished_and_leaves_no_process(workspace):
         command, cwd=workspace.root, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as run:
         next(line for line in run.stderr if line.startswith("first: pass"))
-        while not pid_file.exists():
-            time.sleep(0.02)
-        sleeper = psutil.Process(int(pid_file.read_text()))
+        sleeper = pid_in(pid_file)
         os.kill(run.pid, signal.SIGTERM)
         assert "no result for second, third" in run.stdout.read()
     assert run.returncode == 130
-    assert not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE
+    assert not is_running(sleeper)
     assert not (third / "ran").exists()
     assert json.loads((workspace.root / "out.json").read_text())["complete"] is False
     assert list(workspace.results()) == [("first", "tests")]

@@ -1,5 +1,8 @@
 import msgspec
 
+from callsheet.suites.source import Source
+from callsheet.suites.yaml_reader import YamlDocument
+
 TOOLS = """\
 - type: function
   function:
@@ -76,3 +79,7 @@ def meaning(cases):
         return [stripped(item) for item in value] if isinstance(value, list | tuple) else value
 
     return msgspec.json.encode(stripped(msgspec.to_builtins(cases)), order="sorted")
+
+
+def read_yaml(path):
+    return YamlDocument(path.read_bytes().decode(), Source(path)).whole()

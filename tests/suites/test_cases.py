@@ -95,7 +95,7 @@ cases:
 @pytest.mark.parametrize("schema", ["{type: object}", "{properties: {}, additionalProperties: {}}"])
 def test_an_open_schema_takes_any_argument(load, schema):
     (case,) = load(f"- {{utterance: a, tool: t, args: {{x: 1}}, tools: [{{name: t, parameters: {schema}}}]}}")
-    assert next(case.expected_calls()).args == {"x": 1}
+    assert case.expected_calls()[0].args == {"x": 1}
 
 
 def test_the_suites_keys_may_follow_its_cases(load):

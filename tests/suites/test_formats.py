@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from callsheet.suites.json_reader import JsonDocument
 from callsheet.suites.source import Source
 from callsheet.suites.writing import suite_text
-from callsheet.suites.yaml_reader import read_yaml
-from tests.suites.samples import EVERY_KEY, meaning
+from tests.suites.samples import EVERY_KEY, meaning, read_yaml
 
 CASES = [
     {
@@ -36,7 +35,7 @@ RENDERINGS = {
 def test_every_format_gives_the_same_cases(load, name, saved):
     cases = load(saved(RENDERINGS[name]), name)
     assert meaning(cases) == meaning(load(json.dumps(CASES), "clean.json"))
-    assert next(cases[0].expected_calls()).args == CASES[0]["args"]
+    assert cases[0].expected_calls()[0].args == CASES[0]["args"]
 
 
 @pytest.mark.parametrize("name", ["a.yaml", "a.json", "a.jsonl", "a.csv"])

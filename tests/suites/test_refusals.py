@@ -85,7 +85,7 @@ MISTAKES = [
     ("execute: ruby:x #!" + ONE_CASE, "atoms:DIR"),
     ("execute: {python: x} #!" + ONE_CASE, "no space after the colon"),
     ("hooks: mcp:x #!" + ONE_CASE, "python:MODULE"),
-    ("novelty: 1\nformat_version: 2 #!" + ONE_CASE, "format_version 2"),
+    ("novelty: 1\nformat_version: 2 #!" + ONE_CASE, "newer format (2)"),
     ("format_version: one #!" + ONE_CASE, "must be 1"),
     (ONE_CASE + "\nsystm: x #!", 'did you mean "system"'),
     ("system: a\ncases: [] #!", "no cases"),

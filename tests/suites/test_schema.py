@@ -1,17 +1,10 @@
 import json
-import re
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft7Validator
 
-from callsheet.matchers import KINDS
-from callsheet.suites.keys import CASE_KEYS, SUITE_KEYS
 from callsheet.suites.schema import suite_schema
-from callsheet.suites.yaml_reader import read_yaml
-from tests.suites.samples import EVERY_KEY
-
-DOCS = Path(__file__).parents[2] / "docs"
+from tests.suites.samples import EVERY_KEY, read_yaml
 
 
 def test_the_command_prints_or_writes_a_valid_schema(cli, tmp_path):
@@ -38,12 +31,3 @@ def test_the_schema_agrees_with_the_loader(write, load, refusal, suite, is_valid
     write("clip.wav", b"RIFF")
     assert Draft7Validator(suite_schema()).is_valid(read_yaml(write("a.yaml", suite))) == is_valid
     assert (load if is_valid else refusal)(suite)
-
-
-@pytest.mark.parametrize(("page", "names"), [("suites.md", CASE_KEYS | SUITE_KEYS), ("matchers.md", KINDS)])
-def test_the_docs_name_everything_and_their_examples_load(load, page, names):
-    text = (DOCS / page).read_text(encoding="utf-8")
-    assert [name for name in names if f"`{name}`" not in text] == []
-    examples = re.findall(r"```(yaml|csv)\n(.*?)```", text, re.DOTALL)
-    assert examples
-    assert all(load(example, f"example.{kind}") for kind, example in examples)

@@ -70,7 +70,7 @@ def test_a_workbooks_dates_and_numbers_read_as_typed(load):
         [5, "t", date(2026, 3, 8), time(7, 30), 300.0],
     ]
     (case,) = load(workbook(rows), "a.xlsx")
-    assert repr(next(case.expected_calls()).args) == repr({"a": "2026-03-08", "b": "07:30", "c": 300})
+    assert repr(case.expected_calls()[0].args) == repr({"a": "2026-03-08", "b": "07:30", "c": 300})
 
 
 @pytest.mark.parametrize(

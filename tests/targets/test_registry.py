@@ -39,6 +39,7 @@ SUITE = "- {utterance: set a timer for five minutes, tool: set_timer}"
         ("targets = 5", ["--target", "a"], "must be a table"),
         ("[run]\ntarget = sample", [], "callsheet.toml:2:10: error: not valid TOML"),
         ("format_version = 2", [], "newer format"),
+        ('format_version = "1"', [], "must be the number 1"),
     ],
 )
 def test_a_mistake_names_its_cause(cli, config, flags, said):

@@ -1,8 +1,6 @@
 """Carrying a plan out, one target after another."""
 
 import asyncio
-import signal
-import threading
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from typing import TypeAlias
@@ -14,6 +12,7 @@ from callsheet.runner.plan import Job, Plan
 from callsheet.runner.pool import run_jobs
 from callsheet.runner.setting import open_setting
 from callsheet.support.config import Config
+from callsheet.support.signals import cancel_on_sigterm
 from callsheet.targets.registry import ChosenTarget
 
 Executor: TypeAlias = Callable[[Plan, ChosenTarget, list[Job], Config, Ledger], Awaitable[None]]
@@ -52,9 +51,7 @@ def execute(plan: Plan, config: Config, ledger: Ledger, venue: Venue) -> bool:
 
 
 async def _execute(plan: Plan, config: Config, ledger: Ledger, venue: Venue) -> None:
-    task = asyncio.current_task()
-    if task and threading.current_thread() is threading.main_thread() and hasattr(signal, "SIGHUP"):
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    cancel_on_sigterm()
     checkpoints = asyncio.create_task(ledger.keep_checkpointing())
     try:
         async with venue as executor:

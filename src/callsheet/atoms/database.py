@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from callsheet.model.errors import Location, UsageError
+from callsheet.support.versions import newer_format
 
 _WAIT_SECONDS = 60
 
@@ -23,8 +24,7 @@ def transaction(
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             [found] = database.execute("PRAGMA user_version").fetchone()
             if found > version:
-                message = f"this file has format version {found}, and this callsheet reads up to {version}"
-                raise UsageError(message, where=Location(str(path)), hint="upgrade callsheet")
+                raise newer_format(found, version, Location(str(path)))
             if not found:
                 for table in schema:
                     database.execute(f"CREATE {'' if write else 'TEMP '}TABLE {table}")

@@ -21,6 +21,7 @@ from callsheet.support import secrets
 from callsheet.support.config import Config
 from callsheet.support.extras import require_extra
 from callsheet.support.files import MAX_TEXT_BYTES, read_bytes, replacing
+from callsheet.support.versions import newer_format
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -98,10 +99,7 @@ class Vault:
         try:
             found = msgspec.json.decode(content, type=_Version).format_version
             if found > VAULT_FORMAT:
-                message = (
-                    f"this file has format version {found}, and this callsheet reads up to {VAULT_FORMAT}"
-                )
-                raise UsageError(message, where=self._where, hint="upgrade callsheet")
+                raise newer_format(found, VAULT_FORMAT, self._where)
             return msgspec.json.decode(content, type=_Envelope)
         except (msgspec.DecodeError, UnicodeError) as error:
             hint = "restore it, or delete it and register again"

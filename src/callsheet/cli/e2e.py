@@ -2,9 +2,7 @@
 
 import asyncio
 import re
-import signal
 import time
-from contextlib import suppress
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -21,6 +19,7 @@ from callsheet.model.results import Provenance, Run
 from callsheet.reports.gateway_e2e import show_scenario, show_summary
 from callsheet.support.config import load_config
 from callsheet.support.secrets import scrub
+from callsheet.support.signals import cancel_on_sigterm
 from callsheet.support.terminal import warn
 
 app = command_app(
@@ -67,11 +66,7 @@ def e2e(
 
 
 async def _play(driver: Driver, skipped: list[Scenario]) -> None:
-    """SIGTERM, which is how CI stops a job, cleans up as Ctrl-C does."""
-    task = asyncio.current_task()
-    assert task is not None
-    with suppress(NotImplementedError, RuntimeError):  # On Windows, or outside the main thread.
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    cancel_on_sigterm()
     await driver.play(skipped, show_scenario)
 
 

@@ -13,6 +13,7 @@ from cyclopts import Parameter
 from callsheet import bundled
 from callsheet.cli.parsing import command_app
 from callsheet.model.errors import Location, UsageError
+from callsheet.suites.fields import FORMAT_VERSION
 from callsheet.suites.writing import suite_text
 from callsheet.support.config import CONFIG_NAME, Config, load_config
 from callsheet.support.files import read_text
@@ -75,7 +76,7 @@ def _drafted_suite(settings: Settings, config: Config) -> str:
     from callsheet.targets.home_assistant.settings import Settings as HomeSettings
 
     document = asyncio.run(draft_suite(cast(HomeSettings, settings), config))
-    return scrub(_DRAFT_HEADER + suite_text({"format_version": 1, **document}))
+    return scrub(_DRAFT_HEADER + suite_text({"format_version": FORMAT_VERSION, **document}))
 
 
 def _refuse_to_overwrite(folder: Path, names: list[str]) -> None:

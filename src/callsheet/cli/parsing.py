@@ -61,8 +61,6 @@ def _within(low: float, high: float, wording: str) -> Parameter:
 
 # Annotate a flag with these. They all refuse `nan`, which passes every comparison's opposite.
 POSITIVE = _within(math.ulp(0), 1e9, "a number above 0")
-NOT_NEGATIVE = _within(0, 1e9, "0 or more")
-FINITE = _within(-1e9, 1e9, "a number")
 PERCENT = _within(0, 100, "from 0 to 100")
 # For `-t 5 7 11`. With no value at all it is refused, rather than read as "no filter".
 SEVERAL = Parameter(consume_multiple=1)

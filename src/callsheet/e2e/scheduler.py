@@ -17,7 +17,7 @@ from msgspec import Struct
 from callsheet.gateway.settings import TOKEN_VARIABLE, Endpoint
 from callsheet.support.config import Config
 from callsheet.support.files import MEGABYTE
-from callsheet.support.text import did_you_mean, excerpt
+from callsheet.support.text import did_you_mean, excerpt, without_colour
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _PLACEHOLDERS = {
@@ -25,7 +25,6 @@ _PLACEHOLDERS = {
     "list": ("url",),
     "remove": ("url", "id", "name"),
 }
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # As `hermes cron list` prints a job, or else a name alone on its line.
 _LISTED_JOB = r"^[ \t]*(?:(?P<id>\w\S*) \[\w+\]\n[ \t]*Name:[ \t]+)?(?P<name>(?(id).*\S|\S+))[ \t]*$"
 _LEAD_SECONDS = 2
@@ -139,7 +138,7 @@ async def _output_of(process: asyncio.subprocess.Process, label: str, seconds: f
         if isinstance(error, TimeoutError):
             raise SchedulerError(f"{label} did not finish within {seconds:g} s") from error
         raise
-    return _COLOUR.sub("", output.decode(errors="replace")).replace("\r\n", "\n")
+    return without_colour(output.decode(errors="replace")).replace("\r\n", "\n")
 
 
 def load_scheduler(config: Config, endpoint: Endpoint) -> Scheduler:

@@ -111,6 +111,7 @@ def _located(error: msgspec.ValidationError, data: Any, source: Source) -> Usage
     for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", path):
         container, key = value, name or int(index)
         value = container[key]
+    hint: str | None
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         shapes = (Script, ChatEntry, TranscriptEntry, SpeechEntry, Response, ToolCall, Function, Fault)
         known = {field.encode_name for shape in shapes for field in msgspec.structs.fields(shape)}

@@ -9,7 +9,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from callsheet.fakes.script import Entry
-from callsheet.support.secrets import MASK
+from callsheet.support.secrets import MASK, sounds_secret
 from callsheet.support.terminal import warn
 
 MAX_REQUEST_BYTES = 25 * 2**20  # What Jarvis's whisper and OpenAI's both take.
@@ -17,7 +17,6 @@ KEPT_REQUESTS = 1000
 
 _LOG_PATH = "/fake/requests"
 _UNLOGGED = (_LOG_PATH, "/health", "/ping")
-_CREDENTIAL_WORDS = ("auth", "key", "token", "secret", "cookie", "password")
 _RECORD = web.RequestKey("record", dict[str, Any])
 _Shape = TypeVar("_Shape")
 
@@ -39,8 +38,9 @@ def fake_service(**health: object) -> web.Application:
         if request.path in _UNLOGGED:
             return await handler(request)
         headers, query = _masked(request.headers), _masked(request.query)
-        record = {"method": request.method, "path": request.path, "query": query, "headers": headers}
-        request[_RECORD] = record = record | {"body": None, "matched": None, "status": None}
+        asked = {"method": request.method, "path": request.path, "query": query, "headers": headers}
+        record: dict[str, Any] = {**asked, "body": None, "matched": None, "status": None}
+        request[_RECORD] = record
         received.append(record)
         response = await _answer(request, handler)
         note(request, status=response.status)
@@ -111,7 +111,4 @@ def _error(status: int, message: str) -> web.Response:
 
 
 def _masked(pairs: Any) -> dict[str, str]:
-    return {
-        name: MASK if any(word in name.lower() for word in _CREDENTIAL_WORDS) else value
-        for name, value in pairs.items()
-    }
+    return {name: MASK if sounds_secret(name) else value for name, value in pairs.items()}

@@ -15,6 +15,7 @@ from callsheet.model.errors import Location, UsageError
 from callsheet.support.files import MEGABYTE, read_text, replacing
 from callsheet.support.secrets import scrubbed
 from callsheet.support.text import excerpt
+from callsheet.support.versions import newer_format
 
 FORMAT_VERSION = 1
 _MAX_BYTES = 100 * MEGABYTE
@@ -75,8 +76,8 @@ def read_recording(path: Path) -> Recording:
     ]
     if not lines:
         raise UsageError("the file is empty", where=Location(str(path)), hint=_HINT)
-    if _decode(*lines[0], _Version).format_version != FORMAT_VERSION:
-        raise UsageError("this recording is from a newer format", where=lines[0][0], hint="upgrade callsheet")
+    if (version := _decode(*lines[0], _Version).format_version) != FORMAT_VERSION:
+        raise newer_format(version, FORMAT_VERSION, lines[0][0])
     header = _decode(*lines[0], _Header)
     end = _decode(*lines[-1], _Line).end
     if end is None:

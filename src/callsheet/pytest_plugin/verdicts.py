@@ -17,12 +17,11 @@ from callsheet.pytest_plugin import CallsheetWarning
 from callsheet.reports.errors import error_as_text
 from callsheet.reports.terminal.problems import problem_as_text
 from callsheet.support.secrets import scrub
-from callsheet.support.text import printable
+from callsheet.support.text import printable, without_colour
 
 # Why a test that uses Callsheet proves nothing. Neither `xfail` nor `pytest.raises` can forgive these.
 DOUBTS = pytest.StashKey[list[str]]()
 _SUMMARIES = pytest.StashKey[dict[str, str]]()  # One line for each failure, by its full text.
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _FLAG = re.compile(r"--(?=(?:target|judge|timeout|act)\b)")
 
 
@@ -92,7 +91,7 @@ def amend(item: pytest.Item, report: pytest.TestReport, error: BaseException | N
         crash.message = item.stash[_SUMMARIES].get(text, text)
         crash.path, crash.lineno = str(item.path), (item.location[1] or 0) + 1
     if report.failed:  # A plain assert may quote a reply. The colours in its diff are pytest's own.
-        text = _COLOUR.sub("", report.longreprtext)
+        text = without_colour(report.longreprtext)
         if printable(text) != text:
             report.longrepr = printable(text)
     report.sections = [(title, scrub(content)) for title, content in report.sections]

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 
 from rich.text import Text
@@ -14,7 +13,7 @@ from callsheet.stack.lanes.catalog import Entry
 from callsheet.stack.lanes.plan import Plan, unmet_requirements
 from callsheet.stack.settings import Stack
 from callsheet.support.terminal import console, say
-from callsheet.support.text import counted, printable
+from callsheet.support.text import counted, last_lines, printable, quoted_log
 
 _STYLES = {"pass": "green", "fail": "bold red", "error": "bold yellow", "skip": "dim"}
 _MOST_EXPLAINED = 10
@@ -90,8 +89,7 @@ def _explain(result: Result) -> None:
     is_case = _test_of(result) or result.outcome == "fail"
     say(f"\n{name}: {message}" if is_case else f"\nerror: {message}")
     if isinstance(result.detail, ProcessDetail) and result.detail.log:
-        end = "\n".join(result.detail.log.splitlines()[-_LOG_LINES:])
-        say(textwrap.indent(end, "  | ", lambda _: True))
+        say(quoted_log(last_lines(result.detail.log, _LOG_LINES)))
     if result.blamed.hint:
         say(f"  hint: {result.blamed.hint}")
 

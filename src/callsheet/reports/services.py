@@ -14,7 +14,7 @@ from callsheet.stack.testing.red_green import NEW_TEST
 from callsheet.stack.testing.services import Tested
 from callsheet.stack.testing.verdicts import COVERAGE, WHOLE_SERVICE
 from callsheet.support.terminal import console, say, warn
-from callsheet.support.text import counted, printable
+from callsheet.support.text import counted, printable, quoted_log
 
 _STYLES = {"pass": "green", "fail": "red", "error": "yellow", "skip": "dim"}
 _SHOWN_IN_FULL = 10  # For each service; further failures get one line each.
@@ -65,7 +65,7 @@ def _show_details(tested: Tested) -> None:
             lines += [f"  hint: {finding.hint}"] if finding.hint else []
         red += bool(result.blamed)
         if result.blamed and detail.log and red <= _SHOWN_IN_FULL:
-            lines.append(textwrap.indent(detail.log, "  | ", lambda _: True))
+            lines.append(quoted_log(detail.log))
         lines += [f"not covered  {file}: {missing}" for file, missing in detail.missing_lines.items()]
     if red and tested.logs.is_dir():
         lines.append(f"logs: {os.path.relpath(tested.logs)}")

@@ -7,8 +7,8 @@ import subprocess
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeAlias
@@ -18,6 +18,7 @@ import psutil
 from callsheet.model.errors import CallsheetError, Location
 from callsheet.support.files import replacing
 from callsheet.support.secrets import scrub
+from callsheet.support.text import last_lines
 
 Command: TypeAlias = str | Sequence[str]
 """Text is the user's own and goes to the shell. Anything from elsewhere belongs in a list, which does not."""
@@ -168,7 +169,7 @@ def tail(log: Path, lines: int = 20) -> str:
             text = file.read().decode(errors="replace")
     except OSError:
         return ""
-    return "\n".join(scrub(text).rstrip().splitlines()[-lines:])
+    return last_lines(scrub(text).rstrip(), lines)
 
 
 def ending(exit_code: int | None) -> str:
@@ -176,21 +177,6 @@ def ending(exit_code: int | None) -> str:
     if exit_code is None:
         return "did not finish in time"
     return f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with code {exit_code}"
-
-
-@contextmanager
-def signals_as_interrupts() -> Iterator[None]:
-    """Treat SIGTERM and SIGHUP as Ctrl-C, so that a cancelled CI job cleans up too."""
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = [
-        n for n in (signal.SIGTERM, signal.SIGHUP) if is_main and signal.getsignal(n) != signal.SIG_IGN
-    ]
-    previous = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
 
 
 def _family(mark: str, session: int | None = None, born: float = 0) -> set[psutil.Process]:

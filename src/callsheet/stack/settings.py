@@ -1,4 +1,4 @@
-"""`[services.*]` and `[lanes.*]` of callsheet.toml, and the checks on names that come from pull requests."""
+"""`[services.*]` and `[lanes.*]` of callsheet.toml, read and checked."""
 
 import graphlib
 import re
@@ -13,7 +13,6 @@ from callsheet.model.errors import UsageError
 from callsheet.support.config import Config
 from callsheet.support.text import did_you_mean, excerpt
 
-MAX_REF_LENGTH = 255
 FAKES = ("llm", "whisper", "tts")
 
 _Text = Annotated[str, Meta(pattern=r"\S")]
@@ -25,10 +24,6 @@ _SLUG = re.compile(r"\w[\w.-]*", re.ASCII)
 _HEALTH = re.compile(r"tcp|/[!-~]*")
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 CASES = re.compile(r"CASE-([0-9]{1,9})(?:\.\.(?:CASE-)?([0-9]{1,9}))?")
-# What `git check-ref-format --allow-onelevel` refuses, and a start that reads as an option or a force.
-_BAD_REF = re.compile(
-    r"[\x00-\x20\x7f~^:?*\[\\\ud800-\udfff]|\.\.|@\{|//|^[-+/]|[/.]$|(^|/)\.|\.lock(/|$)|^@?$"
-)
 
 
 class HealthCommand(Struct, frozen=True, forbid_unknown_fields=True):
@@ -137,14 +132,6 @@ def load_stack(config: Config) -> Stack:
     for name in stack.lanes:
         _check_lane(stack, name)
     return stack
-
-
-def check_ref(ref: str) -> str:
-    """`ref`, if git would take it as a branch, tag or commit and could not take it as an option."""
-    if len(ref) > MAX_REF_LENGTH or _BAD_REF.search(ref):
-        hint = 'give a branch, a tag or a commit\'s SHA; it cannot start with "-"'
-        raise UsageError(f'"{excerpt(ref, 80)}" is not a valid git ref', hint=hint)
-    return ref
 
 
 def variable_prefix(name: str) -> str:

@@ -13,6 +13,7 @@ from callsheet.matchers.numbers import is_number
 from callsheet.model.errors import UsageError
 from callsheet.suites.source import Source
 from callsheet.support.text import did_you_mean, nearest
+from callsheet.support.versions import newer_format
 
 FORMAT_VERSION = 1
 MAX_REPEAT = 10_000
@@ -173,8 +174,7 @@ def version(source: Source, owner: Any, key: str) -> int:
     if type(value := owner[key]) is not int or value < 1:
         raise wrong(source, owner, key, str(FORMAT_VERSION))
     if value > FORMAT_VERSION:
-        message = f"the suite has format_version {value}, and this callsheet reads up to {FORMAT_VERSION}"
-        raise source.error(message, owner, key, hint="upgrade callsheet")
+        raise newer_format(value, FORMAT_VERSION, source.locate(owner, key))
     return value
 
 

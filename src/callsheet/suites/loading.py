@@ -1,11 +1,11 @@
-"""Finding suite files, and reading each in its format."""
+"""Reading suite files, each in its format."""
 
 import gc
 import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -16,21 +16,14 @@ from callsheet.model.case import Case
 from callsheet.model.errors import Location, UsageError
 from callsheet.suites import bfcl, fields
 from callsheet.suites.cases import CaseBuilder
+from callsheet.suites.finding import SUFFIXES, TABLE_SUFFIXES, check_suite_path, suite_files
 from callsheet.suites.json_reader import JsonDocument, JsonLinesDocument, first_row
 from callsheet.suites.source import MAX_SUITE_BYTES, Document, NotASuiteError, Place, Source
 from callsheet.suites.tables import TableDocument
 from callsheet.suites.toolsets import NO_TOOLS, Toolsets, looks_like_tool
 from callsheet.suites.yaml_reader import YamlDocument
 from callsheet.support.files import read_text
-from callsheet.support.text import nearest
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
-SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson", *TABLE_SUFFIXES)
-
-# Results may be far larger than a suite may be, so they are told by how they start.
-_RESULTS_START = re.compile(
-    rb'\s*\{\s*(?:"format_version":\s*\d+,\s*)?"(?:complete|kind|summary|test_results)"'
-)
 _OTHER_OUTPUTS = frozenset({"test_results", "summary", "survivors", "regressions", "definitions"})
 
 
@@ -74,7 +67,7 @@ class _Loader:
 
     def add_folder(self, folder: Path) -> None:
         found = False
-        for path in _suite_files(folder, set()):
+        for path in suite_files(folder, set()):
             try:
                 self.add_file(path)
             except NotASuiteError:
@@ -85,7 +78,7 @@ class _Loader:
             raise UsageError("the folder holds no suite", where=Location(str(folder)), hint=hint)
 
     def add_file(self, path: Path) -> None:
-        _check_readable(path)
+        check_suite_path(path)
         real = path.resolve()
         if real not in self._loaded:
             suite = real.relative_to(self._root) if real.is_relative_to(self._root) else real
@@ -171,36 +164,3 @@ def _refuse_other_files(document: Document, first_item: object) -> None:
         raise NotASuiteError("this is a tools file, not a suite", where=where, hint="give it with --tools")
     if isinstance(document, JsonDocument) and "cases" not in top and top.keys() & _OTHER_OUTPUTS:
         raise NotASuiteError("this is one of callsheet's outputs, not a suite", where=where)
-
-
-def _check_readable(path: Path) -> None:
-    where = Location(str(path))
-    if not os.path.exists(path):  # noqa: PTH110 - as above
-        close = nearest(path.name, (each.name for each in path.parent.glob("*")))
-        hint = f'did you mean "{path.with_name(close[0])}"?' if close else None
-        raise UsageError("there is no such file or folder", where=where, hint=hint)
-    if path.suffix.lower() not in SUFFIXES:
-        raise UsageError(
-            "unknown kind of suite", where=where, hint=f"save it as one of {', '.join(SUFFIXES)}"
-        )
-    if path.suffix.lower() == ".json" and path.is_file():
-        with suppress(OSError), path.open("rb") as file:  # Reading it for real says what is wrong.
-            if _RESULTS_START.match(file.read(200)):
-                hint = "to see it, use callsheet report"
-                raise NotASuiteError("this is a results file, not a suite", where=where, hint=hint)
-
-
-def _suite_files(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    seen.add(folder.resolve())
-    try:
-        entries = sorted(folder.iterdir())
-    except OSError as error:
-        raise UsageError(f"cannot read it: {error.strerror}", where=Location(str(folder))) from error
-    for path in entries:
-        if path.name.startswith((".", "~$")) or path.name == bfcl.ANSWERS_FOLDER:  # "~$" is Excel's lock.
-            continue
-        if path.is_dir():
-            if path.resolve() not in seen:
-                yield from _suite_files(path, seen)
-        elif path.suffix.lower() in SUFFIXES:
-            yield path

@@ -65,11 +65,14 @@ class Source:
             return Location(str(self.path))
         return Location(str(self.path), place.line + 1, place.column + 1 or None)
 
+    def locate(self, container: object, key: Any = None) -> Location:
+        places = self.places_of(container)
+        return self.at(places.get(key) or places.get(None))
+
     def error(
         self, message: str, container: object, key: Any = None, *, hint: str | None = None
     ) -> UsageError:
-        places = self.places_of(container)
-        return UsageError(message, where=self.at(places.get(key) or places.get(None)), hint=hint)
+        return UsageError(message, where=self.locate(container, key), hint=hint)
 
     def check_depth(self, depth: int, place: Place) -> None:
         if depth > MAX_DEPTH:

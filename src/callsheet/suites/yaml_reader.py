@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -20,17 +19,12 @@ from yaml.reader import ReaderError
 from callsheet.model.errors import UsageError
 from callsheet.suites.scalars import plain_scalar
 from callsheet.suites.source import MAX_SUITE_BYTES, Mark, Place, Source
-from callsheet.support.files import MEGABYTE, read_text
+from callsheet.support.files import MEGABYTE
 from callsheet.support.text import did_you_mean
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MERGE = "<< (merge)"  # Stands for the merge key while a map is read, since a quoted "<<" is an ordinary key.
 _TAGS = (None, "!", "tag:yaml.org,2002:str", "tag:yaml.org,2002:map", "tag:yaml.org,2002:seq")
-
-
-def read_yaml(path: Path) -> Any:
-    """The one document in a file, as plain data. Raises UsageError, with the line, for anything else."""
-    return YamlDocument(read_text(path, limit=MAX_SUITE_BYTES), Source(path)).whole()
 
 
 class _Anchored(NamedTuple):

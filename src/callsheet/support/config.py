@@ -17,6 +17,7 @@ from callsheet.model.errors import Location, UsageError
 from callsheet.support import secrets
 from callsheet.support.files import read_text
 from callsheet.support.text import did_you_mean
+from callsheet.support.versions import newer_format
 
 CONFIG_NAME = "callsheet.toml"
 SECTIONS = ("format_version", "run", "targets", "gateway", "services", "lanes")
@@ -138,6 +139,8 @@ def load_config(start: Path | None = None) -> Config:
     for name in config.data:
         if name not in SECTIONS:
             raise config.error(f'unknown section "{name}"', name, hint=did_you_mean(name, SECTIONS))
-    if config.data.get("format_version", CONFIG_FORMAT) != CONFIG_FORMAT:
-        raise config.error("this file is from a newer format", "format_version", hint="upgrade callsheet")
+    if (version := config.data.get("format_version", CONFIG_FORMAT)) != CONFIG_FORMAT:
+        wrong = config.error(f"format_version must be the number {CONFIG_FORMAT}", "format_version")
+        is_newer = isinstance(version, int) and version > CONFIG_FORMAT
+        raise newer_format(version, CONFIG_FORMAT, wrong.where) if is_newer else wrong
     return config

@@ -40,18 +40,14 @@ def hide_credentials_in(url: str) -> None:
         secrets.register(password)
         secrets.register(unquote(password))
     for name, value in re.findall(r"[?&]([^=&]+)=([^&#]*)", url):
-        if _sounds_secret(name):
+        if secrets.sounds_secret(name):
             secrets.register(unquote(value))
-
-
-def _sounds_secret(name: str) -> bool:
-    return any(word in name.lower() for word in ("auth", "key", "token", "secret", "cookie", "password"))
 
 
 def open_session(headers: Mapping[str, str] | None = None, *, reuse: bool = True) -> aiohttp.ClientSession:
     """A session with no overall time limit (the caller has one) and no cookies shared between cases."""
     for name, value in (headers or {}).items():
-        if _sounds_secret(name):
+        if secrets.sounds_secret(name):
             secrets.register(value.rpartition(" ")[2])
         if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", name + value):
             message = f"the header {name} holds a line break or another control character"

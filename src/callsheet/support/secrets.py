@@ -11,9 +11,16 @@ MASK = "***"
 # Anything shorter is a placeholder such as "none", and hiding it would garble ordinary words.
 MIN_SECRET_LENGTH = 6
 
+_SECRET_WORDS = ("auth", "key", "token", "secret", "cookie", "password")
+
 _spellings: tuple[str, ...] = ()  # Longest first, so that one secret inside another leaves nothing behind.
 _registering = threading.Lock()
 _Value = TypeVar("_Value")
+
+
+def sounds_secret(name: str) -> bool:
+    """Whether a header or a query parameter of this name may hold a credential."""
+    return any(word in name.lower() for word in _SECRET_WORDS)
 
 
 def register(secret: str) -> str:

@@ -8,6 +8,7 @@ from callsheet.support.secrets import scrub
 
 # Terminal escapes, the controls that reorder text, and what UTF-8 or XML cannot hold.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def printable(text: str) -> str:
@@ -19,6 +20,19 @@ def excerpt(text: str, limit: int = 300) -> str:
     """One line of at most `limit` characters. Secrets go first, so that the cut cannot leave half of one."""
     line = " ".join(scrub(text).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
+def last_lines(text: str, count: int) -> str:
+    return "\n".join(text.splitlines()[-count:])
+
+
+def quoted_log(log: str) -> str:
+    """Every line behind a bar, so that none can pass for a line of ours."""
+    return "".join(f"  | {line}" for line in log.splitlines(keepends=True))
 
 
 def nearest(name: str, known: Iterable[str], *, cutoff: float = 0.6) -> list[str]:

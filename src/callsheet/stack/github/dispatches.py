@@ -10,7 +10,8 @@ from msgspec import Meta, Struct
 from callsheet.model.errors import Location, UsageError
 from callsheet.stack.github.client import check_repository, check_sha
 from callsheet.stack.github.links import Feature
-from callsheet.stack.settings import Stack, check_ref
+from callsheet.stack.refs import check_ref
+from callsheet.stack.settings import Stack
 from callsheet.support.files import MEGABYTE, read_text
 
 _MAX_EVENT_BYTES = 25 * MEGABYTE

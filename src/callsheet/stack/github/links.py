@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from callsheet.model.errors import Location, UsageError
-from callsheet.stack.settings import Stack, check_ref
+from callsheet.stack.refs import check_ref
+from callsheet.stack.settings import Stack
 from callsheet.support.files import MEGABYTE
 from callsheet.support.text import excerpt
 

@@ -13,6 +13,7 @@ from callsheet.model.errors import Location, UsageError
 from callsheet.stack.lanes.markers import Marker, find_markers
 from callsheet.stack.settings import CASES, Stack
 from callsheet.support.files import read_text, write_text
+from callsheet.support.versions import newer_format
 
 CATALOG_FORMAT = 1
 WRITE_COMMAND = "callsheet lane catalog --write"
@@ -45,7 +46,7 @@ def read_catalog(path: Path) -> dict[str, Entry]:
     except (msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"not a case catalog: {error}", where=where, hint=hint) from error
     if file.meta.format_version > CATALOG_FORMAT:
-        raise UsageError("this catalog is from a newer format", where=where, hint="upgrade callsheet")
+        raise newer_format(file.meta.format_version, CATALOG_FORMAT, where)
     return file.cases
 
 

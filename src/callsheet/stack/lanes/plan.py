@@ -10,7 +10,8 @@ from typing import Literal, TypeAlias
 from callsheet.model.errors import UsageError
 from callsheet.stack.lanes.catalog import cases_in, catalog_path, in_order, known_cases
 from callsheet.stack.lanes.templates import services_named_in
-from callsheet.stack.settings import HealthCommand, Lane, Stack, check_ref
+from callsheet.stack.refs import check_ref
+from callsheet.stack.settings import HealthCommand, Lane, Stack
 from callsheet.support.text import did_you_mean
 
 Mode: TypeAlias = Literal["local", "fake", "source"]

@@ -19,6 +19,7 @@ from callsheet.stack.lanes.errors import StackError
 from callsheet.stack.lanes.plan import Plan, unmet_requirements
 from callsheet.stack.lanes.sources import Builder, Checkout
 from callsheet.stack.lanes.supervisor import Supervisor
+from callsheet.support.signals import signals_as_interrupts
 
 
 @contextmanager
@@ -64,7 +65,7 @@ class LaneRun:
             if unmet := unmet_requirements(self._plan.stack, self._plan.lane):
                 self._results = verdicts.not_run(self._plan, f"it requires {', and '.join(unmet)}")
             else:
-                with processes.signals_as_interrupts(), ExitStack() as cleanup:
+                with signals_as_interrupts(), ExitStack() as cleanup:
                     self._bring_up_and_test(cleanup)
         except KeyboardInterrupt:
             interrupted = True

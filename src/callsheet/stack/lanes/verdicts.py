@@ -14,7 +14,7 @@ from callsheet.stack.lanes.errors import StackError
 from callsheet.stack.lanes.markers import MARKER
 from callsheet.stack.lanes.plan import Plan
 from callsheet.stack.processes import ending, tail
-from callsheet.support.text import excerpt
+from callsheet.support.text import excerpt, last_lines
 
 RUN_ID = "run"  # The result that speaks for the lane's command as a whole.
 _WORST_FIRST: tuple[Outcome, ...] = ("fail", "error", "skip", "pass")
@@ -84,7 +84,7 @@ def not_run(plan: Plan, reason: str) -> list[Result]:
 def _result(plan: Plan, name: str, tests: Sequence[JUnitCase], *, is_planned: bool) -> Result:
     """The worst of the tests decides, so that a repeated id cannot hide a failure."""
     worst = min(tests, key=lambda test: _WORST_FIRST.index(test.outcome))
-    log = "\n".join(worst.output.splitlines()[-_LOG_LINES:])
+    log = last_lines(worst.output, _LOG_LINES)
     detail, said = ProcessDetail(test=worst.test, log=log), excerpt(worst.message)
     if worst.outcome in ("fail", "error"):
         rule = "test-failed" if worst.outcome == "fail" else "test-errored"

@@ -17,10 +17,10 @@ from callsheet.stack.testing import coverage
 from callsheet.stack.testing.installing import activated
 from callsheet.stack.testing.project import SCRIPT, Project
 from callsheet.support.files import MEGABYTE, read_text
+from callsheet.support.text import without_colour
 
 _HERMETIC_VARIABLE = re.compile(r"PATH|LANG|LANGUAGE|LC_\w+|TZ|TERM|TMPDIR|CI|NO_COLOR")
 _NODE_RUNNER = re.compile(r"\bnode\b[^&;|]*\s--test(\s|$)")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _NODE_SUMMARY = re.compile(r"^[#ℹ] suites \d+$", re.MULTILINE)
 _OUTPUT_LINES = 2000
 _MAX_REPORT_BYTES = 200 * MEGABYTE
@@ -76,7 +76,7 @@ def run_tests(
         finished = processes.run(
             command, cwd=folder, log=log, env=env, timeout=options.timeout, cancel=options.cancel
         )
-        output = _COLOUR.sub("", finished.tail(_OUTPUT_LINES))
+        output = without_colour(finished.tail(_OUTPUT_LINES))
         lcov = own_lcov if _modified(own_lcov) != lcov_before else scratch / "lcov.info"
         counts = [int("".join(groups) or 0) for groups in _SUMMARY.findall(output)]
         cases = read_junit(junit) if junit.is_file() and junit.stat().st_size else None

@@ -25,6 +25,7 @@ from callsheet.stack.testing.red_green import judge_new_tests, run_on_old_code
 from callsheet.stack.testing.running import Options, run_tests
 from callsheet.stack.testing.worktree import Base
 from callsheet.support.config import read_dotenv
+from callsheet.support.signals import signals_as_interrupts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +66,7 @@ def run_services(
 ) -> list[Tested]:
     """Those that finished, in the order of `names`. Ctrl-C stops the rest, and sets `options.cancel`."""
     done: dict[str, Tested] = {}
-    with processes.signals_as_interrupts(), ThreadPoolExecutor(jobs) as pool:
+    with signals_as_interrupts(), ThreadPoolExecutor(jobs) as pool:
         try:
             futures = [pool.submit(_test, stack, name, options, bases.get(name)) for name in names]
             for future in as_completed(futures):

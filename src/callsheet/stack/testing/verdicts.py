@@ -9,7 +9,7 @@ from callsheet.model.results import Key, Result
 from callsheet.stack.junit import JUnitCase
 from callsheet.stack.processes import Finished, ending
 from callsheet.stack.testing.running import Trial
-from callsheet.support.text import excerpt
+from callsheet.support.text import excerpt, last_lines
 
 WHOLE_SERVICE = "tests"
 COVERAGE = "coverage"
@@ -48,7 +48,7 @@ def case_result(service: str, name: str, case: JUnitCase) -> Result:
         key=Key(service, name),
         number=0,
         outcome="fail" if is_red else case.outcome,
-        detail=ProcessDetail(test=case.test, log="\n".join(case.output.splitlines()[-_KEPT_LINES:])),
+        detail=ProcessDetail(test=case.test, log=last_lines(case.output, _KEPT_LINES)),
         findings=(failed("test-failed", excerpt(case.message) or "the test failed"),) if is_red else (),
         seconds=case.seconds,
         skip_reason=excerpt(case.message) if case.outcome == "skip" else None,

@@ -1,3 +1,5 @@
+"""Waiting for a condition, and for other processes."""
+
 import time
 
 import psutil
