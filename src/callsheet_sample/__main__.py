@@ -21,6 +21,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="callsheet sample",
         description="Serve a small home assistant over Jarvis's and OpenAI's protocols.",
+        epilog="Its other servers are `callsheet sample gateway`, `speech` and `stack`. Each takes --help.",
     )
     add_serving_arguments(parser, default_port=7703)
     add_brain_arguments(parser, FAULTS | SPEECH_FAULTS)

@@ -12,19 +12,15 @@ import pytest
 from callsheet.atoms.dry_run import inspect_atom
 from callsheet.atoms.layout import Atom
 from callsheet.model.errors import UnreachableError
+from tests.docs.pages import ROOT, blocks
 
-REPOSITORY = Path(__file__).parents[2]
-PAGE = (REPOSITORY / "docs" / "atoms.md").read_text()
+PAGE = ROOT / "docs/atoms.md"
 NEXT = "--- next command ---"
-
-
-def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
 
 
 def test_the_first_example_is_a_sound_atom(tmp_path):
     path = tmp_path / "notes_list_notes.py"
-    path.write_text(blocks("python")[0])
+    path.write_text(blocks(PAGE, "python")[0])
     assert inspect_atom(Atom("notes", path.stem, path), {"notes": "api_key"}).findings == ()
 
 
@@ -34,16 +30,16 @@ def test_the_ladder_walk(tmp_path):
     except UnreachableError:
         pytest.skip("the embedding model cannot be downloaded")
     folder = shutil.copytree(
-        REPOSITORY / "examples" / "atoms", tmp_path / "atoms", ignore=shutil.ignore_patterns(".*")
+        ROOT / "examples" / "atoms", tmp_path / "atoms", ignore=shutil.ignore_patterns(".*")
     )
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "HUDDLE_URL": "http://127.0.0.1:0"}
     options = {"cwd": folder, "env": environment, "text": True, "stdout": subprocess.PIPE}
-    steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks("console")), re.MULTILINE)
-    steps.append((re.search(r"`(callsheet run [^`]+)`", PAGE)[1], "...1 passed..."))
+    steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(PAGE, "console")), re.MULTILINE)
+    steps.append((re.search(r"`(callsheet run [^`]+)`", PAGE.read_text())[1], "...1 passed..."))
     script = "".join(f'{command}\necho "{NEXT}$?"\n' for command, _ in steps)
 
-    with subprocess.Popen(blocks("sh")[0].split(), **options) as api:
+    with subprocess.Popen(blocks(PAGE, "sh")[0].split(), **options) as api:
         try:
             environment["HUDDLE_URL"] = api.stdout.readline().split()[-1]
             printed = subprocess.run(["bash", "-c", script], stderr=subprocess.STDOUT, **options).stdout

@@ -1,24 +1,23 @@
-"""The manual stays true: its walk-throughs run, its commands parse, and its links lead somewhere."""
+"""The manual stays true: its walk-throughs run, its suites load, its commands parse, and its links work."""
 
 import importlib
 import re
 import shlex
 import sys
+import textwrap
 import tomllib
 from pathlib import Path
 
 import pytest
 
+from callsheet.fakes.script import read_script
+from callsheet.matchers import KINDS
+from callsheet.suites.keys import CASE_KEYS, SUITE_KEYS
 from callsheet.support.config import SECTIONS
+from tests.docs.pages import PAGES, ROOT, blocks
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SAMPLE_TOOLS = (ROOT / "src/callsheet/bundled/demo/tools.json").read_text()
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def blocks(page, *languages):
-    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-    return [text for language, text in found if language in languages]
 
 
 def commands(page):
@@ -29,7 +28,7 @@ def commands(page):
 
 def test_the_readmes_suite_fails_as_printed(cli):
     readme = ROOT / "README.md"
-    Path("tools.yaml").write_text((ROOT / "src/callsheet/bundled/demo/tools.json").read_text())
+    Path("tools.yaml").write_text(SAMPLE_TOOLS)
     Path("suite.yaml").write_text(blocks(readme, "yaml")[0])
     finished = cli("run", "suite.yaml", "--target", "sample")
     assert finished.out.startswith(blocks(readme, "text")[0])
@@ -57,6 +56,54 @@ def test_every_config_shown_is_valid_toml_with_known_sections():
     configs = [tomllib.loads(text) for page in PAGES for text in blocks(page, "toml")]
     assert configs
     assert {section for config in configs for section in config} <= set(SECTIONS)
+
+
+def yaml_blocks():
+    """Each YAML block of the manual, with its top-level keys. Only Docker's own file is left out."""
+    for page in PAGES:
+        for number, text in enumerate(blocks(page, "yaml"), 1):
+            keys = set(re.findall(r"^(\w+):", text, re.MULTILINE))
+            if keys != {"services"}:
+                yield pytest.param(text, keys, id=f"{page.name}-{number}")
+
+
+def as_whole_suite(text, keys):
+    """Some blocks show only the keys at the top of a suite, or only those of a case."""
+    if "cases" in keys or not keys:
+        return text
+    if keys & {"given", "state"}:
+        return "- utterance: hello\n" + textwrap.indent(text, "  ")
+    return text + "cases: [{utterance: hello, tool: null}]\n"
+
+
+@pytest.mark.parametrize(("text", "keys"), list(yaml_blocks()))
+def test_every_yaml_block_loads(cli, text, keys):
+    if "responses" in keys:
+        Path("canned.yaml").write_text(text)
+        assert read_script(Path("canned.yaml")).responses
+        return
+    for name in ("tools.yaml", "tools.json"):
+        Path(name).write_text(SAMPLE_TOOLS)
+    for recording in map(Path, re.findall(r"audio: (\S+)", text)):
+        recording.parent.mkdir(exist_ok=True)
+        recording.touch()
+    Path("suite.yaml").write_text(as_whole_suite(text, keys))
+    listed = cli("run", "suite.yaml", "-l")
+    assert listed.code == 0, listed.text
+
+
+def test_the_table_shown_passes_on_the_sample(cli, sample_url):
+    Path("tools.json").write_text(SAMPLE_TOOLS)
+    Path("suite.csv").write_text(*blocks(ROOT / "docs/suites.md", "csv"))
+    finished = cli("run", "suite.csv", "--tools", "tools.json", "--target", f"openai:{sample_url}/v1")
+    assert finished.code == 0, finished.text
+    assert "2 passed" in finished.out
+
+
+@pytest.mark.parametrize(("page", "names"), [("suites.md", CASE_KEYS | SUITE_KEYS), ("matchers.md", KINDS)])
+def test_the_reference_names_every_key_and_matcher(page, names):
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    assert [name for name in names if f"`{name}`" not in text] == []
 
 
 def anchors(page):

@@ -3,24 +3,24 @@
 import re
 import shlex
 import shutil
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs/python.md").read_text("utf-8"), re.S | re.M)
-FILES = {name[1]: code for _, code in BLOCKS if (name := re.match(r"# (\S+)\n", code))}
+from tests.docs import pages
+
+PAGE = pages.ROOT / "docs/python.md"
+FILES = {name[1]: code for code in pages.blocks(PAGE) if (name := re.match(r"# (\S+)\n", code))}
 
 
 def blocks(language):
-    found = [code for kind, code in BLOCKS if kind == language and code not in FILES.values()]
+    found = [code for code in pages.blocks(PAGE, language) if code not in FILES.values()]
     assert found
     return found
 
 
 @pytest.fixture(autouse=True)
 def _project(pytester):
-    shutil.copytree(ROOT / "examples/pytest", pytester.path, dirs_exist_ok=True)
+    shutil.copytree(pages.ROOT / "examples/pytest", pytester.path, dirs_exist_ok=True)
     for name, code in FILES.items():
         (pytester.path / name).write_text(code, encoding="utf-8")
 

@@ -16,7 +16,7 @@ COMMANDS = {
     "report": "Show, convert or merge saved results",
     "compare": "Tell regressions from noise between two runs",
     "audit": "Find the faults that a suite would miss",
-    "sample": "Serve the sample assistant or its gateway",
+    "sample": "Serve the sample assistant, or its gateway, speech or stack",
     "atom": "Check, run and search single-file tools",
     "nexus": "Keep the credentials that atoms use",
     "probe": "Drive a chat gateway and judge its frames",

@@ -59,7 +59,9 @@ class Filters:
 @dataclass(frozen=True, kw_only=True)
 class Running:
     jobs: Annotated[
-        int | None, POSITIVE, _flag("Cases at once: 4, or 1 for speech and shared state.", "--jobs", "-j")
+        int | None,
+        POSITIVE,
+        _flag("Cases at once: 4, or 1 for speech, hooks or shared state.", "--jobs", "-j"),
     ] = None
     timeout: Annotated[float, POSITIVE, _flag("Seconds for each turn; 60 by default.")] = DEFAULT_TIMEOUT
     budget: Annotated[float | None, POSITIVE, _flag("Fail a turn that takes more seconds than this.")] = None

@@ -43,7 +43,7 @@ app = _WithRunnerArgs(_parser)
 @_parser.default
 def run(
     *services: Annotated[str, Parameter(help="Names from [services] in callsheet.toml.")],
-    every: Annotated[bool, Parameter(name="--all", help="Test every service that has a path.")] = False,
+    every: Annotated[bool, Parameter(name="--all", help="Every service with a path or a test.")] = False,
     coverage: Annotated[bool, Parameter(help="Measure coverage, and fail under min_coverage.")] = False,
     hermetic: Annotated[bool, Parameter(help="Run with an empty HOME and no credentials.")] = False,
     red_green: Annotated[
