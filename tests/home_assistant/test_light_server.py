@@ -111,3 +111,12 @@ def test_a_spoken_run_that_only_matches_has_no_reply_to_speak(cli, serve):
     speech = ScriptedSpeech(serve)
     ran = run_suite(cli, TURN_ON % "", *LightServer(serve).flags, "--full", *speech.flags)
     assert (ran.verdict, [each["input"] for each in speech.spoken]) == ("pass", ["turn on the lamp"])
+
+
+@pytest.mark.parametrize(
+    "expected", ["tool: HassTurnOff", "tool: null", "tool: HassTurnOn, args: {name: Fan}"]
+)
+def test_advice_leaves_out_the_schemas_that_were_never_sent(cli, serve, expected):
+    ran = run_suite(cli, f"- {{utterance: lamp, {expected}}}", *LightServer(serve).flags)
+    advice = [each["suggestion"] for each in ran.results["analysis"]["recommendations"]]
+    assert {"itself" in each for each in advice} == {True}

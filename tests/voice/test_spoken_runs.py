@@ -235,3 +235,9 @@ def test_an_engine_s_key_reaches_no_output(run, speech, monkeypatch):
     finished, _ = run([TIMER], "--full", *speech.flags)
     assert finished.code == 3
     assert "sk-very-secret" not in finished.text + Path("out.json").read_text()
+
+
+def test_a_replay_does_not_pass_a_text_run_for_a_spoken_one(run, cli):
+    assert run([TIMER])[0].code == 0
+    for flags in (["--full"], ["--save-audio", "kept"]):
+        assert cli("run", "suite.yaml", "--replay", "out.json", *flags).code == 2

@@ -9,7 +9,7 @@ from msgspec import Struct
 from callsheet.analysis.routing import Routing, command_of, utterance_at_fault
 from callsheet.analysis.tally import grouped
 from callsheet.checks.calls import NO_CALL
-from callsheet.model.results import Result
+from callsheet.model.results import ConversationDetail, Result
 from callsheet.support.text import counted, excerpt
 
 LOW_PASS_RATE = 70
@@ -27,6 +27,9 @@ _REMEDIES = {
     "speech": "The words were there but the audio was not: check the speech engine.",
     "latency": "Look at the slowest stage first; a shorter prompt or fewer tools usually speeds routing up.",
 }
+# For a target that is not sent the suite's tools, whose descriptions and schemas then change nothing.
+_OWN_ROUTING = "The assistant routes by itself: change its own sentences, device names or prompt."
+_OWN_ARGUMENTS = "look at how the assistant itself reads it."
 _SERVER_FAULTS = {
     "call-in-text": "The server left calls unparsed: check its chat template and tool-call parser.",
     "malformed-arguments": "Raise the token limit, or have the server constrain calls to the schema.",
@@ -56,7 +59,9 @@ def _weak_tools(failures: Sequence[Result], routing: Routing) -> Iterator[Recomm
                 f"{name} passes {tally.passed} of {tally.judged}, failing most in {layer}: {_quoted(failed)}"
             )
             remedy = _REMEDIES.get(str(layer), "Start with the first of its failures.")
-            if layer == "routing" and name == NO_CALL:
+            if layer == "routing" and not _were_offered_tools(failed):
+                remedy = _OWN_ROUTING
+            elif layer == "routing" and name == NO_CALL:
                 remedy = "Say in the system prompt that small talk needs no tool."
             elif layer == "arguments":
                 remedy = _argument_remedy(name, failed)
@@ -79,6 +84,8 @@ def _confusions(routing: Routing) -> Iterator[Recommendation]:
         else:
             issue = f"{expected} was taken for {actual}, {times}"
             remedy = f"Add these to the examples of {expected}, and rule them out in those of {actual}."
+        if not _were_offered_tools(results):
+            remedy = _OWN_ROUTING
         yield Recommendation("MEDIUM", actual if expected == NO_CALL else expected, issue, remedy)
 
 
@@ -95,10 +102,15 @@ def _argument_remedy(tool: str, results: Sequence[Result]) -> str:
         return _SERVER_FAULTS["malformed-arguments"]
     worst = Counter(finding.argument for finding in faults).most_common(1)[0][0]
     example = next(finding for finding in faults if finding.argument == worst)
-    return (
-        f"`{worst}` is most often wrong (expected {example.expected}, got {example.actual}): "
-        f"give its unit and format in the schema of {tool}, with an example."
-    )
+    remedy = f"give its unit and format in the schema of {tool}, with an example."
+    if not _were_offered_tools(results):
+        remedy = _OWN_ARGUMENTS
+    return f"`{worst}` is most often wrong (expected {example.expected}, got {example.actual}): {remedy}"
+
+
+def _were_offered_tools(results: Sequence[Result]) -> bool:
+    details = (each.detail for each in results if isinstance(each.detail, ConversationDetail))
+    return any(attempt.transcript.offered_tools for detail in details for attempt in detail.attempts)
 
 
 def _other_causes(failures: Sequence[Result], said: Sequence[Recommendation]) -> Iterator[Recommendation]:

@@ -22,6 +22,12 @@ def replay_file(path: Path, request: Request, loaded: Loaded, rerun: tuple[str, 
         )
     if request.options.repeat:
         raise UsageError("--repeat means nothing with --replay", hint="every saved attempt is judged")
+    speech = request.options.speech
+    if speech.full and not saved.provenance.spoken:
+        message = "these are the results of a text run, so --full has no speech to judge"
+        raise UsageError(message, where=Location(str(path)), hint="run with --full, without --replay")
+    if speech.save_audio:
+        raise UsageError("--replay makes no audio for --save-audio to keep")
     keys = [*(result.key for result in saved.results), *saved.pending]
     sides = list(dict.fromkeys((key.target, key.condition) for key in keys))
     if not sides:
