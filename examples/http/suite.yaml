@@ -1,4 +1,4 @@
-context: {customer: Sam}
+context: {customer: customer-7}
 hooks: python:shop_hooks
 cases:
   - utterance: where is order 1001

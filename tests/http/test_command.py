@@ -11,7 +11,7 @@ TARGET = """
 [targets.shop]
 kind = "http"
 url = "{url}/chat"
-body = {{ text = "{{utterance}}", user = "Sam" }}
+body = {{ text = "{{utterance}}", user = "customer-7" }}
 reply = "data.answer"
 """
 
