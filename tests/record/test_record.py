@@ -151,9 +151,10 @@ def test_errors_are_named_and_the_rest_is_kept(record, model):
         assert f'# Not recorded: "{words}"' in record.text
 
 
-def test_ctrl_c_keeps_what_was_answered(record, model):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_keeps_what_was_answered(record, model, stop):
     async def interrupt(body):
-        os.kill(os.getpid(), signal.SIGINT)
+        os.kill(os.getpid(), stop)
         await asyncio.sleep(30)
 
     cases = record(model("Hi.", lambda body: interrupt(body), "Hi.").target, ["a", "b"], "-j", 1, code=130)

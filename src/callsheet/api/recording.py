@@ -24,6 +24,7 @@ from callsheet.suites.toolsets import NO_TOOLS, Toolsets
 from callsheet.suites.utterances import read_utterances
 from callsheet.support.config import Config
 from callsheet.support.files import write_text
+from callsheet.support.signals import cancel_on_sigterm
 from callsheet.targets.registry import ChosenTarget, TargetFlags, choose_targets
 
 
@@ -107,13 +108,14 @@ def _ask(plan: Plan, config: Config, keep: Callable[[Result], None]) -> bool:
     """Returns whether Ctrl-C cut it short. The last run's journal and outcomes are left alone."""
 
     async def ask() -> None:
+        cancel_on_sigterm()
         cases = [each.case for each in plan.cases]
         async with open_setting(plan.targets[0], cases, plan.options, config) as setting:
             await run_jobs(setting, plan.jobs(), keep)
 
     try:
         asyncio.run(ask())
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, asyncio.CancelledError):
         return True
     return False
 

@@ -13,6 +13,7 @@ from callsheet.model.results import ConversationDetail, Key, Policy, Provenance,
 from callsheet.store.entries import Entry, entry_of
 from callsheet.support.files import MEGABYTE, read_bytes, replacing
 from callsheet.support.secrets import scrubbed
+from callsheet.support.versions import newer_format
 
 FORMAT_VERSION = 1
 MAX_RESULTS_BYTES = 2000 * MEGABYTE
@@ -104,5 +105,4 @@ def check_format(version: int | None, where: Location) -> None:
         message = "this is not a results file: it has no format_version"
         raise UsageError(message, where=where, hint="give a file that -o wrote")
     if version > FORMAT_VERSION:
-        message = f"this file is from a newer format ({version}); this release reads up to {FORMAT_VERSION}"
-        raise UsageError(message, where=where, hint="upgrade callsheet")
+        raise newer_format(version, FORMAT_VERSION, where)
