@@ -46,18 +46,20 @@ def in_turns(rounds: int, **contenders) -> dict[str, Cost]:
     }
 
 
-def install(folder: Path) -> tuple[Path, float]:
+def install(folder: Path) -> tuple[Path, list[float]]:
     """The new environment's programs, and the megabytes that the install added to it."""
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     (packages,) = folder.glob("lib/*/site-packages")
-    before = disk_use(packages)
+    before = sizes(packages)
     pip = [folder / "bin/python", "-m", "pip", "install", "-q", "-c", ROOT / "requirements-dev.txt", ROOT]
     subprocess.run(pip, check=True)
-    return folder / "bin", (disk_use(packages) - before) / 1e6
+    return folder / "bin", [(now - then) / 1e6 for now, then in zip(sizes(packages), before, strict=True)]
 
 
-def disk_use(folder: Path) -> int:
-    return sum(path.stat().st_blocks * 512 for path in folder.rglob("*"))
+def sizes(folder: Path) -> tuple[int, int]:
+    """Bytes in files, and in the disk blocks that hold them."""
+    found = [path.stat() for path in folder.rglob("*")]
+    return sum(each.st_size for each in found), sum(each.st_blocks * 512 for each in found)
 
 
 def row(name: str, figure: str, goal: str = "") -> None:
@@ -111,7 +113,7 @@ def report(url: str, work: Path, rounds: int) -> None:
             f"{(reported - DELAY_SECONDS) * 1000:+.1f} ms",
             "5 ms",
         )
-    row("Core install, on disk", f"{installed:.0f} MB", "60 MB")
+    row("Core install", "{:.1f} MB of files, {:.1f} MB of disk blocks".format(*installed), "60 MB")
 
 
 def main() -> None:

@@ -45,7 +45,10 @@ def rate_over_cases(cases: Sequence[tuple[int, int]]) -> Rate | None:
 
 def pass_rate(results: Iterable[Result]) -> Rate | None:
     """A case that ran on several targets or under several conditions is still one case."""
-    by_case = _by_case(results).values()
+    judged = [each for each in results if each.outcome != "skip"]
+    if len({(each.key.target, each.key.condition) for each in judged}) == 1:
+        return rate_over_cases([(1, 1) if each.outcome == "pass" else (0, 1) for each in judged])
+    by_case = _by_case(judged).values()
     return rate_over_cases([(sum(each.outcome == "pass" for each in same), len(same)) for same in by_case])
 
 

@@ -52,16 +52,15 @@ def summarize(results: tuple[Result, ...]) -> Summary:
 def _summarize(results: Sequence[Result]) -> Summary:
     overall, sides = figures_of(results), by_side(results)
     layers = Counter(result.layer for result in results)
-    talks = [(result, result.detail) for result in results if isinstance(result.detail, ConversationDetail)]
-    slow = [result for result, _ in talks if (result.seconds or 0) > SLOW_SECONDS]
+    slow = [result for result, _ in _talks(results) if (result.seconds or 0) > SLOW_SECONDS]
     return Summary(
         overall=overall,
         sides={side: figures_of(each) if len(sides) > 1 else overall for side, each in sides.items()},
         layers={layer: layers[layer] for layer in LAYER_ORDER if layer in layers},
-        depths=dict(Counter(str(detail.case.until) for _, detail in talks if detail.attempts)),
+        depths=dict(Counter(str(detail.case.until) for _, detail in _talks(results) if detail.attempts)),
         warnings=sum(len(result.warnings) for result in results if result.findings),
         slow=sorted(slow, key=lambda result: -(result.seconds or 0)),
-        flaky=[result for result, detail in talks if detail.is_flaky],
+        flaky=[result for result, detail in _talks(results) if detail.is_flaky],
         lead=lead_among(results) if len(sides) > 1 else None,
     )
 
@@ -92,11 +91,14 @@ def figures_of(results: Sequence[Result]) -> Figures:
     )
 
 
+def _talks(results: Iterable[Result]) -> Iterator[tuple[Result, ConversationDetail]]:
+    return ((each, each.detail) for each in results if isinstance(each.detail, ConversationDetail))
+
+
 def _turns_of(results: Iterable[Result]) -> Iterator[TurnRecord]:
-    for result in results:
-        if isinstance(result.detail, ConversationDetail):
-            for attempt in result.detail.attempts:
-                yield from attempt.transcript.turns
+    for _, detail in _talks(results):
+        for attempt in detail.attempts:
+            yield from attempt.transcript.turns
 
 
 def _total(counts: Iterable[int | None]) -> int | None:

@@ -51,6 +51,8 @@ class Ledger:
         self.on_result(result)
 
     def missing_jobs(self, target: str) -> list[Job]:
+        if not self.results:
+            return self._plan.jobs()
         return [
             job
             for job in self._plan.jobs()
@@ -75,12 +77,17 @@ class Ledger:
         return run
 
     def run(self, *, finished: bool) -> Run:
-        found = [(key, self.results.get(key)) for key in self._plan.keys()]  # noqa: SIM118
+        results, pending = [], []
+        for key in self._plan.keys():  # noqa: SIM118
+            if result := self.results.get(key):
+                results.append(result)
+            else:
+                pending.append(key)
         seconds = round(perf_counter() - self._started, 3)
         return Run(
             kind="run",
-            results=tuple(result for _, result in found if result),
-            pending=tuple(key for key, result in found if result is None),
+            results=tuple(results),
+            pending=tuple(pending),
             finished=finished,
             policy=self._plan.options.policy,
             provenance=replace(self._provenance, seconds=seconds, engines=self._engines),

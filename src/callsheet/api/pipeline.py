@@ -40,14 +40,15 @@ def run_request(request: Request, handling: Handling, config: Config) -> Run:
     loaded = load(request, config)
     if handling.replay:
         return _replay(handling.replay, request, loaded, handling, config)
-    planned = plan(request, loaded, config)
+    planned, inputs = plan(request, loaded, config), loaded.files
+    del loaded  # The plan has its own copy of each case.
     venue: execution.Venue = nullcontext(execution.run_here)
     if handling.dask:
         from callsheet.api.cluster import check_can_spread, on_cluster
 
         check_can_spread(planned, config)
         venue = on_cluster(handling.dask)
-    return run_plan(planned, loaded.files, handling, config, partial(execution.execute, venue=venue))
+    return run_plan(planned, inputs, handling, config, partial(execution.execute, venue=venue))
 
 
 def run_plan(

@@ -58,7 +58,7 @@ class Briefing(Struct, frozen=True, omit_defaults=True):
 NO_BRIEFING = Briefing()
 
 
-class ExpectedCall(Struct, frozen=True, omit_defaults=True):
+class ExpectedCall(Struct, frozen=True, gc=False, omit_defaults=True):
     tool: str
     args: dict[str, Matcher] = {}
     result: Any = UNSET
@@ -72,7 +72,7 @@ class ExpectedCall(Struct, frozen=True, omit_defaults=True):
         return self.result is not UNSET or self.error is not None
 
 
-class Expectation(Struct, frozen=True, omit_defaults=True):
+class Expectation(Struct, frozen=True, gc=False, omit_defaults=True):
     """What one turn should bring."""
 
     calls: tuple[ExpectedCall, ...] | None = None  # None names no calls; () is `tool: null`.
@@ -117,14 +117,14 @@ class Expectation(Struct, frozen=True, omit_defaults=True):
         )
 
 
-class Turn(Struct, frozen=True, omit_defaults=True):
+class Turn(Struct, frozen=True, gc=False, omit_defaults=True):
     expect: Expectation
     utterance: str | None = None
     audio: str | None = None  # A recording's path, absolute or from the working folder.
     line: int | None = None
 
 
-class Case(Struct, frozen=True, omit_defaults=True):
+class Case(Struct, frozen=True, gc=False, omit_defaults=True):
     """One conversation, with its suite's defaults already filled in."""
 
     suite: str  # The file, with forward slashes, relative to the project's folder where it lies within it.

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 
-class Call(Struct, frozen=True, omit_defaults=True, tag="call"):
+class Call(Struct, frozen=True, gc=False, omit_defaults=True, tag="call"):
     id: str
     name: str
     arguments: str  # Raw, because text that is not JSON is a finding.
@@ -34,7 +34,7 @@ def raw_arguments(arguments: object) -> str:
     return "{}" if arguments is None else msgspec.json.encode(arguments, enc_hook=str).decode()
 
 
-class ToolResult(Struct, frozen=True, omit_defaults=True, tag="tool_result"):
+class ToolResult(Struct, frozen=True, gc=False, omit_defaults=True, tag="tool_result"):
     call_id: str
     name: str
     output: Any = None
@@ -44,7 +44,7 @@ class ToolResult(Struct, frozen=True, omit_defaults=True, tag="tool_result"):
     at: float = 0.0
 
 
-class Text(Struct, frozen=True, omit_defaults=True, tag="text"):
+class Text(Struct, frozen=True, gc=False, omit_defaults=True, tag="text"):
     """One whole message, never a streamed fragment."""
 
     text: str
@@ -52,13 +52,13 @@ class Text(Struct, frozen=True, omit_defaults=True, tag="text"):
     at: float = 0.0
 
 
-class Reasoning(Struct, frozen=True, omit_defaults=True, tag="reasoning"):
+class Reasoning(Struct, frozen=True, gc=False, omit_defaults=True, tag="reasoning"):
     text: str
     round: int = 0
     at: float = 0.0
 
 
-class Question(Struct, frozen=True, omit_defaults=True, tag="question"):
+class Question(Struct, frozen=True, gc=False, omit_defaults=True, tag="question"):
     """The target's own signal that it waits for an answer."""
 
     text: str
@@ -72,7 +72,7 @@ StopReason: TypeAlias = Literal[
 ]
 
 
-class Stop(Struct, frozen=True, omit_defaults=True, tag="stop"):
+class Stop(Struct, frozen=True, gc=False, omit_defaults=True, tag="stop"):
     """Ends each response.
 
     "not_handled" means that the assistant says it tried and failed; "lost_calls", that the server says there

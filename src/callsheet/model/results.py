@@ -15,21 +15,21 @@ from callsheet.model.transcript import Transcript
 RunKind: TypeAlias = Literal["run", "atom", "e2e", "test", "lane"]
 
 
-class Key(Struct, frozen=True, array_like=True):
+class Key(Struct, frozen=True, gc=False, array_like=True):
     suite: str
     id: str
     target: str = ""
     condition: str = ""  # The voice and noise of a spoken run.
 
 
-class Attempt(Struct, frozen=True, omit_defaults=True):
+class Attempt(Struct, frozen=True, gc=False, omit_defaults=True):
     outcome: Outcome
     transcript: Transcript
     findings: tuple[Finding, ...] = ()
     as_text: Transcript | None = None  # The second try of a spoken case that failed.
 
 
-class ConversationDetail(Struct, frozen=True, omit_defaults=True, tag="conversation"):
+class ConversationDetail(Struct, frozen=True, gc=False, omit_defaults=True, tag="conversation"):
     case: Case
     sent_hash: str  # Of all that the case sends, so that a transcript is never reused for another question.
     attempts: tuple[Attempt, ...] = ()
@@ -50,7 +50,7 @@ class ConversationDetail(Struct, frozen=True, omit_defaults=True, tag="conversat
 Detail: TypeAlias = ConversationDetail | AtomDetail | ScenarioDetail | ProcessDetail
 
 
-class Result(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Result(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     key: Key
     number: int  # From 0, in the whole list before any filter: what `-t` takes.
     outcome: Outcome

@@ -25,7 +25,7 @@ def without_reasoning(text: str) -> str:
     return (_REASONING.sub("", text) if "<" in text or "[" in text else text).strip()
 
 
-class Clock(Struct, frozen=True):
+class Clock(Struct, frozen=True, gc=False):
     now: datetime  # Always aware.
     timezone: str  # An IANA name.
 
@@ -63,7 +63,7 @@ class Outage(Struct, frozen=True, omit_defaults=True):
     hint: str | None = None
 
 
-class TurnRecord(Struct, frozen=True, omit_defaults=True):
+class TurnRecord(Struct, frozen=True, gc=False, omit_defaults=True):
     sent: str
     events: tuple[Event, ...] = ()
     seconds: float = 0.0  # From the end of the utterance to the reply, or to its first audio.
@@ -108,7 +108,7 @@ class TurnRecord(Struct, frozen=True, omit_defaults=True):
         return words if words and _VISIBLE.search(words) else ""
 
 
-class Transcript(Struct, frozen=True, omit_defaults=True):
+class Transcript(Struct, frozen=True, gc=False, omit_defaults=True):
     conversation_id: str
     clock: Clock
     turns: tuple[TurnRecord, ...]

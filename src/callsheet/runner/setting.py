@@ -2,7 +2,7 @@
 
 import asyncio
 import importlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
@@ -84,7 +84,7 @@ async def open_setting(
             except UsageError as error:
                 error.where = error.where or Location(case.suite)
                 raise
-        _load_validators([setting.with_tools(case) for case in cases])
+        _load_validators(map(setting.with_tools, cases))
         if options.judge:
             (judge,) = choose_targets([options.judge], config)
             setting.judge_name, judge_target = judge.description, judge.create(config)
@@ -130,7 +130,7 @@ def _rig(
     return open_rig(replace(speech, tts=tts, stt=stt), config, cases, setting.options.timeout)
 
 
-def _load_validators(cases: Sequence[Case]) -> None:
+def _load_validators(cases: Iterable[Case]) -> None:
     """Now, because an import in mid-run would stall the clocks of the turns in flight."""
     if tools := next((case.briefing.tools for case in cases if case.briefing.tools), None):
         validator_for(tools[0])
