@@ -37,20 +37,29 @@ def validator_for(tool: Tool) -> Validate:
     return _validator(msgspec.json.encode(tool.parameters))
 
 
+def load_jsonschema() -> None:
+    _full_validator(b"{}")
+
+
 @lru_cache(maxsize=4096)
-def _validator(encoded_schema: bytes) -> Validate:
+def _full_validator(encoded_schema: bytes) -> Any:
     from jsonschema import Draft202012Validator, validators
     from referencing import Registry
 
     schema = msgspec.json.decode(encoded_schema)
     # With no registry of its own, it would fetch a remote `$ref`.
-    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    return validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+
+
+@lru_cache(maxsize=4096)
+def _validator(encoded_schema: bytes) -> Validate:
+    schema = msgspec.json.decode(encoded_schema)
 
     def validate(args: dict[str, Any]) -> str | None:
         try:
             if _plainly_fits(args, schema):
                 return None
-            error = next(validator.iter_errors(args), None)
+            error = next(_full_validator(encoded_schema).iter_errors(args), None)
         except Exception as problem:  # A faulty schema can fail in any way at all.
             return f"the schema cannot be applied: {excerpt(str(problem), 120)}"
         if error is None:

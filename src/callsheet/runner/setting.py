@@ -2,14 +2,14 @@
 
 import asyncio
 import importlib
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
-from callsheet.checks.schemas import validator_for
+from callsheet.checks.schemas import load_jsonschema
 from callsheet.model.case import Briefing, Case
 from callsheet.model.errors import Location, OutageError, UnreachableError, UsageError
 from callsheet.runner.hooks import NO_HOOKS, Hooks, load_hooks
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from callsheet.voice.rig import Rig
 
 _Opened = TypeVar("_Opened")
+# An import in mid-run stalls the clocks of the turns in flight, which only a short run would notice.
+_LONG_RUN = 2000
 _LEAST_SECONDS_TO_OPEN = 30.0  # A short --timeout is about turns, not about starting a server.
 
 
@@ -84,7 +86,8 @@ async def open_setting(
             except UsageError as error:
                 error.where = error.where or Location(case.suite)
                 raise
-        _load_validators(map(setting.with_tools, cases))
+        if len(cases) < _LONG_RUN and any(setting.with_tools(case).briefing.tools for case in cases):
+            load_jsonschema()
         if options.judge:
             (judge,) = choose_targets([options.judge], config)
             setting.judge_name, judge_target = judge.description, judge.create(config)
@@ -128,9 +131,3 @@ def _rig(
     speech, default = setting.options.speech, setting.target.default_speech_engine
     tts, stt = speech.tts or chosen.settings.tts or default, speech.stt or chosen.settings.stt or default
     return open_rig(replace(speech, tts=tts, stt=stt), config, cases, setting.options.timeout)
-
-
-def _load_validators(cases: Iterable[Case]) -> None:
-    """Now, because an import in mid-run would stall the clocks of the turns in flight."""
-    if tools := next((case.briefing.tools for case in cases if case.briefing.tools), None):
-        validator_for(tools[0])
