@@ -1,0 +1,1 @@
+PROVIDER_META = {"notes": {"auth_type": "api_key", "status": "candidate", "category": "productivity"}}

@@ -1,0 +1,4 @@
+- {id: first, utterance: set a timer for five minutes, tool: set_timer, args: {seconds: 300}}
+- {id: second, utterance: unlock the door, tool: set_timer}
+- {id: third, utterance: how are you, tool: null}
+- {id: fourth, utterance: switch a lamp on, asks: true}

@@ -1,0 +1,4 @@
+def toggle(power):
+    if power == "on":
+        return "off"
+    return "on"
