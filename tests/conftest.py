@@ -1,9 +1,12 @@
 import asyncio
 import os
+import signal
 import socket
 import sys
 import textwrap
 import threading
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +36,14 @@ class Finished:
 def _no_real_credentials():
     for name in [name for name in os.environ if name.startswith(CREDENTIAL_PREFIXES)]:
         del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def _signals_as_in_a_terminal():
+    """A background job inherits SIGINT as ignored, and `nohup` SIGHUP. So would our own children."""
+    for number, handler in {signal.SIGINT: signal.default_int_handler, signal.SIGHUP: signal.SIG_DFL}.items():
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, handler)
 
 
 @pytest.fixture(autouse=True)
@@ -75,6 +86,28 @@ def serve():
     loop.call_soon_threadsafe(loop.stop)
     thread.join()
     loop.close()
+
+
+@pytest.fixture
+def fast_forward(monkeypatch):
+    """`fast_forward(600)` puts the clock of every event loop ahead, from any thread.
+
+    A test can then set a long time limit and have it run out at the step that hangs, and at no other.
+    """
+    loops, skipped = set(), []
+
+    def now(loop):
+        loops.add(loop)
+        return time.monotonic() + sum(skipped)
+
+    def skip(seconds):
+        skipped.append(seconds)
+        for loop in loops.copy():
+            with suppress(RuntimeError):  # It has closed.
+                loop.call_soon_threadsafe(lambda: None)  # Wakes it to look at its timers.
+
+    monkeypatch.setattr(asyncio.BaseEventLoop, "time", now)
+    return skip
 
 
 @pytest.fixture

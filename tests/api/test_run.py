@@ -104,7 +104,6 @@ def test_secrets_are_in_neither_the_run_nor_an_error(model, monkeypatch):
 def test_ctrl_c_is_saved_and_then_raised():
     script = """
         import asyncio, os, signal, callsheet
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         async def respond(messages):
             if messages[-1]["content"] == "two":
                 os.kill(os.getpid(), signal.SIGINT)

@@ -55,11 +55,7 @@ def start_and_wait_for_job(url, data):
     quicker = original.replace("callsheet sample gateway", f"{sys.executable} -m callsheet_sample.gateway")
     config.write_text(quicker.replace("{when}", "1h"))
     command = [sys.executable, "-m", "callsheet", "e2e", "--url", url, "--token", TOKEN, "-o", "out.json"]
-    process = subprocess.Popen(
-        command,
-        stdout=subprocess.DEVNULL,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
-    )
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     while not any(name.startswith("e2e-schedule") for name in stored(data, "jobs")):
         assert process.poll() is None
         time.sleep(0.05)

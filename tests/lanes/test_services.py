@@ -147,9 +147,9 @@ def test_without_a_stop_command_returning_is_dying(project):
 def test_an_interrupt_stops_everything_and_leaves_an_incomplete_run(project, number):
     lane = 'run = "echo $$ > run.pid; sleep 60"'
     project.write("callsheet.toml", one_service('stop = "touch stopped"', lane))
-    # A background job inherits an ignored SIGINT, which a terminal's command does not.
-    program = "import signal as s, callsheet.cli as c; s.signal(2, s.default_int_handler); exit(c.main())"
-    with subprocess.Popen([sys.executable, "-c", program, "lane", "run", "it", "-o", "results.json"]) as lane:
+    with subprocess.Popen(
+        [sys.executable, "-m", "callsheet", "lane", "run", "it", "-o", "results.json"]
+    ) as lane:
         pids = [pid_in(project.folder / name) for name in ("a.pid", "run.pid")]
         lane.send_signal(number)
     assert lane.returncode == 130

@@ -228,7 +228,6 @@ def test_ctrl_c_cleans_up_the_case_and_closes_the_target(pytester, write):
         """,
         "app.py",
     )
-    write("import signal; signal.signal(signal.SIGINT, signal.default_int_handler)", "conftest.py")
     write("hooks: python:app\ncases: [{utterance: a, reply: b}]")
     ran = pytester.runpytest_subprocess(
         "--disable-plugin-autoload", "-pcallsheet.pytest_plugin", "--callsheet-target=python:app:respond"

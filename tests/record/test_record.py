@@ -136,15 +136,17 @@ def test_an_argument_that_the_schema_lacks_becomes_a_remark(record, model):
     assert "Fixed date in x" in record.text
 
 
-def test_errors_are_named_and_the_rest_is_kept(record, model):
+def test_errors_are_named_and_the_rest_is_kept(record, model, fast_forward):
     async def answer(body):
         said = last_said(body)
-        await asyncio.sleep(30 if said == "slow" else 0)
+        if said == "slow":
+            fast_forward(600)
+            await asyncio.Event().wait()
         return {"down": web.Response(status=400), "cut": call("t", '{"a'), "odd": call("u")}.get(said, "Hi.")
 
     Path("tools.yaml").write_text(tools_yaml("t"))
     lines = ["down", "fine", "cut", "slow", "odd"]
-    cases = record(model(answer).target, lines, "--timeout", 2, "--tools", "tools.yaml", code=3)
+    cases = record(model(answer).target, lines, "-j", 1, "--timeout", 600, "--tools", "tools.yaml", code=3)
     assert [each["utterance"] for each in cases] == ["fine"]
     for line, words in ((1, "down"), (3, "cut"), (4, "slow"), (5, "odd")):
         assert f'said.txt:{line}  "{words}"' in record.finished.out

@@ -39,11 +39,13 @@ def test_the_judge_sees_the_transcript_as_data_and_its_reason_is_kept(cli, model
     assert "it gives orders" in ran.entries[0]["failure_reason"]
 
 
-def test_a_judge_that_hangs_is_an_error(cli, model):
-    judge = model(lambda _: asyncio.sleep(60)).target
-    ran = run_suite(
-        cli, SUITE, "--target", model(call("lamp"), "Lit.").target, "--judge", judge, "--timeout", "1"
-    )
+def test_a_judge_that_hangs_is_an_error(cli, model, fast_forward):
+    async def hang(_):
+        fast_forward(600)
+        await asyncio.Event().wait()
+
+    target, judge = model(call("lamp"), "Lit.").target, model(hang).target
+    ran = run_suite(cli, SUITE, "--target", target, "--judge", judge, "--timeout", "600")
     assert ran.verdict == "error reply judge-failed"
 
 

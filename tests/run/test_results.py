@@ -138,9 +138,7 @@ def test_a_run_cut_short_keeps_its_results_reads_as_incomplete_and_resumes(cli, 
     flags = ["--target", server.target, "-j", "1", "--junit", "out.xml"]
     assert run_suite(cli, THREE, *flags).code == 0
     command = [sys.executable, "-m", "callsheet", "run", "suite.yaml", "-o", "out.json", *flags]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         assert hanging.wait(120)
         process.send_signal(stop)
         said = process.communicate()[0].decode()

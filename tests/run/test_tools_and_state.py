@@ -1,4 +1,6 @@
 import sys
+import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -6,7 +8,7 @@ from callsheet.runner import state
 from tests.scripted import call, run_suite
 
 WORLD = """
-import threading, time
+import threading
 from datetime import date
 from shutil import rmtree
 
@@ -18,7 +20,6 @@ def lamp(room):
     return {"since": date(2026, 1, 2), "by": object}
 
 def divide(a, b): return a / b
-def hang(): time.sleep(5)
 def refund(): log.append("refunded")
 def before(case): lamps.update({"den": "off"} | case.given); log.append(f"before {case.id}")
 def after(case): log.append(f"after {case.id}")
@@ -78,8 +79,13 @@ def test_a_forbidden_call_is_never_run(cli, model):
     assert (ran.verdict, sys.modules["world"].log) == ("fail routing forbidden-call", [])
 
 
-def test_a_tool_that_hangs_is_named(cli, model):
-    ran = run_suite(cli, suite("tool: hang"), "--target", model(call("hang")).target, "--timeout", "1")
+def test_a_tool_that_hangs_is_named(cli, model, module, monkeypatch, fast_forward):
+    control = SimpleNamespace(fast_forward=fast_forward, released=threading.Event())
+    monkeypatch.setitem(sys.modules, "control", control)
+    module("stuck", "import control\ndef hang(): control.fast_forward(600); control.released.wait()")
+    hanging = suite("tool: hang", "execute: python:stuck")
+    ran = run_suite(cli, hanging, "--target", model(call("hang")).target, "--timeout", "600")
+    control.released.set()
     assert ran.verdict == "error execution tool-server"
 
 

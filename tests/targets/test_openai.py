@@ -1,10 +1,12 @@
 import asyncio
 import json
+import time
 from pathlib import Path
 
 import pytest
 from aiohttp import web
 
+from callsheet import read_results
 from tests.scripted import call, completion, run_suite, sse, tools_yaml
 
 LAMP = "- {utterance: go, tool: lamp, args: {room: den}}"
@@ -99,11 +101,26 @@ def test_a_broken_server_passes_nothing_and_is_not_asked_twice(cli, model, respo
     assert said in ran.text
 
 
-@pytest.mark.parametrize("when", ["0.7", "Thu, 01 Jan 2026 00:00:00 GMT"])
-def test_retry_after_is_honoured_outside_the_time_limit_and_the_latency(cli, model, when):
+@pytest.mark.parametrize(("when", "wait"), [("100", 100), ("Thu, 01 Jan 2026 00:00:00 GMT", 0)])
+def test_retry_after_is_honoured_outside_the_time_limit_and_the_latency(
+    cli, model, monkeypatch, fast_forward, when, wait
+):
+    real_sleep, woke = asyncio.sleep, []
+
+    async def sleep(seconds):
+        if seconds != wait:
+            await real_sleep(seconds)
+            return
+        fast_forward(seconds)
+        await real_sleep(0.3)  # Real time, which would show in the latency.
+        woke.append(time.perf_counter())
+
+    monkeypatch.setattr(asyncio, "sleep", sleep)
     server = model(web.Response(status=429, headers={"Retry-After": when}), "Hi.")
-    ran = run_suite(cli, NO_CALL, "--target", server.target, "--timeout", "0.69", "--budget", "0.69")
+    ran = run_suite(cli, NO_CALL, "--target", server.target, "--timeout", "90")
+    since_waking = time.perf_counter() - woke[0]
     assert (ran.verdict, len(server.requests)) == ("pass", 2)
+    assert read_results("out.json").results[0].seconds < since_waking
 
 
 def test_retries_come_to_an_end(cli, model):

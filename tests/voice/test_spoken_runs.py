@@ -1,7 +1,7 @@
 """`callsheet run --full`, from the command line to the results file."""
 
+import asyncio
 import json
-import socket
 import time
 from pathlib import Path
 
@@ -99,13 +99,17 @@ def test_an_engine_that_cannot_speak_the_utterance_is_named_in_speech(run, speec
 
 
 @pytest.mark.parametrize(("flag", "layer"), [("--tts", "speech"), ("--stt", "hearing")])
-def test_only_the_engine_that_hangs_is_blamed(run, speech, flag, layer):
-    other = "--stt" if flag == "--tts" else "--tts"
-    with socket.create_server(("127.0.0.1", 0)) as never_answers:
-        hung = f"openai:http://127.0.0.1:{never_answers.getsockname()[1]}/v1"
-        _, (result,) = run([TIMER], "--full", flag, hung, other, speech.engine, "--timeout", "1.5")
+def test_only_the_engine_that_hangs_is_blamed(run, serve, speech, fast_forward, flag, layer):
+    async def hang(_):
+        fast_forward(600)
+        await asyncio.Event().wait()
+
+    app = web.Application()
+    app.router.add_route("*", "/{path:.*}", hang)
+    hung, other = f"openai:{serve(app)}/v1", "--stt" if flag == "--tts" else "--tts"
+    _, (result,) = run([TIMER], "--full", flag, hung, other, speech.engine, "--timeout", "600")
     assert (result.outcome, result.layer) == ("error", layer)
-    assert f"{hung} gave no answer within 1.5 s" in result.blamed.message
+    assert f"{hung} gave no answer within 600 s" in result.blamed.message
 
 
 def test_an_assistant_with_nothing_to_say_is_not_the_fault_of_either_engine(run, serve, speech):
