@@ -8,40 +8,38 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 
 from callsheet.api import execution
-from callsheet.api.ledger import Ledger
+from callsheet.api.recorder import RunRecorder
 from callsheet.runner.plan import Plan
 from callsheet.support.config import Config
 
 
-def execute_aside(plan: Plan, config: Config, ledger: Ledger) -> bool:
-    return _Aside(plan, config, ledger).execute()
+def execute_aside(plan: Plan, config: Config, recorder: RunRecorder) -> None:
+    return _Aside(plan, config, recorder).execute()
 
 
 class _Aside:
-    def __init__(self, plan: Plan, config: Config, ledger: Ledger) -> None:
-        self._plan, self._config, self._ledger = plan, config, ledger
-        self._outcome: Future[bool] = Future()
+    def __init__(self, plan: Plan, config: Config, recorder: RunRecorder) -> None:
+        self._plan, self._config, self._recorder = plan, config, recorder
+        self._outcome: Future[None] = Future()
         self._is_cancelled = False
         self._cancel: Callable[[], object] = lambda: None
 
-    def execute(self) -> bool:
-        """Returns whether Ctrl-C cut it short."""
+    def execute(self) -> None:
         threading.Thread(target=contextvars.copy_context().run, args=(self._run,), daemon=True).start()
         try:
             return self._outcome.result()
-        except BaseException as error:
+        except BaseException:
             self._is_cancelled = True
             with suppress(RuntimeError):  # Its loop has closed already.
                 self._cancel()
             with suppress(KeyboardInterrupt):  # A second Ctrl-C stops waiting for the target to close.
                 self._outcome.exception()
-            if isinstance(error, KeyboardInterrupt):
-                return True
             raise
 
     def _run(self) -> None:
         try:
-            self._outcome.set_result(execution.execute(self._plan, self._config, self._ledger, self._venue()))
+            execution.execute(self._plan, self._config, self._recorder, self._venue())
+            self._outcome.set_result(None)
         except BaseException as error:
             self._outcome.set_exception(error)
 

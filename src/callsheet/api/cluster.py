@@ -9,8 +9,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from callsheet.api.execution import Executor
-from callsheet.api.ledger import Ledger
+from callsheet.api.execution import Executor, note_engines
+from callsheet.api.recorder import RunRecorder
 from callsheet.model.errors import CallsheetError, UnreachableError, UsageError
 from callsheet.model.results import Result
 from callsheet.runner.options import RunOptions
@@ -61,7 +61,7 @@ async def on_cluster(address: str) -> AsyncIterator[Executor]:
         client = await _connect(address, stack)
 
         async def execute(
-            plan: Plan, chosen: ChosenTarget, jobs: list[Job], config: Config, ledger: Ledger
+            plan: Plan, chosen: ChosenTarget, jobs: list[Job], config: Config, recorder: RunRecorder
         ) -> None:
             size = min(
                 math.ceil(len(jobs) / (await _count_workers(client) * _BATCHES_PER_WORKER)), _LARGEST_BATCH
@@ -78,7 +78,7 @@ async def on_cluster(address: str) -> AsyncIterator[Executor]:
                         waiting, timeout=5, return_when=asyncio.FIRST_COMPLETED
                     )
                     for finished in done:
-                        _enter_in(ledger, chosen, finished)
+                        _enter_in(recorder, chosen, finished)
                     if not done:
                         await _count_workers(client)
             finally:
@@ -124,7 +124,7 @@ async def _count_workers(client: Any) -> int:
         raise UnreachableError(f"the Dask cluster has had no worker for {WORKER_WAIT_SECONDS:g} s") from error
 
 
-def _enter_in(ledger: Ledger, chosen: ChosenTarget, finished: "asyncio.Future[Any]") -> None:
+def _enter_in(recorder: RunRecorder, chosen: ChosenTarget, finished: "asyncio.Future[Any]") -> None:
     try:
         outcome = finished.result()
     except (Exception, asyncio.CancelledError) as error:
@@ -133,9 +133,9 @@ def _enter_in(ledger: Ledger, chosen: ChosenTarget, finished: "asyncio.Future[An
     if isinstance(outcome, CallsheetError):
         raise outcome
     results, engines = outcome
-    ledger.note_engines(chosen.name, engines)
+    note_engines(recorder, chosen.name, engines)
     for result in results:
-        ledger.add(result)
+        recorder.add(result)
 
 
 def _run_batch(batch: _Batch) -> tuple[list[Result], dict[str, str]] | CallsheetError:

@@ -1,21 +1,20 @@
 """Carrying a plan out, one target after another."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from typing import TypeAlias
 
-from callsheet.api.ledger import Ledger
+from callsheet.api.recorder import RunRecorder
 from callsheet.model.results import Provenance
 from callsheet.runner.fit import refuse_misfit
 from callsheet.runner.plan import Job, Plan
 from callsheet.runner.pool import run_jobs
 from callsheet.runner.setting import open_setting
 from callsheet.support.config import Config
-from callsheet.support.signals import cancel_on_sigterm
+from callsheet.support.signals import run_interruptibly
 from callsheet.targets.registry import ChosenTarget
 
-Executor: TypeAlias = Callable[[Plan, ChosenTarget, list[Job], Config, Ledger], Awaitable[None]]
+Executor: TypeAlias = Callable[[Plan, ChosenTarget, list[Job], Config, RunRecorder], Awaitable[None]]
 Venue: TypeAlias = AbstractAsyncContextManager[Executor]
 
 
@@ -34,29 +33,36 @@ def check_targets(plan: Plan, config: Config) -> None:
             refuse_misfit(planned.case, abilities, chosen.name)
 
 
-async def run_here(plan: Plan, chosen: ChosenTarget, jobs: list[Job], config: Config, ledger: Ledger) -> None:
+async def run_here(
+    plan: Plan, chosen: ChosenTarget, jobs: list[Job], config: Config, recorder: RunRecorder
+) -> None:
     async with open_setting(chosen, [job.planned.case for job in jobs], plan.options, config) as setting:
         setting.audio_tag = plan.audio_tag(chosen)
-        ledger.note_engines(chosen.name, setting.engines)
-        await run_jobs(setting, jobs, ledger.add)
+        note_engines(recorder, chosen.name, setting.engines)
+        await run_jobs(setting, jobs, recorder.add)
 
 
-def execute(plan: Plan, config: Config, ledger: Ledger, venue: Venue) -> bool:
-    """Run what `ledger` lacks. Returns whether Ctrl-C or SIGTERM cut it short."""
-    try:
-        asyncio.run(_execute(plan, config, ledger, venue))
-    except (KeyboardInterrupt, asyncio.CancelledError):
-        return True
-    return False
+def note_engines(recorder: RunRecorder, target: str, engines: dict[str, str]) -> None:
+    """A role whose engine differs from an earlier target's is listed under this target's name."""
+    known = dict(recorder.provenance.engines)
+    for role, engine in engines.items():
+        if known.setdefault(role, engine) != engine:
+            known[f"{role} ({target})"] = engine
+    recorder.describe(engines=known)
 
 
-async def _execute(plan: Plan, config: Config, ledger: Ledger, venue: Venue) -> None:
-    cancel_on_sigterm()
-    checkpoints = asyncio.create_task(ledger.keep_checkpointing())
-    try:
-        async with venue as executor:
-            for chosen in plan.targets:
-                if jobs := ledger.missing_jobs(chosen.name):
-                    await executor(plan, chosen, jobs, config, ledger)
-    finally:
-        checkpoints.cancel()
+def execute(plan: Plan, config: Config, recorder: RunRecorder, venue: Venue) -> None:
+    """Run what `recorder` lacks."""
+    run_interruptibly(_execute(plan, config, recorder, venue))
+
+
+async def _execute(plan: Plan, config: Config, recorder: RunRecorder, venue: Venue) -> None:
+    async with venue as executor:
+        for chosen in plan.targets:
+            jobs = [
+                job
+                for job in plan.jobs()
+                if recorder.is_pending(job.planned.key(chosen.name, job.condition.label))
+            ]
+            if jobs:
+                await executor(plan, chosen, jobs, config, recorder)

@@ -21,6 +21,7 @@ from callsheet.runner.plan import make_plan
 from callsheet.store import results_file
 from callsheet.store.entries import without_secrets
 from callsheet.suites import fields
+from callsheet.support import secrets
 from callsheet.support.config import load_config
 from callsheet.support.secrets import scrub
 from callsheet.targets.registry import TargetFlags
@@ -55,12 +56,15 @@ def run(
 
     Bad input raises CallsheetError. On Ctrl-C, `output` is saved and KeyboardInterrupt is raised again.
     """
-    with _errors_without_secrets():
+    with secrets.for_one_run(), _errors_without_secrets():
         _check(judge=judge, repeat=repeat, jobs=jobs, timeout=timeout)
         _check(min_pass_rate=min_pass_rate, allow_skips=allow_skips)
         paths = tuple(_path("suites", each) for each in _listed("suites", suites))
         request = Request(suites=paths, tools=None if tools is None else _path("tools", tools))
-        handling = Handling(outputs=Outputs(results=None if output is None else _path("output", output)))
+        handling = Handling(
+            outputs=Outputs(results=None if output is None else _path("output", output)),
+            handles_signals=False,
+        )
         models = tuple(_listed("model", model))
         if not all(isinstance(each, str) for each in models):
             raise UsageError('"model" must be a name, or a list of names')
@@ -77,9 +81,9 @@ def run(
         targets = choose(given, config, TargetFlags(models=models))
         plan = make_plan(loaded.chosen, targets, options)
         finished = run_plan(plan, loaded.files, handling, config, execute_aside)
-    if finished.interrupted:
-        raise KeyboardInterrupt
-    return replace(finished, results=tuple(map(without_secrets, finished.results)))
+        if finished.interrupted:
+            raise KeyboardInterrupt
+        return replace(finished, results=tuple(map(without_secrets, finished.results)))
 
 
 def read_results(path: GivenPath) -> Run:

@@ -1,26 +1,20 @@
 """Load, plan, run, save."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 from callsheet.api import execution
-from callsheet.api.ledger import Ledger
+from callsheet.api.recorder import RunRecorder
 from callsheet.api.request import Loaded, Request, load, plan
 from callsheet.model.errors import UsageError
-from callsheet.model.results import Result, Run
+from callsheet.model.results import Run
+from callsheet.reports.listeners import RunListener
 from callsheet.reports.outputs import Outputs
 from callsheet.runner.plan import Plan
 from callsheet.support.config import Config
-
-Progress: TypeAlias = Callable[[int], AbstractContextManager[Callable[[Result], None]]]
-
-
-def _no_progress(total: int) -> AbstractContextManager[Callable[[Result], None]]:
-    return nullcontext(lambda result: None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +26,8 @@ class Handling:
     replay: Path | None = None
     dask: str | None = None
     rerun: tuple[str, ...] = ()
-    progress: Progress = _no_progress
+    listeners: Sequence[RunListener] = ()
+    handles_signals: bool = True
 
 
 def run_request(request: Request, handling: Handling, config: Config) -> Run:
@@ -56,16 +51,25 @@ def run_plan(
     inputs: Sequence[Path],
     handling: Handling,
     config: Config,
-    execute: Callable[[Plan, Config, Ledger], bool],
+    execute: Callable[[Plan, Config, RunRecorder], None],
 ) -> Run:
-    """`execute` fills the ledger, and returns whether it was interrupted."""
+    """`execute` gives the recorder its results."""
     execution.check_targets(planned, config)
-    ledger = Ledger(planned, config, handling.outputs, execution.provenance_of(planned, handling.rerun))
+    provenance = execution.provenance_of(planned, handling.rerun)
+    recorder = RunRecorder(
+        Run(kind="run", pending=tuple(planned.keys()), policy=planned.options.policy, provenance=provenance),
+        handling.outputs,
+        config,
+        handling.listeners,
+        inputs=inputs,
+        resume_hash=planned.resume_hash(),
+        handles_signals=handling.handles_signals,
+    )
     if handling.resume:
-        ledger.resume()
-    with ledger.open(inputs), handling.progress(planned.size - len(ledger.results)) as ledger.on_result:
-        interrupted = execute(planned, config, ledger)
-    return ledger.close(interrupted=interrupted)
+        recorder.resume()
+    with recorder:
+        execute(planned, config, recorder)
+    return recorder.run
 
 
 def _replay(saved: Path, request: Request, loaded: Loaded, handling: Handling, config: Config) -> Run:
@@ -76,4 +80,6 @@ def _replay(saved: Path, request: Request, loaded: Loaded, handling: Handling, c
     run = replay_file(saved, request, loaded, handling.rerun)
     handling.outputs.begin(Run(kind="run"), config.state_folder, [*loaded.files, saved])
     handling.outputs.write(run)
+    for listener in handling.listeners:
+        listener.finished(run)
     return run

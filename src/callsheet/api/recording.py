@@ -1,6 +1,5 @@
 """Drafting a suite from what an assistant does now."""
 
-import asyncio
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -9,11 +8,11 @@ from typing import Any
 from msgspec import Struct
 
 from callsheet.api.draft import Drafted, Unrecorded, draft_case, draft_text
-from callsheet.api.pipeline import Progress
 from callsheet.api.request import default_targets
 from callsheet.model.case import Briefing, Case, Expectation, Turn
 from callsheet.model.errors import Location, UsageError
 from callsheet.model.results import ConversationDetail, Result
+from callsheet.reports.listeners import RunListener
 from callsheet.reports.outputs import Outputs
 from callsheet.runner.options import RunOptions
 from callsheet.runner.plan import Plan, make_plan
@@ -24,7 +23,7 @@ from callsheet.suites.toolsets import NO_TOOLS, Toolsets
 from callsheet.suites.utterances import read_utterances
 from callsheet.support.config import Config
 from callsheet.support.files import write_text
-from callsheet.support.signals import cancel_on_sigterm
+from callsheet.support.signals import run_interruptibly
 from callsheet.targets.registry import ChosenTarget, TargetFlags, choose_targets
 
 
@@ -47,7 +46,7 @@ class Recording(Struct, frozen=True, kw_only=True):
     lacked_tools: bool  # The target takes tools, was offered none, and called none.
 
 
-def record(request: RecordRequest, config: Config, progress: Progress) -> Recording:
+def record(request: RecordRequest, config: Config, progress: RunListener) -> Recording:
     """Only first responses are asked for, so no tool is run or answered by us."""
     utterances = read_utterances(request.utterances)
     tools = Toolsets({}).from_file(request.tools) if request.tools else NO_TOOLS
@@ -60,14 +59,17 @@ def record(request: RecordRequest, config: Config, progress: Progress) -> Record
         for turn in turns
     ]
     answers: dict[int, Drafted | Unrecorded] = {}
-    with progress(len(cases)) as advance:
 
-        def keep(result: Result) -> None:
-            assert isinstance(result.detail, ConversationDetail)
-            answers[result.number] = draft_case(result.detail.case, result.detail.attempts[0].transcript)
-            advance(result)
+    def keep(result: Result) -> None:
+        assert isinstance(result.detail, ConversationDetail)
+        answers[result.number] = draft_case(result.detail.case, result.detail.attempts[0].transcript)
+        progress.result_added(result)
 
+    progress.started(len(cases))
+    try:
         interrupted = _ask(make_plan(list(enumerate(cases)), [target], request.options), config, keep)
+    finally:
+        progress.stopped()
     every = [
         answers.get(number) or Unrecorded(line, words, "interrupted")
         for number, (words, line) in enumerate(utterances.lines.items())
@@ -108,14 +110,13 @@ def _ask(plan: Plan, config: Config, keep: Callable[[Result], None]) -> bool:
     """Returns whether Ctrl-C cut it short. The last run's journal and outcomes are left alone."""
 
     async def ask() -> None:
-        cancel_on_sigterm()
         cases = [each.case for each in plan.cases]
         async with open_setting(plan.targets[0], cases, plan.options, config) as setting:
             await run_jobs(setting, plan.jobs(), keep)
 
     try:
-        asyncio.run(ask())
-    except (KeyboardInterrupt, asyncio.CancelledError):
+        run_interruptibly(ask())
+    except KeyboardInterrupt:
         return True
     return False
 

@@ -48,7 +48,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not command:
         print(_overview(), file=sys.stderr)
         return 2
-    return _dispatch(command, tokens)
+    from callsheet.support import secrets
+
+    with secrets.for_one_run():
+        return _dispatch(command, tokens)
 
 
 def _overview() -> str:

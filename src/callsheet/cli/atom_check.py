@@ -1,13 +1,12 @@
 """`callsheet atom test`."""
 
-import time
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
-from msgspec.structs import replace
 
 from callsheet.analysis.exit_code import exit_code
+from callsheet.api.recorder import RunRecorder
 from callsheet.atoms.dry_run import inspect_atoms, key_of
 from callsheet.atoms.layout import DEFAULT_ROOT, Atom, select
 from callsheet.atoms.seed import auth_types_of, read_declarations, seed_path
@@ -16,6 +15,7 @@ from callsheet.cli.options import NO_OUTPUTS, OutputFlags
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Policy, Result, Run
 from callsheet.reports.atoms import check_lines, show, summary_lines
+from callsheet.reports.listeners import TerminalListener
 from callsheet.support.config import load_config
 from callsheet.support.text import counted
 
@@ -37,44 +37,36 @@ def check(
     out: OutputFlags = NO_OUTPUTS,
 ) -> int:
     _check_usage(bundle, atom, every, mode, connection_id)
-    started, config, outputs = time.monotonic(), load_config(), out.outputs()
+    config, outputs = load_config(), out.outputs()
     atoms = select(root, bundle, atom)
     planned = Run(kind="atom", pending=tuple(map(key_of, atoms)), policy=Policy(strict=strict))
-    outputs.begin(
-        planned,
-        config.state_folder,
-        [seed_path(root), *(each.path for each in atoms)] if outputs.paths else [],
-    )
-    auth_types = auth_types_of(read_declarations(root))
-    inspections = inspect_atoms(atoms, auth_types, contract)
-    if connection_id is not None:
-        from callsheet.atoms.connections import ConnectionCheck
+    inputs = [seed_path(root), *(each.path for each in atoms)] if outputs.paths else []
 
-        inspections = ConnectionCheck(
-            config, nexus_url, connection_id, auth_types.get(atoms[0].bundle)
-        ).checked(inspections)
+    def show_result(result: Result) -> None:
+        if not quiet or result.outcome != "pass" or (strict and result.warnings):
+            show(check_lines(result))
 
-    bundles = (
-        counted(len({each.bundle for each in atoms}), "bundle") if every else f"the bundle {atoms[0].bundle}"
-    )
-    show([f"Atom test, {mode}: {counted(len(atoms), 'atom')} in {bundles}, under {root}", ""])
-    results: list[Result] = []
-    interrupted = False
-    try:
+    def show_summary(run: Run) -> None:
+        show(summary_lines(run, _next_step(root, atoms, connection_id, contract)))
+
+    terminal = TerminalListener(show_result=show_result, show_summary=show_summary)
+    with RunRecorder(planned, outputs, config, [terminal], inputs=inputs) as recorder:
+        auth_types = auth_types_of(read_declarations(root))
+        inspections = inspect_atoms(atoms, auth_types, contract)
+        if connection_id is not None:
+            from callsheet.atoms.connections import ConnectionCheck
+
+            connection = ConnectionCheck(config, nexus_url, connection_id, auth_types.get(atoms[0].bundle))
+            inspections = connection.checked(inspections)
+        bundles = (
+            counted(len({each.bundle for each in atoms}), "bundle")
+            if every
+            else f"the bundle {atoms[0].bundle}"
+        )
+        show([f"Atom test, {mode}: {counted(len(atoms), 'atom')} in {bundles}, under {root}", ""])
         for number, inspection in enumerate(inspections):
-            results.append(result := inspection.result(number))
-            if not quiet or result.outcome != "pass" or (strict and result.warnings):
-                show(check_lines(result))
-    except KeyboardInterrupt:
-        interrupted = True
-    provenance = replace(planned.provenance, seconds=time.monotonic() - started)
-    pending = planned.pending[len(results) :]
-    run = replace(
-        planned, results=tuple(results), pending=pending, interrupted=interrupted, provenance=provenance
-    )
-    outputs.write(run)
-    show(summary_lines(run, _next_step(root, atoms, connection_id, contract)))
-    return exit_code(run)
+            recorder.add(inspection.result(number))
+    return exit_code(recorder.run)
 
 
 def _check_usage(

@@ -1,6 +1,5 @@
 """`callsheet atom run`."""
 
-import asyncio
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ from cyclopts import Parameter
 from msgspec.structs import replace
 
 from callsheet.analysis.exit_code import exit_code
+from callsheet.api.recorder import RunRecorder
 from callsheet.atoms.connections import ConnectionCheck
 from callsheet.atoms.credentials import BadConnectionError, redacted
 from callsheet.atoms.dry_run import Inspection, inspect_atom, key_of
@@ -24,7 +24,9 @@ from callsheet.cli.parsing import POSITIVE
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Result, Run
 from callsheet.reports.atoms import check_lines, execution_lines, show
+from callsheet.reports.listeners import TerminalListener
 from callsheet.support.config import Config, load_config
+from callsheet.support.signals import run_interruptibly
 from callsheet.support.terminal import warn
 from callsheet.support.text import excerpt
 
@@ -47,36 +49,31 @@ def run(
     arguments, config, outputs = _parse_arguments(args), load_config(), out.outputs()
     [chosen] = select(root, bundle, atom)
     planned = Run(kind="atom", pending=(key_of(chosen),))
-    outputs.begin(planned, config.state_folder, [chosen.path, seed_path(root)])
-    declarations = read_declarations(root)
-    auth_types, registry = auth_types_of(declarations), Registry(config.state_folder, declarations)
-    registry.standings([chosen])  # A registry that cannot be used is refused before the atom acts.
+    inputs = [chosen.path, seed_path(root)]
+    with RunRecorder(planned, outputs, config, [TerminalListener()], inputs=inputs) as recorder:
+        declarations = read_declarations(root)
+        auth_types, registry = auth_types_of(declarations), Registry(config.state_folder, declarations)
+        registry.standings([chosen])  # A registry that cannot be used is refused before the atom acts.
 
-    inspection = inspect_atom(chosen, auth_types, describe=True)
-    if inspection.runnable and (problem := argument_problem(inspection.runnable.tool, arguments)):
-        taken = ", ".join(inspection.runnable.tool.parameters["properties"]) or "no arguments"
-        raise UsageError(f"--args does not fit {chosen.id}: {excerpt(problem)}", hint=f"it takes {taken}")
-    auth_type, auth_info = auth_types.get(chosen.bundle), {}
-    if connection_id is not None:
-        check = ConnectionCheck(config, nexus_url, connection_id, auth_type)
-        [inspection] = check.checked([inspection])
-        auth_info = {} if inspection.errors else check.connection(chosen.bundle).auth_info
-    elif not inspection.errors:
-        auth_info = _stored_credentials(config, root, inspection, auth_type)
+        inspection = inspect_atom(chosen, auth_types, describe=True)
+        if inspection.runnable and (problem := argument_problem(inspection.runnable.tool, arguments)):
+            taken = ", ".join(inspection.runnable.tool.parameters["properties"]) or "no arguments"
+            raise UsageError(f"--args does not fit {chosen.id}: {excerpt(problem)}", hint=f"it takes {taken}")
+        auth_type, auth_info = auth_types.get(chosen.bundle), {}
+        if connection_id is not None:
+            check = ConnectionCheck(config, nexus_url, connection_id, auth_type)
+            [inspection] = check.checked([inspection])
+            auth_info = {} if inspection.errors else check.connection(chosen.bundle).auth_info
+        elif not inspection.errors:
+            auth_info = _stored_credentials(config, root, inspection, auth_type)
 
-    if inspection.errors:
-        result = inspection.result()
-        show([*check_lines(result), "It was not run, and its stage stays as it was."])
-    else:
-        try:
-            result = _execute(inspection, auth_info, arguments, timeout, registry)
-        except KeyboardInterrupt:
-            outputs.write(replace(planned, interrupted=True))
-            raise
-        show(execution_lines(result))
-    finished = replace(planned, results=(result,), pending=())
-    outputs.write(finished)
-    return exit_code(finished)
+        if inspection.errors:
+            recorder.add(result := inspection.result())
+            show([*check_lines(result), "It was not run, and its stage stays as it was."])
+        else:
+            recorder.add(result := _execute(inspection, auth_info, arguments, timeout, registry))
+            show(execution_lines(result))
+    return exit_code(recorder.run)
 
 
 def _parse_arguments(text: str) -> dict[str, Any]:
@@ -112,7 +109,7 @@ def _execute(
     registry: Registry,
 ) -> Result:
     assert inspection.runnable
-    ran = asyncio.run(execute(inspection, auth_info, arguments, timeout))
+    ran = run_interruptibly(execute(inspection, auth_info, arguments, timeout))
     evidence = {"args": redacted(arguments, auth_info), **ran._asdict()}
     standing = registry.record(
         inspection.atom, inspection.runnable.fingerprint, ran.problem is None, evidence

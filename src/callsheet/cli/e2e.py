@@ -1,25 +1,24 @@
 """`callsheet e2e`: twelve scenarios against a running chat gateway."""
 
-import asyncio
 import re
-import time
 from typing import Annotated
 
 from cyclopts import Parameter
-from msgspec.structs import replace
 
 from callsheet.analysis.exit_code import exit_code
+from callsheet.api.recorder import RunRecorder
 from callsheet.cli.options import NO_OUTPUTS, OutputFlags
 from callsheet.cli.parsing import POSITIVE, SEVERAL, command_app
-from callsheet.e2e.driver import Driver, key_of, load_driver, only_driver
+from callsheet.e2e.driver import key_of, load_driver, only_driver
 from callsheet.e2e.scenarios import SCENARIOS, Scenario, find_scenario
 from callsheet.gateway.settings import find_endpoint, find_token
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Provenance, Run
 from callsheet.reports.gateway_e2e import show_scenario, show_summary
+from callsheet.reports.listeners import TerminalListener
 from callsheet.support.config import load_config
 from callsheet.support.secrets import scrub
-from callsheet.support.signals import cancel_on_sigterm
+from callsheet.support.signals import run_interruptibly
 from callsheet.support.terminal import warn
 
 app = command_app(
@@ -43,31 +42,17 @@ def e2e(
     driver = load_driver(config, endpoint, warn)
     provenance = Provenance(targets={"gateway": scrub(endpoint.url)})
     planned = Run(kind="e2e", pending=tuple(map(key_of, SCENARIOS)), provenance=provenance)
-    outputs = out.outputs()
-    outputs.begin(planned, config.state_folder, [config.path] if config.path else [])
-    started, interrupted = time.perf_counter(), False
-    try:
-        with only_driver(warn):
-            asyncio.run(_play(driver, skipped))
-    except (KeyboardInterrupt, asyncio.CancelledError):
-        interrupted = True
-    run = replace(
-        planned,
-        results=tuple(driver.results),
-        pending=planned.pending[len(driver.results) :],
-        interrupted=interrupted,
-        provenance=replace(provenance, seconds=time.perf_counter() - started, notes=tuple(driver.notes)),
-    )
-    try:
-        show_summary(run)
-    finally:
-        outputs.write(run)
-    return exit_code(run)
-
-
-async def _play(driver: Driver, skipped: list[Scenario]) -> None:
-    cancel_on_sigterm()
-    await driver.play(skipped, show_scenario)
+    terminal = TerminalListener(show_result=show_scenario, show_summary=show_summary)
+    inputs = [config.path] if config.path else []
+    with (
+        RunRecorder(planned, out.outputs(), config, [terminal], inputs=inputs) as recorder,
+        only_driver(warn),
+    ):
+        try:
+            run_interruptibly(driver.play(skipped, recorder.add))
+        finally:
+            recorder.describe(notes=tuple(driver.notes))
+    return exit_code(recorder.run)
 
 
 def _scenarios(values: list[str]) -> list[Scenario]:

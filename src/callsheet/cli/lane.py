@@ -5,10 +5,13 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from callsheet.analysis.exit_code import exit_code
+from callsheet.api.recorder import RunRecorder
 from callsheet.cli.options import NO_OUTPUTS, OutputFlags
 from callsheet.cli.parsing import SEVERAL, command_app
 from callsheet.model.errors import ExitCode, Location, NothingSelectedError, UsageError
+from callsheet.model.results import Run
 from callsheet.reports.lanes import show_catalog, show_lane_run, show_lanes
+from callsheet.reports.listeners import TerminalListener
 from callsheet.stack.lanes import catalog as cases
 from callsheet.stack.lanes.plan import plan_lane
 from callsheet.stack.settings import load_stack
@@ -50,19 +53,22 @@ def run(
 
     stack = load_stack(load_config())
     plan = plan_lane(stack, name, from_source or ())
-    lane_run, outputs = LaneRun(plan, say, allow_skips=allow_skips), out.outputs()
-    with claimed(plan):
-        inputs = filter(None, (stack.config.path, cases.catalog_path(stack)))
-        outputs.begin(lane_run.planned, stack.config.state_folder, inputs)
-        finished = lane_run.execute()
-    try:
-        outputs.write(finished)
-    finally:
-        if not (mistakes := [error for error in lane_run.errors if isinstance(error, UsageError)]):
+    lane_run = LaneRun(plan, say, allow_skips=allow_skips)
+    inputs = filter(None, (stack.config.path, cases.catalog_path(stack)))
+
+    def show_summary(finished: Run) -> None:
+        if not lane_run.mistake:
             show_lane_run(finished, plan)
-    if mistakes:
-        raise mistakes[0]
-    return exit_code(finished)
+
+    terminal = TerminalListener(show_summary=show_summary)
+    with (
+        claimed(plan),
+        RunRecorder(lane_run.planned, out.outputs(), stack.config, [terminal], inputs=inputs) as recorder,
+    ):
+        lane_run.execute(recorder.add, recorder.describe)
+    if lane_run.mistake:
+        raise lane_run.mistake
+    return exit_code(recorder.run)
 
 
 @app.command

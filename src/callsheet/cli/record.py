@@ -11,7 +11,7 @@ from callsheet.api.recording import Recording, RecordRequest, record
 from callsheet.cli.parsing import POSITIVE, command_app
 from callsheet.model.errors import ExitCode
 from callsheet.reports.terminal.page import Page
-from callsheet.reports.terminal.progress import progress_bar
+from callsheet.reports.terminal.progress import ProgressBar
 from callsheet.runner.options import DEFAULT_TIMEOUT, RunOptions
 from callsheet.support.config import load_config
 from callsheet.support.text import counted, excerpt
@@ -54,7 +54,7 @@ def record_suite(
         options=RunOptions(jobs=jobs, timeout=timeout),
         force=force,
     )
-    recording = record(request, load_config(), progress_bar)
+    recording = record(request, load_config(), ProgressBar())
     _show(recording, request)
     if recording.interrupted:
         return ExitCode.INTERRUPTED

@@ -13,9 +13,10 @@ from callsheet.api.pipeline import Handling, run_request
 from callsheet.api.request import load
 from callsheet.cli.parsing import command_app
 from callsheet.cli.run_flags import NO_FLAGS, RunFlags
+from callsheet.reports.listeners import TerminalListener
 from callsheet.reports.terminal import show_run
 from callsheet.reports.terminal.listing import show_cases
-from callsheet.reports.terminal.progress import progress_bar
+from callsheet.reports.terminal.progress import ProgressBar
 from callsheet.runner.selection import is_in_shard
 from callsheet.support.config import load_config
 
@@ -53,8 +54,6 @@ def run_suites(
         replay=source.replay,
         dask=source.dask,
         rerun=("callsheet", *command),
-        progress=progress_bar,
+        listeners=(ProgressBar(), TerminalListener(show_summary=show_run)),
     )
-    finished = run_request(request, handling, config)
-    show_run(finished)
-    return exit_code(finished)
+    return exit_code(run_request(request, handling, config))

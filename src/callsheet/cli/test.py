@@ -1,21 +1,20 @@
 """`callsheet test`."""
 
-import time
-from functools import partial
 from typing import Annotated, Any
 
 from cyclopts import App, Parameter
-from msgspec.structs import replace
 
 from callsheet.analysis.exit_code import exit_code
+from callsheet.api.recorder import RunRecorder
 from callsheet.cli.options import NO_OUTPUTS, OutputFlags
 from callsheet.cli.parsing import POSITIVE, command_app
 from callsheet.model.errors import UsageError
-from callsheet.model.results import Policy, Provenance
+from callsheet.model.results import Policy, Run
+from callsheet.reports.listeners import TerminalListener
 from callsheet.reports.services import show_progress, show_services
 from callsheet.stack.settings import load_stack
 from callsheet.stack.testing.running import Options
-from callsheet.stack.testing.services import as_run, choose, run_services
+from callsheet.stack.testing.services import Tested, choose, planned_key, run_services
 from callsheet.stack.testing.worktree import find_base
 from callsheet.support.config import load_config
 from callsheet.support.terminal import warn
@@ -59,25 +58,27 @@ def run(
         raise UsageError(
             "name the services or give --all, one or the other", hint="see callsheet test --help"
         )
-    started, provenance, policy = time.monotonic(), Provenance(), Policy(strict=strict)
     stack = load_stack(load_config())
     names = choose(stack, services)
     bases = {} if red_green is None else {name: find_base(stack.folder(name), red_green) for name in names}
     inputs = [stack.config.path] if stack.config.path else []
-    out.outputs().begin(as_run(names, (), provenance, policy), stack.config.state_folder, inputs)
-    if every and (left_out := [name for name in stack.services if name not in names]):
-        warn(f"left out, having no path: {', '.join(left_out)}")
-
+    planned = Run(kind="test", pending=tuple(map(planned_key, names)), policy=Policy(strict=strict))
     args = tuple(word.removeprefix(":") for word in runner_arg)
     options = Options(args=args, coverage=coverage, hermetic=hermetic, timeout=timeout)
-    warn(f"testing {', '.join(names)}")
-    tested = run_services(
-        stack, names, options, jobs=jobs, bases=bases, on_done=partial(show_progress, policy)
-    )
-    provenance = replace(provenance, seconds=round(time.monotonic() - started, 3))
-    finished = as_run(names, tested, provenance, policy, interrupted=options.cancel.is_set())
-    try:
-        out.outputs().write(finished)
-    finally:
-        show_services(tested, finished)
-    return exit_code(finished)
+    done: dict[str, Tested] = {}
+
+    def show_summary(finished: Run) -> None:
+        show_services([done[name] for name in names if name in done], finished)
+
+    def keep(tested: Tested) -> None:
+        recorder.add(*tested.results, under=planned_key(tested.name))
+        done[tested.name] = tested
+        show_progress(planned.policy, tested)
+
+    terminal = TerminalListener(show_summary=show_summary)
+    with RunRecorder(planned, out.outputs(), stack.config, [terminal], inputs=inputs) as recorder:
+        if every and (left_out := [name for name in stack.services if name not in names]):
+            warn(f"left out, having no path: {', '.join(left_out)}")
+        warn(f"testing {', '.join(names)}")
+        run_services(stack, names, options, jobs=jobs, bases=bases, on_done=keep)
+    return exit_code(recorder.run)

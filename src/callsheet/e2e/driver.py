@@ -45,7 +45,6 @@ class Driver:
     prompts: dict[str, str]
     expects: tuple[str, ...]
     tell: Callable[[str], None]
-    results: list[Result] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # What the last clean-up could not do.
 
     async def play(self, skipped: Collection[Scenario], on_result: Callable[[Result], None]) -> None:
@@ -56,7 +55,6 @@ class Driver:
             for scenario in SCENARIOS:
                 is_skipped = scenario in skipped
                 result = _skip(scenario, "left out by --skip") if is_skipped else await self._play(scenario)
-                self.results.append(result)
                 on_result(result)
         finally:
             if has_work:

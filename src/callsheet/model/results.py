@@ -102,6 +102,7 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     shard: tuple[int, int] | None = None
     plan_hash: str | None = None  # Of the plan before it was split into shards.
     notes: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()  # Messages that were shown while it ran.
 
 
 class Run(Struct, frozen=True, kw_only=True):

@@ -13,7 +13,7 @@ from callsheet.model.results import ConversationDetail, Key
 from callsheet.runner.options import RunOptions
 from callsheet.runner.selection import Numbered, is_in_shard
 from callsheet.support.files import MEGABYTE, read_bytes
-from callsheet.support.terminal import warn
+from callsheet.support.notices import notify
 from callsheet.targets.registry import ChosenTarget
 from callsheet.voice.options import Condition, SpeechOptions, conditions
 
@@ -111,7 +111,7 @@ def _check_text_run(speech: SpeechOptions, chosen: Sequence[Numbered]) -> None:
     for flag, value in (("--stt", speech.stt), ("--save-audio", speech.save_audio)):
         # No refusal, since a filter may have left out the suite's recordings.
         if value and not any(turn.audio for _, case in chosen for turn in case.turns):
-            warn(f"warning: {flag} has no effect, as these cases are sent as text: add --full")
+            notify(f"warning: {flag} has no effect, as these cases are sent as text: add --full")
 
 
 def depth_of(case: Case, *, full: bool = False) -> Depth:

@@ -30,14 +30,17 @@ class _Line(Struct, omit_defaults=True):
 
 
 class Journal:
-    def __init__(self, state_folder: Path, results_file: Path | None) -> None:
-        """There is one for each results file, so that runs side by side do not meet."""
+    """The results of one run on disk. `plan_hash` tells whether a later run may take them over."""
+
+    def __init__(self, state_folder: Path, results_file: Path | None, plan_hash: str) -> None:
+        # There is one for each results file, so that runs side by side do not meet.
         name = digest(str(results_file.resolve())) if results_file else "unsaved"
         self.path = state_folder / "journals" / f"{name}.jsonl"
+        self._plan_hash = plan_hash
         self._file: BinaryIO | None = None
         self._briefings = {""}
 
-    def read(self, plan_hash: str) -> list[Result]:
+    def read(self) -> list[Result]:
         if not self.path.is_file():
             raise UsageError(
                 "there is no run to resume", hint="give the same -o as before, or leave out --resume"
@@ -47,22 +50,24 @@ class Journal:
             with suppress(msgspec.DecodeError):
                 header = msgspec.json.decode(file.readline(), type=_Header)
             check_format(header.format_version, Location(str(self.path)))
-            if header.plan != plan_hash:
+            if header.plan != self._plan_hash:
                 message = "cannot resume: the plan has changed (its cases, filters, targets or flags)"
                 raise UsageError(message, hint="leave out --resume to start again")
             return list(_results_in(file))
 
     @contextmanager
-    def writing(self, plan_hash: str, kept: Iterable[Result]) -> Iterator[None]:
+    def writing(self, kept: Iterable[Result]) -> Iterator[None]:
         with replacing(self.path) as self._file:
-            self._file.write(_encode(_Header(plan_hash, FORMAT_VERSION)) + b"\n")
+            self._file.write(_encode(_Header(self._plan_hash, FORMAT_VERSION)) + b"\n")
             for result in kept:
                 self.append(result)
         with self.path.open("ab", buffering=0) as self._file:
             yield
 
     def append(self, result: Result) -> None:
-        assert self._file is not None
+        """Does nothing unless the journal is being written."""
+        if self._file is None:
+            return
         detail, first_use = result.detail, None
         if isinstance(detail, ConversationDetail):
             briefing = detail.case.briefing

@@ -2,6 +2,8 @@
 
 import json
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -14,6 +16,8 @@ MIN_SECRET_LENGTH = 6
 _SECRET_WORDS = ("auth", "key", "token", "secret", "cookie", "password")
 
 _spellings: tuple[str, ...] = ()  # Longest first, so that one secret inside another leaves nothing behind.
+_before_runs: tuple[str, ...] = ()
+_open_runs = 0
 _registering = threading.Lock()
 _Value = TypeVar("_Value")
 
@@ -33,6 +37,21 @@ def register(secret: str) -> str:
         with _registering:
             _spellings = tuple(sorted({*_spellings, *spellings}, key=len, reverse=True))
     return secret
+
+
+@contextmanager
+def for_one_run() -> Iterator[None]:
+    """Forget, on leaving, the secrets that were registered inside. Runs that overlap share theirs."""
+    global _spellings, _open_runs, _before_runs
+    with _registering:
+        _before_runs = _before_runs if _open_runs else _spellings
+        _open_runs += 1
+    try:
+        yield
+    finally:
+        with _registering:
+            _open_runs -= 1
+            _spellings = _spellings if _open_runs else _before_runs
 
 
 def forget_all() -> None:

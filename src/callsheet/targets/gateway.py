@@ -16,7 +16,7 @@ from callsheet.gateway.settings import Endpoint, find_token, gateway_settings, g
 from callsheet.model.errors import OutageError, UnreachableError
 from callsheet.model.events import Call, Event, Reasoning, Stop, Text, ToolResult, raw_arguments
 from callsheet.support.config import Config
-from callsheet.support.terminal import warn
+from callsheet.support.notices import notify
 from callsheet.support.text import excerpt
 from callsheet.targets import protocol
 from callsheet.targets.protocol import Abilities, Conversation, Message, Opening, Target, Utterance
@@ -83,10 +83,10 @@ class GatewayTarget(Target):
             async with connect(self._endpoint) as client:
                 _, left = await delete_channels(client, self._prefix)
         except GatewayError as error:
-            warn(f"warning: {self._prefix}* channels may be left behind: {error}")
+            notify(f"warning: {self._prefix}* channels may be left behind: {error}")
         else:
             if left:
-                warn(f"warning: channels left behind: {excerpt(', '.join(left))}")
+                notify(f"warning: channels left behind: {excerpt(', '.join(left))}")
 
     @asynccontextmanager
     async def converse(self, opening: Opening) -> AsyncIterator[Conversation]:

@@ -13,7 +13,7 @@ from callsheet.atoms.seed import auth_types_of, read_declarations
 from callsheet.atoms.vault import Vault
 from callsheet.model.errors import Location, UsageError
 from callsheet.support.config import Config
-from callsheet.support.terminal import warn
+from callsheet.support.notices import notify
 from callsheet.support.text import did_you_mean
 from callsheet.tools.protocol import Toolbox, ToolError
 
@@ -52,7 +52,7 @@ async def open_toolbox(address: str, folder: Path, config: Config) -> AsyncItera
             raise UsageError(message, where=Location(atom.file), hint="start each name with its bundle's")
         by_name[atom.name] = inspection = inspect_atom(atom, auth_types, describe=True)
         for error in inspection.errors[:1]:
-            warn(f"{error.file}:{error.line}: warning: {atom.id} is not offered: {error.message}")
+            notify(f"{error.file}:{error.line}: warning: {atom.id} is not offered: {error.message}")
     if not any(each.runnable for each in by_name.values()):
         hint = f"see callsheet atom test --all --root {root}"
         raise UsageError("no atom here passes a dry run", where=Location(str(folder / address)), hint=hint)

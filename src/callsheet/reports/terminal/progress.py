@@ -1,33 +1,45 @@
 """A progress bar on a terminal, and nothing at all elsewhere."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from callsheet.model.results import Result
+from callsheet.reports.listeners import RunListener
 from callsheet.support.terminal import console
 
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
-@contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[Result], None]]:
-    if not sys.stderr.isatty():
-        yield lambda result: None
-        return
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-    columns = (
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.description}", style="red"),
-    )
-    red = 0
-    with Progress(*columns, console=console(stderr=True), transient=True, refresh_per_second=5) as bar:
-        task = bar.add_task("", total=total)
+class ProgressBar(RunListener):
+    """Shows how many results are in, and how many of them did not pass."""
 
-        def advance(result: Result) -> None:
-            nonlocal red
-            red += result.outcome in ("fail", "error")
-            bar.update(task, advance=1, description=f"{red:,} not passing" if red else "")
+    def __init__(self) -> None:
+        self._bar: Progress | None = None
+        self._red = 0
 
-        yield advance
+    def started(self, remaining: int) -> None:
+        if not sys.stderr.isatty():
+            return
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+        columns = (
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            TextColumn("{task.description}", style="red"),
+        )
+        self._bar = Progress(*columns, console=console(stderr=True), transient=True, refresh_per_second=5)
+        self._task = self._bar.add_task("", total=remaining)
+        self._bar.start()
+
+    def result_added(self, result: Result) -> None:
+        if self._bar:
+            self._red += result.outcome in ("fail", "error")
+            self._bar.update(
+                self._task, advance=1, description=f"{self._red:,} not passing" if self._red else ""
+            )
+
+    def stopped(self) -> None:
+        if self._bar:
+            self._bar.stop()

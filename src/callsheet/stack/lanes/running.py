@@ -2,13 +2,11 @@
 
 import shutil
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from msgspec.structs import replace
 
 from callsheet.model.errors import CallsheetError, Location, UsageError
 from callsheet.model.results import Key, Policy, Provenance, Result, Run
@@ -19,7 +17,6 @@ from callsheet.stack.lanes.errors import StackError
 from callsheet.stack.lanes.plan import Plan, unmet_requirements
 from callsheet.stack.lanes.sources import Builder, Checkout
 from callsheet.stack.lanes.supervisor import Supervisor
-from callsheet.support.signals import signals_as_interrupts
 
 
 @contextmanager
@@ -50,47 +47,43 @@ class LaneRun:
         self._log = plan.logs / "_run.log"
         self._results: list[Result] = []
         self._commits: dict[str, str] = {}
-        self.errors: list[CallsheetError] = []  # What broke, other than tests.
+        self._errors: list[CallsheetError] = []  # What broke, other than tests.
         notes = [f"left out, as they need a fake that was replaced: {', '.join(plan.dropped)}"]
         self.planned = Run(
             kind="lane",
             pending=tuple(Key(plan.name, case) for case in plan.cases),
             policy=Policy(allow_skips=allow_skips or plan.lane.allow_skips),
-            provenance=Provenance(notes=tuple(notes) if plan.dropped else ()),
+            provenance=Provenance(notes=tuple(notes) if plan.dropped else (), rerun=self._rerun()),
         )
 
-    def execute(self) -> Run:
-        started, interrupted = time.monotonic(), False
+    @property
+    def mistake(self) -> UsageError | None:
+        """What the user got wrong, if that is what broke."""
+        return next((error for error in self._errors if isinstance(error, UsageError)), None)
+
+    def execute(self, add: Callable[..., None], describe: Callable[..., None]) -> None:
+        """`add` and `describe` are the recorder's. The tests' results are kept before the services stop."""
+        if unmet := unmet_requirements(self._plan.stack, self._plan.lane):
+            add(*verdicts.not_run(self._plan, f"it requires {', and '.join(unmet)}"))
+            return
         try:
-            if unmet := unmet_requirements(self._plan.stack, self._plan.lane):
-                self._results = verdicts.not_run(self._plan, f"it requires {', and '.join(unmet)}")
-            else:
-                with signals_as_interrupts(), ExitStack() as cleanup:
+            with ExitStack() as cleanup:
+                try:
                     self._bring_up_and_test(cleanup)
-        except KeyboardInterrupt:
-            interrupted = True
+                except CallsheetError as error:
+                    self._errors.insert(0, error)
+                    self._results = [verdicts.without_verdict(result) for result in self._results]
+                describe(commits=self._commits, rerun=self._rerun())
+                add(*self._results)
         except CallsheetError as error:
-            self.errors.insert(0, error)
-            self._results = [verdicts.without_verdict(result) for result in self._results]
-        results = [*self._results, *(verdicts.breakdown(self._plan, error) for error in self.errors)]
-        judged = {result.key for result in results}
-        return replace(
-            self.planned,
-            results=tuple(replace(result, number=number) for number, result in enumerate(results)),
-            pending=tuple(key for key in self.planned.pending if key not in judged),
-            interrupted=interrupted,
-            provenance=replace(
-                self.planned.provenance,
-                seconds=round(time.monotonic() - started, 3),
-                commits=self._commits,
-                rerun=self._rerun(),
-            ),
-        )
+            self._errors.append(error)
+        finally:
+            add(*(verdicts.breakdown(self._plan, error) for error in self._errors))
 
     def _bring_up_and_test(self, cleanup: ExitStack) -> None:
         made = tempfile.TemporaryDirectory(prefix="callsheet-lane-", ignore_cleanup_errors=True)
         scratch = Path(cleanup.enter_context(made))
-        supervisor = Supervisor(self._plan, cleanup, self._tell, on_failed_stop=self.errors.append)
+        supervisor = Supervisor(self._plan, cleanup, self._tell, on_failed_stop=self._errors.append)
         supervisor.bring_up(self._build(scratch, supervisor.environment.inherited))
         self._tell("running the tests")
         junit = scratch / "junit.xml"

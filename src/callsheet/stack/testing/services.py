@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from msgspec.structs import replace
 
 from callsheet.model.case import digest
 from callsheet.model.errors import CallsheetError, NothingSelectedError, UsageError
-from callsheet.model.results import Key, Policy, Provenance, Result, Run
+from callsheet.model.results import Key, Result
 from callsheet.stack import processes
 from callsheet.stack.credentials import hiding_credentials
 from callsheet.stack.settings import Stack
@@ -25,7 +24,6 @@ from callsheet.stack.testing.red_green import judge_new_tests, run_on_old_code
 from callsheet.stack.testing.running import Options, run_tests
 from callsheet.stack.testing.worktree import Base
 from callsheet.support.config import read_dotenv
-from callsheet.support.signals import signals_as_interrupts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,42 +61,22 @@ def run_services(
     jobs: int,
     bases: Mapping[str, Base],
     on_done: Callable[[Tested], None],
-) -> list[Tested]:
-    """Those that finished, in the order of `names`. Ctrl-C stops the rest, and sets `options.cancel`."""
-    done: dict[str, Tested] = {}
-    with signals_as_interrupts(), ThreadPoolExecutor(jobs) as pool:
+) -> None:
+    """Test each service, and give `on_done` its results as it ends. Ctrl-C stops those that are running."""
+    with ThreadPoolExecutor(jobs) as pool:
         try:
             futures = [pool.submit(_test, stack, name, options, bases.get(name)) for name in names]
             for future in as_completed(futures):
-                tested = future.result()
-                done[tested.name] = tested
-                on_done(tested)
-        except BaseException as error:
+                on_done(future.result())
+        except BaseException:
             options.cancel.set()
             pool.shutdown(cancel_futures=True)
-            if not isinstance(error, KeyboardInterrupt):
-                raise
-    return [done[name] for name in names if name in done]
+            raise
 
 
-def as_run(
-    names: Sequence[str],
-    tested: Sequence[Tested],
-    provenance: Provenance,
-    policy: Policy,
-    *,
-    interrupted: bool = False,
-) -> Run:
-    results = (result for each in tested for result in each.results)
-    finished = {each.name for each in tested}
-    return Run(
-        kind="test",
-        results=tuple(replace(result, number=number) for number, result in enumerate(results)),
-        pending=tuple(Key(name, verdicts.WHOLE_SERVICE) for name in names if name not in finished),
-        interrupted=interrupted,
-        policy=policy,
-        provenance=provenance,
-    )
+def planned_key(name: str) -> Key:
+    """What stands for a service's results until they are known."""
+    return Key(name, verdicts.WHOLE_SERVICE)
 
 
 def _test(stack: Stack, name: str, options: Options, base: Base | None) -> Tested:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from callsheet.model.errors import OutageError
-from callsheet.support.terminal import warn
+from callsheet.support.notices import notify
 from callsheet.support.text import did_you_mean
 from callsheet.targets.home_assistant.connection import CommandError, Connection, shaped
 from callsheet.targets.home_assistant.domains import CANNOT_BE_SET, CONTROLS, ON_OFF, service_call
@@ -177,7 +177,7 @@ class House:
 
 def _warn_of(not_put_back: str) -> None:
     """At once, and whatever the case's result: someone may have to lock a door."""
-    warn(f"warning: not put back: {not_put_back}")
+    notify(f"warning: not put back: {not_put_back}")
 
 
 def _check_attributes(state: State, attributes: Iterable[str]) -> None:
