@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from callsheet.analysis.routing import Routing, command_of, utterance_at_fault
 from callsheet.analysis.tally import grouped
-from callsheet.checks.calls import NO_CALL
 from callsheet.model.results import ConversationDetail, Result
+from callsheet.model.rules import NO_CALL
 from callsheet.support.text import counted, excerpt
 
 LOW_PASS_RATE = 70

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from callsheet.analysis.tally import Tally, grouped
-from callsheet.checks.calls import NO_CALL
 from callsheet.model.findings import Finding
 from callsheet.model.results import ConversationDetail, Result
+from callsheet.model.rules import NO_CALL
 
 _MISROUTINGS = ("wrong-tool", "missing-call", "unexpected-call")
 

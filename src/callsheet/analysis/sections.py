@@ -5,8 +5,8 @@ from typing import Any
 from callsheet.analysis.recommendations import recommend
 from callsheet.analysis.routing import routing_of
 from callsheet.analysis.summary import Figures, Summary, summarize
-from callsheet.checks.calls import NO_CALL
 from callsheet.model.results import ConversationDetail, Result, Run
+from callsheet.model.rules import NO_CALL
 from callsheet.store.entries import jarvis_keys
 
 

@@ -8,10 +8,10 @@ from msgspec import Struct
 from callsheet.analysis.speech import HearingSummary, hearing_summary
 from callsheet.analysis.statistics import Lead, Rate, attempt_pass_rate, attempts_of, lead_among, pass_rate
 from callsheet.analysis.tally import Spread, Tally, by_side
-from callsheet.checks.hygiene import SLOW_SECONDS
 from callsheet.model.events import Stop
 from callsheet.model.findings import LAYER_ORDER, Layer
 from callsheet.model.results import ConversationDetail, Result
+from callsheet.model.rules import SLOW_SECONDS
 from callsheet.model.transcript import STAGES, TurnRecord
 
 

@@ -9,10 +9,8 @@ from callsheet.checks.scene import Scene, shown
 from callsheet.model.case import Expectation, ExpectedCall
 from callsheet.model.events import Call
 from callsheet.model.findings import Finding
-from callsheet.model.rules import failure, undecided, warning
+from callsheet.model.rules import NO_CALL, failure, undecided, warning
 from callsheet.support.text import excerpt
-
-NO_CALL = "no call"
 
 
 def check_never(expectation: Expectation, scene: Scene) -> Iterator[Finding]:

@@ -8,12 +8,11 @@ from callsheet.checks.schemas import validator_for
 from callsheet.model.case import Case, Expectation
 from callsheet.model.events import Call, Question, Text
 from callsheet.model.findings import Finding
-from callsheet.model.rules import failure, undecided, warning
+from callsheet.model.rules import SLOW_SECONDS, failure, undecided, warning
 from callsheet.model.transcript import without_reasoning
 from callsheet.support.text import excerpt
 
 MAX_ROUNDS = 8
-SLOW_SECONDS = 5.0
 
 _CALL_MARKUP = re.compile(
     r"<\|?(?:\w+:)?(?:tool_calls?|function_calls?|tool_use|tool_code|python_tag)\b"

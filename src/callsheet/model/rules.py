@@ -4,6 +4,9 @@ from typing import Any
 
 from callsheet.model.findings import Finding, Layer
 
+NO_CALL = "no call"  # Stands for a tool's name in findings and in the confusion matrix.
+SLOW_SECONDS = 5.0  # A turn that takes longer gets the warning `slow`.
+
 _RULES: dict[Layer, str] = {
     "transport": "unreachable refused http-status timeout cut-stream bad-response too-large crashed "
     "stale-replay",

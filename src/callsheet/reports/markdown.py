@@ -9,8 +9,8 @@ from callsheet.analysis.recommendations import recommend
 from callsheet.analysis.routing import routing_of
 from callsheet.analysis.summary import Figures, Summary, summarize
 from callsheet.analysis.tally import grouped
-from callsheet.checks.hygiene import SLOW_SECONDS
 from callsheet.model.results import ConversationDetail, Result, Run
+from callsheet.model.rules import SLOW_SECONDS
 from callsheet.reports.dialogue import dialogue
 from callsheet.reports.overview import FORMAT_VERSION, KIND_NAMES, headline_of, worst_first
 from callsheet.reports.wording import duration, lead_in_words, place_of, side_name, title_of, with_interval

@@ -9,9 +9,8 @@ from callsheet.analysis.routing import Routing
 from callsheet.analysis.statistics import Rate
 from callsheet.analysis.summary import Summary, figures_of
 from callsheet.analysis.tally import Spread, grouped
-from callsheet.checks.calls import NO_CALL
-from callsheet.checks.hygiene import SLOW_SECONDS
 from callsheet.model.results import Run
+from callsheet.model.rules import NO_CALL, SLOW_SECONDS
 from callsheet.reports.wording import side_name
 
 MOST_TOOLS = 20

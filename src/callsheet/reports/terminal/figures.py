@@ -2,9 +2,9 @@
 
 from callsheet.analysis.exit_code import exit_code
 from callsheet.analysis.summary import Figures, Summary
-from callsheet.checks.hygiene import SLOW_SECONDS
 from callsheet.model.errors import ExitCode
 from callsheet.model.results import Run
+from callsheet.model.rules import SLOW_SECONDS
 from callsheet.reports.terminal.page import Page, Piece
 from callsheet.reports.wording import duration, lead_in_words, side_name, why_this_exit, with_interval
 from callsheet.support.text import counted

@@ -2,8 +2,8 @@
 
 from callsheet.analysis.recommendations import recommend
 from callsheet.analysis.routing import Routing, routing_of
-from callsheet.checks.calls import NO_CALL
 from callsheet.model.results import Run
+from callsheet.model.rules import NO_CALL
 from callsheet.reports.terminal.page import Page, Piece
 from callsheet.support.text import excerpt
 
