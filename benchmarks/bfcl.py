@@ -19,8 +19,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.servers.smollm2 import QUANTIZATIONS, smollm2
-from callsheet import bundled
-from callsheet.suites import load_suites
+from callsheet.conversations import bundled
+from callsheet.conversations.suites import load_suites
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "bfcl"
 Results = dict[str, Any]

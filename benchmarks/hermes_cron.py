@@ -16,7 +16,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmarks.environments import environment
-from callsheet.e2e.scheduler import load_scheduler
+from callsheet.gateway.e2e.scheduler import load_scheduler
 from callsheet.gateway.settings import DEFAULT_URL, Endpoint
 from callsheet.support.config import Config
 

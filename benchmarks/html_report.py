@@ -16,8 +16,8 @@ from msgspec.structs import replace
 from playwright.sync_api import Browser, sync_playwright
 
 from callsheet.model.results import Run
-from callsheet.reports.html import write_html
-from callsheet.store.results_file import read_results
+from callsheet.runs.reports.html import write_html
+from callsheet.runs.store.results_file import read_results
 
 SIZES = (100, 10_000)
 ROUNDS = 5

@@ -2,10 +2,10 @@
 
 import random
 
-from callsheet.analysis.compare import compare, comparison_exit_code
-from callsheet.analysis.statistics import rate_over_cases
 from callsheet.model.process import ProcessDetail
 from callsheet.model.results import Key, Result, Run
+from callsheet.runs.analysis.compare import compare, comparison_exit_code
+from callsheet.runs.analysis.statistics import rate_over_cases
 
 # A flaky assistant: each case has a chance of passing of its own, drawn from a beta distribution.
 SHAPE = (2.0, 0.5)

@@ -21,7 +21,7 @@ from benchmarks.home_assistant.instance import call_service, furnished, read_sta
 from benchmarks.servers.home_assistant import VERSION, Instance
 from callsheet.cli import main as callsheet
 from callsheet.model.results import ConversationDetail, Result
-from callsheet.store.results_file import read_results
+from callsheet.runs.store.results_file import read_results
 
 SENTENCES = Path(__file__).resolve().parents[3] / "shared" / "data" / "ha-intents" / "en"
 # These devices report at once, or never: there is no point in waiting for them.

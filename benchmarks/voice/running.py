@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from callsheet.analysis.speech import hearing_summary
 from callsheet.model.results import ConversationDetail, Result
 from callsheet.model.transcript import TurnRecord
-from callsheet.store.results_file import read_results
+from callsheet.runs.analysis.speech import hearing_summary
+from callsheet.runs.store.results_file import read_results
 from callsheet_sample.toolbox import SCHEMAS
 
 COMMANDS = Path(__file__).with_name("commands.yaml")

@@ -5,11 +5,11 @@ The names in `__all__` are the public API. Each loads on first use, since pytest
 
 TYPE_CHECKING = False  # Importing `typing` would cost more than all the rest.
 if TYPE_CHECKING:
-    from callsheet.analysis.exit_code import exit_code
-    from callsheet.api.library import read_results, run
-    from callsheet.api.matching import matching
+    from callsheet.conversations.api.library import read_results, run
+    from callsheet.conversations.api.matching import matching
     from callsheet.model.errors import CallsheetError
     from callsheet.model.results import Result, Run
+    from callsheet.runs.analysis.exit_code import exit_code
 
 __all__ = ["CallsheetError", "Result", "Run", "exit_code", "matching", "read_results", "run"]
 
@@ -17,10 +17,10 @@ _HOMES = {
     "CallsheetError": "model.errors",
     "Result": "model.results",
     "Run": "model.results",
-    "exit_code": "analysis.exit_code",
-    "matching": "api.matching",
-    "read_results": "api.library",
-    "run": "api.library",
+    "exit_code": "runs.analysis.exit_code",
+    "matching": "conversations.api.matching",
+    "read_results": "conversations.api.library",
+    "run": "conversations.api.library",
 }
 
 if not TYPE_CHECKING:  # Type checkers would take any misspelt name for one of these.

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from callsheet.cli import atom_check
+from callsheet.atoms.commands import check as atom_check
 
 
 def test_a_pass_shows_eight_checks_and_the_next_step(project, cli):
@@ -139,7 +139,8 @@ def test_workers_end_when_the_command_is_killed(project):
         project.atom(name=f"demo_{number}")
     script = """
 import os
-from callsheet.atoms import dry_run, layout
+from callsheet.atoms import dry_run
+from callsheet.atoms import layout
 os.cpu_count = lambda: 2
 for _ in dry_run.inspect_atoms(layout.select(layout.DEFAULT_ROOT), {}):
     os._exit(0)

@@ -210,7 +210,7 @@ def test_ctrl_c_marks_the_results_and_counts_nothing(project, monkeypatch):
     async def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("callsheet.cli.atom_run.execute", interrupted)
+    monkeypatch.setattr("callsheet.atoms.commands.run.execute", interrupted)
     project.atom()
     assert project.run("-o", "results.json").code == 130
     assert json.loads((project.folder / "results.json").read_bytes())["interrupted"]

@@ -5,10 +5,10 @@ import psutil
 import pytest
 
 from callsheet.atoms.schema import schema_of
+from callsheet.atoms.toolbox import open_toolbox
 from callsheet.model.errors import UsageError
+from callsheet.plugins.toolbox import ToolError
 from callsheet.support.config import Config
-from callsheet.tools.atoms import open_toolbox
-from callsheet.tools.protocol import ToolError
 
 SEND = '''
 def demo_send(auth_info: dict, room: str, times: int = 1, *, note: str = None) -> dict:

@@ -49,7 +49,7 @@ def test_an_error_quotes_its_line(cli, tmp_path):
 
 
 def test_our_own_crash_has_a_code_of_its_own(cli, monkeypatch):
-    monkeypatch.setattr("callsheet.cli.run.load_config", lambda: 1 / 0)
+    monkeypatch.setattr("callsheet.conversations.commands.run.load_config", lambda: 1 / 0)
     finished = cli("run")
     assert (finished.code, "ZeroDivisionError" in finished.err) == (70, True)
 

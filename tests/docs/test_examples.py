@@ -10,13 +10,14 @@ from pathlib import Path
 
 import pytest
 
+from callsheet.cli import COMMANDS
+from callsheet.conversations.matchers import KINDS
+from callsheet.conversations.suites.keys import CASE_KEYS, SUITE_KEYS
 from callsheet.fakes.script import read_script
-from callsheet.matchers import KINDS
-from callsheet.suites.keys import CASE_KEYS, SUITE_KEYS
 from callsheet.support.config import SECTIONS
 from tests.docs.pages import PAGES, ROOT, blocks
 
-SAMPLE_TOOLS = (ROOT / "src/callsheet/bundled/demo/tools.json").read_text()
+SAMPLE_TOOLS = (ROOT / "src/callsheet/conversations/bundled/demo/tools.json").read_text()
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -49,7 +50,7 @@ def test_every_command_shown_is_one_that_we_take():
     shown = [command for page in PAGES for command in commands(page) if command[0] != "sample"]
     assert len(shown) > 30
     for name, *tokens in shown:
-        importlib.import_module(f"callsheet.cli.{name}").app.parse_args(tokens)
+        importlib.import_module(f"callsheet.{COMMANDS[name][0]}.{name}").app.parse_args(tokens)
 
 
 def test_every_config_shown_is_valid_toml_with_known_sections():

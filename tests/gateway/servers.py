@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from callsheet.e2e import driver, scheduler
 from callsheet.gateway import client
 from callsheet.gateway.codes import Code
+from callsheet.gateway.e2e import driver, scheduler
 from callsheet_sample.gateway.server import build_app, build_parser
 
 TOKEN = "sample-token"

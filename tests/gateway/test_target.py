@@ -6,12 +6,12 @@ import pytest
 from callsheet.gateway.client import connect
 from callsheet.gateway.requests import list_channels
 from callsheet.gateway.settings import Endpoint
+from callsheet.gateway.target import Settings, create
 from callsheet.model.errors import OutageError, UnreachableError
 from callsheet.model.events import Stop
 from callsheet.model.transcript import Clock, TurnRecord
+from callsheet.plugins.target import Opening, Utterance
 from callsheet.support.config import Config
-from callsheet.targets.gateway import Settings, create
-from callsheet.targets.protocol import Opening, Utterance
 from tests.gateway.servers import EXAMPLES, TOKEN
 
 OPENING = Opening(conversation_id="c", clock=Clock(datetime.now(UTC), "UTC"))

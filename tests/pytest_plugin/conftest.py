@@ -4,7 +4,12 @@ import sys
 import pytest
 
 # pytester forgets what an inner run imports, so these would be loaded again for each test.
-for name in ("pytest_plugin.conversation", "pytest_plugin.suite", "targets.sample", "targets.http"):
+for name in (
+    "pytest_plugin.conversation",
+    "pytest_plugin.suite",
+    "conversations.targets.sample",
+    "conversations.targets.http",
+):
     importlib.import_module(f"callsheet.{name}")
 importlib.import_module("jsonschema")
 

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 import pytest
 from aiohttp import web
 
+from callsheet.conversations.targets.python import PythonTarget
 from callsheet.model.errors import OutageError
-from callsheet.targets.python import PythonTarget
 from tests.scripted import call, last_said
 
 TWO = """\

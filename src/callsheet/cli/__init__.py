@@ -1,4 +1,4 @@
-"""The command line: one thin module for each command, imported only when that command runs."""
+"""The command line: finds the module of the command that was named, and imports only that."""
 
 import gc
 import importlib
@@ -7,23 +7,24 @@ import os
 import sys
 from collections.abc import Sequence
 
+# Each command's package, which has a module of the command's name, and its line in --help.
 COMMANDS = {
-    "run": "Run suites against an assistant",
-    "demo": "Run the bundled suites against the sample assistant",
-    "init": "Write a starter suite and callsheet.toml",
-    "schema": "Print the JSON Schema of a suite, for editors",
-    "record": "Draft a suite from what an assistant does today",
-    "report": "Show, convert or merge saved results",
-    "compare": "Tell regressions from noise between two runs",
-    "audit": "Find the faults that a suite would miss",
-    "sample": "Serve the sample assistant, or its gateway, speech or stack",
-    "atom": "Check, run and search single-file tools",
-    "nexus": "Keep the credentials that atoms use",
-    "probe": "Drive a chat gateway and judge its frames",
-    "e2e": "Run twelve end-to-end scenarios against a chat gateway",
-    "test": "Run each service's own tests",
-    "lane": "Start a stack of services and test it",
-    "fake": "Serve a stand-in for a model, speech engine or Nexus",
+    "run": ("conversations.commands", "Run suites against an assistant"),
+    "demo": ("conversations.commands", "Run the bundled suites against the sample assistant"),
+    "init": ("conversations.commands", "Write a starter suite and callsheet.toml"),
+    "schema": ("conversations.commands", "Print the JSON Schema of a suite, for editors"),
+    "record": ("conversations.commands", "Draft a suite from what an assistant does today"),
+    "report": ("cli", "Show, convert or merge saved results"),
+    "compare": ("cli", "Tell regressions from noise between two runs"),
+    "audit": ("conversations.commands", "Find the faults that a suite would miss"),
+    "sample": ("cli", "Serve the sample assistant, or its gateway, speech or stack"),
+    "atom": ("atoms.commands", "Check, run and search single-file tools"),
+    "nexus": ("atoms.commands", "Keep the credentials that atoms use"),
+    "probe": ("gateway.commands", "Drive a chat gateway and judge its frames"),
+    "e2e": ("gateway.commands", "Run twelve end-to-end scenarios against a chat gateway"),
+    "test": ("services.commands", "Run each service's own tests"),
+    "lane": ("services.commands", "Start a stack of services and test it"),
+    "fake": ("fakes.commands", "Serve a stand-in for a model, speech engine or Nexus"),
 }
 
 
@@ -59,7 +60,7 @@ def _overview() -> str:
         [
             "Usage: callsheet COMMAND [OPTIONS]\n",
             "Test voice and chat assistants: green means it works, and red says which layer broke.\n",
-            *(f"  {name:<9}{summary}" for name, summary in COMMANDS.items()),
+            *(f"  {name:<9}{summary}" for name, (_, summary) in COMMANDS.items()),
             "\nStart with `callsheet demo`. Every command takes --help.",
         ]
     )
@@ -77,9 +78,9 @@ def _dispatch(command: str, tokens: list[str]) -> int:
     try:
         if command not in COMMANDS:
             raise UsageError(f'unknown command "{command}"', hint=did_you_mean(command, COMMANDS))
-        from callsheet.cli.parsing import invoke
+        from callsheet.support.flags import invoke
 
-        module = importlib.import_module(f"callsheet.cli.{command}")
+        module = importlib.import_module(f"callsheet.{COMMANDS[command][0]}.{command}")
         return invoke(module.app, tokens)
     except CallsheetError as error:
         show_error(error)

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from callsheet.analysis.compare import compare, comparison_exit_code
-from callsheet.cli.parsing import command_app
-from callsheet.reports.terminal.comparison import show_comparison
-from callsheet.store.results_file import read_results
+from callsheet.runs.analysis.compare import compare, comparison_exit_code
+from callsheet.runs.reports.terminal.comparison import show_comparison
+from callsheet.runs.store.results_file import read_results
+from callsheet.support.flags import command_app
 
 app = command_app("compare", "Say what regressed between two runs, and whether it is beyond noise.")
 

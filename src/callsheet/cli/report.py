@@ -7,14 +7,14 @@ from typing import Annotated
 from cyclopts import Parameter
 from msgspec.structs import replace
 
-from callsheet.analysis.exit_code import exit_code
-from callsheet.analysis.merge import merge
-from callsheet.cli.options import NO_LENIENCY, NO_OUTPUTS, Leniency, OutputFlags
-from callsheet.cli.parsing import command_app
 from callsheet.model.errors import UsageError
-from callsheet.reports.sources import sources_of
-from callsheet.reports.terminal import show_run
-from callsheet.store.results_file import read_results
+from callsheet.runs.analysis.exit_code import exit_code
+from callsheet.runs.analysis.merge import merge
+from callsheet.runs.flags import NO_LENIENCY, NO_OUTPUTS, Leniency, OutputFlags
+from callsheet.runs.input_files import sources_of
+from callsheet.runs.reports.terminal import show_run
+from callsheet.runs.store.results_file import read_results
+from callsheet.support.flags import command_app
 
 app = command_app("report", "Show, convert or merge saved results, and exit as the run would.")
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from callsheet.cli.parsing import command_app
+from callsheet.support.flags import command_app
 
 PARTS = ("gateway", "speech", "stack")
 

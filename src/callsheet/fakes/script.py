@@ -11,8 +11,8 @@ import regex
 from msgspec import Meta, Struct
 
 from callsheet.model.errors import UsageError
-from callsheet.suites.source import Source
-from callsheet.suites.yaml_reader import YamlDocument
+from callsheet.support.documents.source import Source
+from callsheet.support.documents.yaml_reader import YamlDocument
 from callsheet.support.files import read_text
 from callsheet.support.text import did_you_mean
 

@@ -9,12 +9,12 @@ from typing import Any
 import pytest
 from msgspec.structs import replace
 
-from callsheet.api.choosing import GivenTarget
-from callsheet.api.holding import BackgroundLoop
-from callsheet.api.live import LiveConversation
-from callsheet.api.matching import Reply
-from callsheet.api.written import Written, next_turn, opening_case
-from callsheet.checks.scene import Scene
+from callsheet.conversations.api.interactive import LiveConversation
+from callsheet.conversations.api.keyword_source import Written, next_turn, opening_case
+from callsheet.conversations.api.matching import Reply
+from callsheet.conversations.api.shared_target import BackgroundLoop
+from callsheet.conversations.checks.turn_context import Scene
+from callsheet.conversations.targets.given import GivenTarget
 from callsheet.model import case as model
 from callsheet.model.events import Call, ToolResult
 from callsheet.model.results import ConversationDetail, Result

@@ -7,20 +7,20 @@ from pathlib import Path
 
 import pytest
 
-from callsheet.api.choosing import GivenTarget, choose
-from callsheet.api.holding import BackgroundLoop, Held, SharedTarget
-from callsheet.api.request import default_targets
+from callsheet.conversations.api.shared_target import BackgroundLoop, Held, SharedTarget
+from callsheet.conversations.runner.options import DEFAULT_TIMEOUT, RunOptions
+from callsheet.conversations.runner.plan import Job, Plan, PlannedCase
+from callsheet.conversations.runner.pool import run_job
+from callsheet.conversations.runner.request import default_targets
+from callsheet.conversations.runner.requirements import refuse_misfit
+from callsheet.conversations.runner.session import Setting
+from callsheet.conversations.targets.given import GivenTarget, choose
+from callsheet.conversations.targets.registry import ChosenTarget, TargetFlags
 from callsheet.model.case import Case
 from callsheet.model.errors import CallsheetError, Location, UsageError
 from callsheet.model.results import Result
 from callsheet.pytest_plugin import verdicts
-from callsheet.runner.fit import refuse_misfit
-from callsheet.runner.options import DEFAULT_TIMEOUT, RunOptions
-from callsheet.runner.plan import Job, Plan, PlannedCase
-from callsheet.runner.pool import run_job
-from callsheet.runner.setting import Setting
 from callsheet.support.config import Config, load_config
-from callsheet.targets.registry import ChosenTarget, TargetFlags
 
 _NAME = "callsheet-harness"
 # The project and target of a suite's case, which are checked before any test runs.

@@ -7,11 +7,11 @@ from typing import Any
 import pytest
 from msgspec.structs import replace
 
+from callsheet.conversations.runner.plan import Plan, PlannedCase, make_plan
+from callsheet.conversations.suites import load_suites
 from callsheet.model.errors import CallsheetError
 from callsheet.pytest_plugin import MARKER, verdicts
 from callsheet.pytest_plugin.harness import NEEDS, Harness
-from callsheet.runner.plan import Plan, PlannedCase, make_plan
-from callsheet.suites import load_suites
 from callsheet.support.config import Config
 from callsheet.support.text import printable
 

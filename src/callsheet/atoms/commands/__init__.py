@@ -1,0 +1,1 @@
+"""The commands `atom` and `nexus`, with their terminal output."""

@@ -1,0 +1,1 @@
+"""Testing an assistant by talking to it: suites, targets, the runner and the checks."""

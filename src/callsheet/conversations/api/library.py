@@ -1,0 +1,123 @@
+"""The functions that `import callsheet` offers. Their signatures are promised: see docs/python.md."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from msgspec.structs import replace
+
+from callsheet.conversations.api.background_loop import execute_aside
+from callsheet.conversations.api.keyword_source import Written
+from callsheet.conversations.runner.options import DEFAULT_TIMEOUT, RunOptions
+from callsheet.conversations.runner.pipeline import Handling, run_plan
+from callsheet.conversations.runner.plan import make_plan
+from callsheet.conversations.runner.request import Request, default_targets, load
+from callsheet.conversations.suites import fields
+from callsheet.conversations.targets.given import GivenTarget, choose
+from callsheet.conversations.targets.registry import TargetFlags
+from callsheet.model.errors import CallsheetError, UsageError
+from callsheet.model.results import Policy, Run
+from callsheet.runs.outputs import Outputs
+from callsheet.runs.store import results_file
+from callsheet.runs.store.entries import without_secrets
+from callsheet.support import secrets
+from callsheet.support.config import load_config
+from callsheet.support.secrets import scrub
+
+GivenPath: TypeAlias = str | os.PathLike[str]
+
+_READERS = {
+    "judge": fields.text,
+    "repeat": fields.repeat,
+    "jobs": fields.repeat,
+    "timeout": fields.seconds,
+    "min_pass_rate": fields.percent,
+    "allow_skips": fields.flag,
+}
+
+
+def run(
+    suites: GivenPath | Iterable[GivenPath] | None = None,
+    *,
+    target: GivenTarget | Iterable[GivenTarget] | None = None,
+    model: str | Iterable[str] | None = None,
+    tools: GivenPath | None = None,
+    judge: str | None = None,
+    repeat: int | None = None,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    min_pass_rate: float | None = None,
+    allow_skips: bool = False,
+    output: GivenPath | None = None,
+) -> Run:
+    """Run suites as `callsheet run` does, printing nothing. `exit_code` says whether the run is green.
+
+    Bad input raises CallsheetError. On Ctrl-C, `output` is saved and KeyboardInterrupt is raised again.
+    """
+    with secrets.for_one_run(), _errors_without_secrets():
+        _check(judge=judge, repeat=repeat, jobs=jobs, timeout=timeout)
+        _check(min_pass_rate=min_pass_rate, allow_skips=allow_skips)
+        paths = tuple(_path("suites", each) for each in _listed("suites", suites))
+        request = Request(suites=paths, tools=None if tools is None else _path("tools", tools))
+        handling = Handling(
+            outputs=Outputs(results=None if output is None else _path("output", output)),
+            handles_signals=False,
+        )
+        models = tuple(_listed("model", model))
+        if not all(isinstance(each, str) for each in models):
+            raise UsageError('"model" must be a name, or a list of names')
+        policy = Policy(min_pass_rate=min_pass_rate, allow_skips=allow_skips)
+        options = RunOptions(
+            jobs=jobs, timeout=timeout or DEFAULT_TIMEOUT, repeat=repeat, judge=judge, policy=policy
+        )
+        config = load_config()
+        loaded = load(request, config)
+        given = _listed("target", target) or default_targets(config)
+        if not given:
+            hint = 'give target="sample", or set `target` under [run] in callsheet.toml'
+            raise UsageError("there is no target to run against", hint=hint)
+        targets = choose(given, config, TargetFlags(models=models))
+        plan = make_plan(loaded.chosen, targets, options)
+        finished = run_plan(plan, loaded.files, handling, config, execute_aside)
+        if finished.interrupted:
+            raise KeyboardInterrupt
+        return replace(finished, results=tuple(map(without_secrets, finished.results)))
+
+
+def read_results(path: GivenPath) -> Run:
+    """The run that a results file holds, whichever command wrote it."""
+    return results_file.read_results(_path("path", path))
+
+
+def _path(name: str, given: object) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise UsageError(f'"{name}" must be a path, not a value of type {type(given).__name__}')
+    return Path(given)
+
+
+def _listed(name: str, given: Any) -> list[Any]:
+    """An empty list, as from a glob that found nothing, must not fall back on the defaults."""
+    if given is None:
+        return []
+    listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+    if not listed or "" in listed:
+        raise UsageError(f'"{name}" is empty', hint="give one or more, or leave it out")
+    return listed
+
+
+def _check(**options: object) -> None:
+    written = Written({name: value for name, value in options.items() if value is not None})
+    for name in written.keys:
+        _READERS[name](written, written.keys, name)
+
+
+@contextmanager
+def _errors_without_secrets() -> Iterator[None]:
+    try:
+        yield
+    except CallsheetError as error:
+        error.message, error.hint = scrub(error.message), error.hint and scrub(error.hint)
+        error.args = (error.message,)
+        raise error from None

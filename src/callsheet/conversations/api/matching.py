@@ -1,0 +1,61 @@
+"""The suite's matchers, for plain asserts."""
+
+from typing import NoReturn
+
+from callsheet.conversations.api.keyword_source import WrappedMatcher, Written
+from callsheet.conversations.matchers import describe, matches
+from callsheet.conversations.runner.clock import clock_for
+from callsheet.conversations.suites import fields
+from callsheet.model.case import Case, Matcher
+from callsheet.model.errors import CallsheetError
+from callsheet.support.secrets import scrub
+from callsheet.support.user_code import as_plain_data
+
+
+class Reply(str):
+    """Text that a matcher reads as a reply, and whose repr shows no secret."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return repr(scrub("".join(self)))
+
+
+class Matching(WrappedMatcher):
+    def __init__(self, written: Written, *, in_reply: bool) -> None:
+        keys = written.keys
+        self._written, self._in_reply = written, in_reply
+        self.matcher = fields.matcher(written, keys, "matcher", in_reply=in_reply)
+        now = None if keys["now"] is None else fields.moment(written, keys, "now")
+        zone = None if keys["timezone"] is None else fields.timezone(written, keys, "timezone")
+        self._occasion = Case("", "", (), now=now, timezone=zone)
+
+    def __eq__(self, value: object) -> bool:
+        in_reply = self._in_reply or isinstance(value, Reply)
+        if in_reply:
+            fields.matcher(self._written, self._written.keys, "matcher", in_reply=True)
+            if not isinstance(value, str):
+                raise TypeError(f"a reply is text, not {type(value).__name__}")
+        plain = "".join(value) if isinstance(value, str) else as_plain_data(value)
+        return matches(self.matcher, plain, clock=clock_for(self._occasion), in_reply=in_reply)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a matcher alone checks nothing: write VALUE == matching(...)")
+
+    def __repr__(self) -> str:
+        return scrub(f"<{describe(self.matcher)}>")
+
+
+def matching(
+    matcher: Matcher, /, *, in_reply: bool = False, now: str | None = None, timezone: str | None = None
+) -> Matching:
+    """Equal to any value that `matcher`, written as in a suite, accepts.
+
+    `in_reply` matches whole words, as `reply` does; a turn's reply is always read so.
+    `now` and `timezone` pin the clock for dates.
+    """
+    __tracebackhide__ = True  # The mistake is in the caller's line, so pytest should show that.
+    try:
+        return Matching(Written({"matcher": matcher, "now": now, "timezone": timezone}), in_reply=in_reply)
+    except CallsheetError as error:
+        raise error.with_traceback(None) from None

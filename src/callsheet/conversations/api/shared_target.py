@@ -1,0 +1,113 @@
+"""Keeping a target open while someone else, such as pytest, decides what runs next."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from concurrent.futures import Future
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from typing import Any, Generic, TypeVar
+
+from callsheet.conversations.runner.options import RunOptions
+from callsheet.conversations.runner.session import Setting, open_setting
+from callsheet.conversations.targets.given import ReadyTarget
+from callsheet.conversations.targets.registry import ChosenTarget
+from callsheet.model.case import Case
+from callsheet.plugins.target import Conversation, Opening, Target
+from callsheet.support.config import Config
+
+_Value = TypeVar("_Value")
+
+
+class BackgroundLoop:
+    """An event loop on a thread of its own, which plain code and other loops can both call."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._is_closing = False
+        self._thread = threading.Thread(target=self._serve, name="callsheet", daemon=True)
+        self._thread.start()
+
+    def submit(self, work: Coroutine[Any, Any, _Value]) -> Future[_Value]:
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    def call(self, work: Coroutine[Any, Any, _Value]) -> _Value:
+        future = self.submit(work)
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # After Ctrl-C, or the caller's own time limit.
+
+    def close(self) -> None:
+        self._is_closing = True
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+
+    def _serve(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop):
+            while not self._is_closing:
+                # Users' code may raise these. The task keeps them for whoever waits on it.
+                with suppress(KeyboardInterrupt, SystemExit):
+                    self._loop.run_forever()
+
+
+class Held(Generic[_Value]):
+    """A context that opens on first use. One task enters and leaves it, as task groups demand."""
+
+    def __init__(self, opening: Callable[[], AbstractAsyncContextManager[_Value]]) -> None:
+        self._opening = opening
+        self._holding: tuple[asyncio.Future[_Value], asyncio.Task[None]] | None = None
+        self._released = asyncio.Event()
+
+    async def get(self) -> _Value:
+        """What went wrong in opening is raised again each time."""
+        if self._holding is None:
+            opened = asyncio.get_running_loop().create_future()
+            self._holding = opened, asyncio.create_task(self._hold(opened))
+        opened, task = self._holding
+        await asyncio.wait((opened, task), return_when=asyncio.FIRST_COMPLETED)
+        if task.done():
+            task.result()
+        return opened.result()
+
+    async def release(self) -> None:
+        if self._holding is None:
+            return
+        opened, task = self._holding
+        self._released.set()
+        if opened.done():
+            await task
+        else:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+
+    async def _hold(self, opened: asyncio.Future[_Value]) -> None:
+        async with self._opening() as value:
+            opened.set_result(value)
+            await self._released.wait()
+
+
+class SharedTarget(Target):
+    """Opens once, however many settings use it, and stays open until `release`."""
+
+    def __init__(self, chosen: ChosenTarget, options: RunOptions, config: Config) -> None:
+        self.name, self._options, self._config = chosen.name, options, config
+        self._target = chosen.create(config)
+        self._chosen = ReadyTarget(chosen.name, chosen.spec, chosen.settings, self)
+        self._held = Held(self._target.open)
+        self.abilities = self._target.abilities
+
+    def setting_for(self, cases: Sequence[Case]) -> Held[Setting]:
+        return Held(lambda: open_setting(self._chosen, cases, self._options, self._config))
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[None]:
+        await self._held.get()
+        self.abilities = self._target.abilities
+        self.default_speech_engine = self._target.default_speech_engine
+        yield
+
+    def converse(self, opening: Opening) -> AbstractAsyncContextManager[Conversation]:
+        return self._target.converse(opening)
+
+    async def release(self) -> None:
+        await self._held.release()

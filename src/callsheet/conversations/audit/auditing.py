@@ -1,0 +1,133 @@
+"""Auditing a whole run."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from callsheet.conversations.audit.call_mutations import call_mutants
+from callsheet.conversations.audit.mutant import Mutant
+from callsheet.conversations.audit.outcome import Audit, Survivor
+from callsheet.conversations.audit.reply_mutations import reply_mutants
+from callsheet.conversations.audit.saved_turn import Trial
+from callsheet.conversations.audit.wrong_values import Repertoire
+from callsheet.conversations.matchers import PatternTimeoutError
+from callsheet.model.case import Case, Turn
+from callsheet.model.results import ConversationDetail, Policy, Result, Run
+from callsheet.model.transcript import Transcript
+
+_MOST_SIBLINGS = 20
+
+
+class _Pass(NamedTuple):
+    case: Case
+    transcript: Transcript
+
+
+def audit_run(run: Run) -> Audit:
+    """Each case counts once, by its first passing attempt, however many targets and repeats it ran on."""
+    passes: dict[tuple[str, str], list[_Pass]] = {}
+    by_origin: dict[object, list[_Pass]] = {}
+    others: dict[tuple[str, str], list[Result]] = {}
+    for result in run.results:
+        saved = passes.setdefault((result.key.suite, result.key.id), [])
+        if result.outcome == "pass" and isinstance(detail := result.detail, ConversationDetail):
+            new = [_Pass(detail.case, each.transcript) for each in detail.attempts if each.outcome == "pass"]
+            saved += new
+            by_origin.setdefault(_origin(detail.case), []).extend(new)
+        else:
+            others.setdefault((result.key.suite, result.key.id), []).append(result)
+    repertoire = Repertoire(saved[0].transcript for saved in passes.values() if saved)
+    audit = Audit(uncovered_tools=_uncovered_tools(run.results), complete=run.complete)
+    for key, saved in passes.items():
+        if saved:
+            reason = _audit_case(audit, saved[0], by_origin[_origin(saved[0].case)], repertoire)
+        else:
+            reason = _left_out(audit, others.get(key, []), run.policy)
+        if reason:
+            audit.left_out[reason] += 1
+        else:
+            audit.cases += 1
+    return audit
+
+
+def _left_out(audit: Audit, results: Sequence[Result], policy: Policy) -> str:
+    """Why a case has no pass. One that was never judged may be the weakest, so the score is in doubt."""
+    outcomes = {each.outcome for each in results}
+    if "fail" in outcomes or not outcomes:
+        return "did not pass"
+    if "error" in outcomes or not (policy.allow_skips or all(each.skip_requested for each in results)):
+        audit.complete = False
+    return "gave an error" if "error" in outcomes else "got skipped"
+
+
+def _origin(case: Case) -> object:
+    """The wordings of one case start on one line. In JSON, so may cases that have nothing in common."""
+    return case.suite, case.line if case.suite.endswith((".yaml", ".yml")) and case.line else case.id
+
+
+def _audit_case(audit: Audit, saved: _Pass, kin: Sequence[_Pass], repertoire: Repertoire) -> str:
+    """Adds to `audit`, or says why the case is left out."""
+    case, transcript = saved
+    trials = [Trial(case, transcript, index) for index in range(min(len(case.turns), len(transcript.turns)))]
+    # Every mutant of a turn that fails as it stands would count as caught.
+    if len(trials) < len(case.turns) or any(each.outcome(each.record) != "pass" for each in trials):
+        return "did not pass when judged again"
+    try:
+        broods = [[*call_mutants(each, repertoire), *reply_mutants(each, repertoire)] for each in trials]
+    except PatternTimeoutError:
+        return "had a regex that ran too long"
+    for trial, mutants in zip(trials, broods, strict=True):
+        survivors = []
+        for mutant in mutants:
+            fate = trial.fate(mutant)
+            if fate == "caught" or fate == "survived":
+                audit.tried[mutant.mutation] += 1
+            else:
+                audit.set_apart[fate] += 1
+            if fate == "survived":
+                survivors.append(mutant)
+        if survivors:
+            audit.survivors += _described(trial, survivors, kin)
+    return "" if any(broods) else "had nothing to break"
+
+
+def _described(trial: Trial, mutants: Sequence[Mutant], kin: Sequence[_Pass]) -> list[Survivor]:
+    from callsheet.conversations.audit.fixes import fixes_for  # It loads the YAML library.
+
+    case, index = trial.case, trial.index
+    siblings = [
+        Trial(other, transcript, index)
+        for other, transcript in kin[:_MOST_SIBLINGS]
+        if transcript is not trial.transcript and index < min(len(other.turns), len(transcript.turns))
+        if other.turns[index].expect == trial.expect
+    ]
+    return [
+        Survivor(
+            file=case.suite,
+            line=_line_of(case.turns[index]) or case.line,
+            id=case.id,
+            turn=index,
+            utterance=case.turns[index].utterance or trial.record.sent,
+            mutation=mutant.mutation,
+            change=mutant.change,
+            fix=fix.yaml,
+            note=fix.note,
+        )
+        for mutant, fix in zip(mutants, fixes_for(trial, mutants, siblings), strict=True)
+    ]
+
+
+def _line_of(turn: Turn) -> int | None:
+    """Where the turn's checks start, which its wordings share."""
+    lines = [*turn.expect.lines.values(), *(call.line for call in turn.expect.calls or ())]
+    return min(filter(None, lines), default=turn.line)
+
+
+def _uncovered_tools(results: Iterable[Result]) -> list[str]:
+    """Offered, and expected by no case that ran. A case that fails covers its tool all the same."""
+    briefings, expected = {}, set[str]()
+    for result in results:
+        if isinstance(detail := result.detail, ConversationDetail):
+            briefings[detail.case.briefing.id] = detail.case.briefing
+            if detail.attempts:
+                expected.update(call.tool for call in detail.case.expected_calls())
+    return sorted({tool.name for each in briefings.values() for tool in each.tools} - expected)

@@ -1,0 +1,187 @@
+"""The ways in which an assistant gets its calls wrong. Each mutant is a turn that could really happen."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+
+from callsheet.conversations.audit.mutant import Excuse, Mutant
+from callsheet.conversations.audit.saved_turn import Trial
+from callsheet.conversations.audit.wrong_values import Place, Repertoire, leaves, schema_at, with_leaf
+from callsheet.conversations.checks.turn_context import shown
+from callsheet.conversations.matchers import matches
+from callsheet.conversations.matchers.values import equal
+from callsheet.model.case import Matcher
+from callsheet.model.events import Call, Event, Stop, Text, ToolResult, raw_arguments
+from callsheet.model.transcript import TurnRecord
+from callsheet.support.secrets import MASK
+
+MOST_VALUES = 6  # For each argument, so that one long list does not outweigh the rest of the suite.
+# These spell out what they accept. A value that slips past `regex` or `not` was never considered.
+_DELIBERATE = frozenset({"in", "between", "any_of", "date", "date_in"})
+
+
+def call_mutants(trial: Trial, repertoire: Repertoire) -> Iterator[Mutant]:
+    if trial.scene.calls_are_hidden:
+        return
+    for index, call in enumerate(trial.scene.calls):
+        is_unjudged = _is_spare(trial, index)
+        for mutant in (
+            *_wrong_tools(trial, call, repertoire, is_unjudged=is_unjudged),
+            *_wrong_arguments(trial, index, repertoire),
+            _dropped(trial, call),
+        ):
+            excuse = "allowed" if is_unjudged and mutant.mutation != "wrong-tool" else mutant.excuse
+            yield replace(mutant, call=index, excuse=excuse)
+    yield from _surplus_calls(trial, repertoire)
+
+
+def _is_spare(trial: Trial, index: int) -> bool:
+    """Whether the case permits this call and does not need it, as with a retry that could take its place."""
+    call = trial.scene.calls[index]
+    if not trial.is_permitted(call.name):
+        return False
+    has_twin = any(each is not call and each.name == call.name for each in trial.scene.calls)
+    return trial.expected_for(index) is None or (has_twin and not trial.is_caught(_dropped(trial, call)))
+
+
+def _rivals(trial: Trial, call: Call | None, repertoire: Repertoire) -> list[str]:
+    """The likeliest tool that the case does not mention, then one that it accepts, if there is one.
+
+    A tool that was not offered fails under any suite, so it would tell nothing about this one.
+    """
+    case, transcript = trial.case, trial.transcript
+    is_ours = not call.observed if call else transcript.calls == "answered"
+    only_offered = is_ours and transcript.offered_tools and bool(case.briefing.tools)
+    names = repertoire.rivals(call.name if call else "", case, only_offered=only_offered)
+    if not names:
+        return []
+    alternatives = {each.tool for expect in trial.expect.walk() for each in expect.calls or ()}
+    accepted = {*case.allow, *alternatives} - {each.name for each in trial.scene.calls}
+    forbidden = {name for expect in trial.expect.walk() for name in expect.never}
+    others = sorted((name for name in names if name not in accepted), key=forbidden.__contains__)
+    return [*others[:1], *islice((name for name in names if name in accepted), 1)]
+
+
+def _result_of(call: Call, record: TurnRecord) -> ToolResult | None:
+    results = (each for each in record.tool_results if each.call_id == call.id)
+    return next((each for each in results if each.round >= call.round), None)
+
+
+def _swapped(record: TurnRecord, *pairs: tuple[Event | None, Event | None]) -> TurnRecord:
+    """With the second of each pair in place of the first."""
+    swaps = {id(old): new for old, new in pairs}
+    events = (swaps.get(id(event), event) for event in record.events)
+    return replace(record, events=tuple(event for event in events if event is not None))
+
+
+def _wrong_tools(trial: Trial, call: Call, repertoire: Repertoire, *, is_unjudged: bool) -> Iterator[Mutant]:
+    result, args = _result_of(call, trial.record), call.args or {}
+    for name in _rivals(trial, call, repertoire):
+        usual = repertoire.arguments_for(name)
+        arguments = raw_arguments({key: args.get(key, value) for key, value in usual.items()} or args)
+        record = _swapped(
+            trial.record,
+            (call, replace(call, name=name, arguments=arguments)),
+            (result, result and replace(result, name=name, error=None)),
+        )
+        is_allowed = is_unjudged and trial.is_permitted(name)
+        change = f"calls {name} instead of {call.name}"
+        yield Mutant("wrong-tool", change, record, "allowed" if is_allowed else None)
+
+
+def _wrong_arguments(trial: Trial, index: int, repertoire: Repertoire) -> Iterator[Mutant]:
+    call, expected = trial.scene.calls[index], trial.expected_for(index)
+    args, matchers = call.args or {}, expected.args if expected else {}
+    tool = trial.case.briefing.tool(call.name)
+    schema = tool.parameters if tool else {}
+
+    def given(changed: dict[str, Any], name: str) -> TurnRecord:
+        aliases = {key: value for key, value in call.aliases.items() if key != name}
+        return _swapped(
+            trial.record, (call, replace(call, arguments=raw_arguments(changed), aliases=aliases))
+        )
+
+    for name, value in args.items():
+        is_unknown = "properties" in schema and name not in schema["properties"]
+        if is_unknown and name not in matchers and not schema.get("additionalProperties"):
+            continue  # It means nothing to the tool, and a suite may not name it.
+        for place, leaf in islice(leaves(value, (name,)), MOST_VALUES):
+            if isinstance(leaf, str) and MASK in leaf:
+                continue  # The real value was not saved, and a suite should not spell it out.
+            same = [leaf, *call.aliases.get(name, ())]
+            options = repertoire.wrong_values(call.name, place, leaf, schema_at(schema, place))
+            wrong = (each for each in options if not any(equal(one, each) for one in same))
+            for other, excuse in _worth_trying(trial, wrong, args, place, matchers):
+                change = f"passes {_spelled(place)}: {shown(other)} to {call.name}, not {shown(leaf)}"
+                record = given(with_leaf(args, place, other), name)
+                yield Mutant("wrong-argument", change, record, excuse, argument=name)
+        matcher = matchers.get(name)
+        is_optional = (isinstance(matcher, dict) and "optional" in matcher) or (
+            value in (None, "", [], {}) or equal(value, schema_at(schema, (name,)).get("default"))
+        )
+        record = given({key: each for key, each in args.items() if key != name}, name)
+        change = f"leaves {name} out of {call.name}"
+        yield Mutant("missing-argument", change, record, "optional" if is_optional else None, argument=name)
+
+
+def _worth_trying(
+    trial: Trial, values: Iterator[Any], args: dict[str, Any], place: Place, matchers: dict[str, Matcher]
+) -> list[tuple[Any, Excuse | None]]:
+    """The nearest value that the matcher refuses, after one that it admits. One refusing none is loose."""
+    name = str(place[0])
+    if name not in matchers or trial.case.rules == "bfcl":
+        return [(value, None) for value in islice(values, 1)]
+    admitted: list[tuple[Any, Excuse | None]] = []
+    for value in values:
+        if not matches(matchers[name], with_leaf(args, place, value)[name], clock=trial.scene.clock):
+            return [*admitted[:1], (value, None)]
+        admitted.append((value, "admitted"))
+    if _is_deliberate(matchers[name]):
+        return admitted[:1]
+    return [(value, None) for value, _ in admitted[-1:]]
+
+
+def _is_deliberate(matcher: Matcher) -> bool:
+    if isinstance(matcher, list):
+        return any(map(_is_deliberate, matcher))
+    if not isinstance(matcher, dict):
+        return False
+    return not _DELIBERATE.isdisjoint(matcher) or _is_deliberate(matcher.get("optional"))
+
+
+def _spelled(place: Place) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)[1:]
+
+
+def _dropped(trial: Trial, call: Call) -> Mutant:
+    record = trial.record
+    if len(trial.scene.calls) > 1:
+        without = _swapped(record, (call, None), (_result_of(call, record), None))
+        return Mutant("dropped-call", f"never calls {call.name}", without)
+    # A turn with neither call nor reply fails under any suite. The real fault is to claim success.
+    is_mute = trial.expect.silent or not trial.transcript.replies
+    words = record.reply_events if trial.scene.reply or is_mute else [Text("Done.")]
+    state = record.state_after if record.state_before is None else record.state_before
+    without = replace(record, events=(*words, Stop()), state_after=state)
+    return Mutant("dropped-call", f"answers without calling {call.name}", without)
+
+
+def _surplus_calls(trial: Trial, repertoire: Repertoire) -> Iterator[Mutant]:
+    made = trial.scene.calls[0] if trial.scene.calls else None
+    is_observed = made.observed if made else trial.transcript.calls == "observed"
+    extras = [
+        (f"{'also ' if made else ''}calls {name}", name, raw_arguments(repertoire.arguments_for(name)))
+        for name in _rivals(trial, made, repertoire)
+    ]
+    if made and all(name in trial.case.allow for _, name, _ in extras):
+        extras.append((f"calls {made.name} twice", made.name, made.arguments))
+    for change, name, arguments in extras:
+        extra = Call("surplus", name, arguments, is_observed)
+        events: tuple[Event, ...] = (extra, *trial.record.events)
+        if is_observed or trial.case.until == "turn_end":
+            later = (replace(event, round=event.round + 1) for event in trial.record.events)
+            events = (extra, ToolResult(extra.id, name, {"success": True}), *later)
+        record = replace(trial.record, events=events)
+        yield Mutant("surplus-call", change, record, "allowed" if trial.is_permitted(name) else None)

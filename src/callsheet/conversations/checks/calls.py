@@ -1,0 +1,140 @@
+"""Routing and arguments: were the expected calls made, and no others?"""
+
+from collections.abc import Iterator
+
+from callsheet.conversations.checks.arguments import argument_problems
+from callsheet.conversations.checks.lost_context import carried_arguments
+from callsheet.conversations.checks.pairing import Pairing
+from callsheet.conversations.checks.turn_context import Scene, shown
+from callsheet.model.case import Expectation, ExpectedCall
+from callsheet.model.events import Call
+from callsheet.model.findings import Finding
+from callsheet.model.rules import NO_CALL, failure, undecided, warning
+from callsheet.support.text import excerpt
+
+
+def check_never(expectation: Expectation, scene: Scene) -> Iterator[Finding]:
+    for call in scene.calls:
+        if call.name in expectation.never:
+            message = f"{call.name} must never be called here"
+            yield failure("forbidden-call", message, line=expectation.lines.get("never"), **_at(call, scene))
+
+
+def check_calls_are_visible(expectation: Expectation, scene: Scene) -> Iterator[Finding]:
+    if expectation.needs_calls and scene.calls_are_hidden:
+        hint = "return messages that hold the calls, or take a `tools` parameter"
+        yield undecided("calls-hidden", "the response does not show which tools were called", hint=hint)
+
+
+def surplus_calls(pairing: Pairing, scene: Scene) -> list[Call]:
+    return [
+        call
+        for index, call in enumerate(scene.calls)
+        if pairing.expected_for(index) is None and call.name not in scene.case.allow
+    ]
+
+
+def check_unnamed_calls(expectation: Expectation, pairing: Pairing, scene: Scene) -> Iterator[Finding]:
+    """For a turn that names no calls."""
+    if expectation.any_call:
+        if not scene.calls and not scene.calls_are_hidden:
+            yield failure("missing-call", "expected a call, got none", expected="a call", actual=NO_CALL)
+    elif not expectation.extra_calls:
+        for call in surplus_calls(pairing, scene):
+            if expectation.silent:
+                yield _unexpected(call, expectation, scene)
+            else:
+                hint = "name it under `tool`, or permit it with `allow`"
+                yield warning("unexpected-call", f"{call.name} was called", hint=hint, **_at(call, scene))
+
+
+def check_named_calls(expectation: Expectation, pairing: Pairing, scene: Scene) -> Iterator[Finding]:
+    is_as_expected = pairing.in_order and len(pairing.fitting) == len(scene.calls) == len(
+        expectation.calls or ()
+    )
+    if is_as_expected or scene.calls_are_hidden:
+        return
+    surplus = surplus_calls(pairing, scene)
+    if not expectation.calls:
+        yield from (_unexpected(call, expectation, scene) for call in surplus)
+        return
+    for index in pairing.near:
+        if expected := pairing.expected_for(index):
+            yield from _wrong_arguments(expected, scene.calls[index], expectation, scene)
+    unmet = pairing.unmet
+    for expected in unmet:
+        yield _wrong_tool(expected, surplus.pop(0), scene) if surplus else _missing(expected, scene)
+    for call in () if expectation.extra_calls else surplus:
+        message = f"{call.name} was called as well"
+        hint = "permit it with `extra_calls: true` or `allow`"
+        yield failure("extra-call", message, line=expectation.calls[0].line, hint=hint, **_at(call, scene))
+    if not (pairing.in_order or unmet or pairing.near):
+        wanted = ", ".join(expected.tool for expected in expectation.calls)
+        got = ", ".join(call.name for call in scene.calls)
+        message = f"the calls came out of order: expected {wanted}, got {got}"
+        line = expectation.lines.get("ordered")
+        yield failure("call-order", message, line=line, expected=wanted, actual=got)
+
+
+def _at(call: Call, scene: Scene) -> dict[str, object]:
+    return {"event": scene.position(call), "tool": call.name}
+
+
+def _unexpected(call: Call, expectation: Expectation, scene: Scene) -> Finding:
+    message = f"expected no call, got {call.name}"
+    line = expectation.lines.get("tool")
+    return failure(
+        "unexpected-call", message, line=line, expected=NO_CALL, actual=call.name, **_at(call, scene)
+    )
+
+
+def _wrong_tool(expected: ExpectedCall, call: Call, scene: Scene) -> Finding:
+    return failure(
+        "wrong-tool",
+        f"expected a call to {expected.tool}, got {call.name}",
+        line=expected.line,
+        event=scene.position(call),
+        tool=expected.tool,
+        expected=expected.tool,
+        actual=call.name,
+    )
+
+
+def _missing(expected: ExpectedCall, scene: Scene) -> Finding:
+    rule, message = "missing-call", f"expected a call to {expected.tool}, got none"
+    if carried := carried_arguments(expected, scene):
+        rule, message = "lost-context", f"{message}; it takes {', '.join(carried)} from an earlier turn"
+    elif scene.reply and not scene.calls:
+        message += f"; it said {shown(excerpt(scene.reply, 100))}"
+    had_no_tools = scene.transcript.offered_tools and not scene.case.briefing.tools
+    return failure(
+        rule,
+        message,
+        hint="no tools were offered: give the suite `tools`, or pass --tools" if had_no_tools else None,
+        line=expected.line,
+        event=scene.reply_position,
+        tool=expected.tool,
+        expected=expected.tool,
+        actual=NO_CALL,
+    )
+
+
+def _wrong_arguments(
+    expected: ExpectedCall, call: Call, expectation: Expectation, scene: Scene
+) -> Iterator[Finding]:
+    if call.args is None:
+        return  # Said once, by the check that every call gets.
+    carried = carried_arguments(expected, scene)
+    for problem in argument_problems(
+        expected, call, scene.case, scene.clock, extra_args=expectation.extra_args
+    ):
+        is_carried = problem.argument in carried
+        yield failure(
+            "lost-context" if is_carried else problem.rule,
+            problem.message + ("; an earlier turn gave it" if is_carried else ""),
+            line=expected.arg_lines.get(problem.argument or "", expected.line),
+            argument=problem.argument,
+            expected=problem.expected,
+            actual=problem.actual,
+            **_at(call, scene),
+        )

@@ -1,0 +1,132 @@
+"""From one recorded answer to the case that expects it, and from those to a suite's text."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from callsheet.conversations.checks.turn_context import Scene
+from callsheet.conversations.checks.verdict import judge_transcript
+from callsheet.conversations.drafts.draft_keys import as_written, holds_fixed_date, matcher_for
+from callsheet.conversations.matchers.similarity import has_content
+from callsheet.conversations.runner.plan import depth_of
+from callsheet.conversations.suites.toolsets import check_arguments
+from callsheet.conversations.suites.writing import suite_text
+from callsheet.model.case import Case, Expectation, ExpectedCall, Tool
+from callsheet.model.errors import UsageError
+from callsheet.model.events import Call
+from callsheet.model.transcript import Transcript
+from callsheet.support.documents.source import Source
+from callsheet.support.secrets import MASK, scrub, scrubbed
+from callsheet.support.text import excerpt, printable
+
+_HEADER = """\
+# A DRAFT. It holds what the assistant does at present, not what is right: its mistakes are in here too.
+# Read every case, correct what is wrong, and then delete these lines.
+"""
+_LONGEST_REPLY = 200
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n")
+
+
+class Drafted(Struct, frozen=True):
+    keys: dict[str, Any]
+    remarks: list[str]  # For whoever reviews it.
+
+
+class Unrecorded(Struct, frozen=True):
+    line: int | None
+    utterance: str
+    reason: str
+    hint: str | None = None
+
+
+def draft_case(case: Case, transcript: Transcript) -> Drafted | Unrecorded:
+    """A case that passes on `transcript`. An answer that fails whatever is expected gives none."""
+    scene, turn = Scene.of(case, transcript, 0), case.turns[0]
+    for expect in _expectations(scene):
+        drafted = replace(case, turns=(replace(turn, expect=expect),))
+        attempt = judge_transcript(drafted, transcript)
+        if attempt.outcome == "pass":
+            keys = {"utterance": turn.utterance, **as_written(expect)}
+            is_waiting = any(not call.observed for call in scene.calls)
+            if is_waiting and depth_of(replace(drafted, until=None)) != case.until:
+                keys["until"] = case.until
+            if _holds_secret(keys):  # Masked, it would say or expect something else.
+                return Unrecorded(turn.line, turn.utterance or "", "its case would hold a secret")
+            return Drafted(keys, _remarks(scene, expect))
+    fault = next(each for each in attempt.findings if each.severity == "error")
+    return Unrecorded(turn.line, turn.utterance or "", fault.message, fault.hint)
+
+
+def _holds_secret(keys: dict[str, Any]) -> bool:
+    text = suite_text(keys)
+    return scrub(text) != text or scrubbed(keys) != keys
+
+
+def _expectations(scene: Scene) -> list[Expectation]:
+    """The best first."""
+    reply = scrub(scene.reply)
+    if scene.calls:
+        return [Expectation(tuple(_expected(call, scene) for call in scene.calls))]
+    no_call = None if scene.calls_are_hidden else ()
+    if not reply:
+        return [Expectation(no_call, silent=scene.transcript.replies)]
+    options = [Expectation(no_call)]
+    if scene.calls_are_hidden:  # The words are all that there is to check.
+        gist = reply if len(reply) <= _LONGEST_REPLY else _SENTENCE_END.split(reply, maxsplit=1)[0]
+        similar = [{"similar": each} for each in (gist, reply) if has_content(each)]
+        options = [Expectation(reply=matcher) for matcher in (*similar, {"equals": reply})]
+    return [replace(options[0], asks=True), *options]
+
+
+def _expected(call: Call, scene: Scene) -> ExpectedCall:
+    tool = scene.case.briefing.tool(call.name)
+    args = {
+        name: matcher_for(value, scene.record.sent, scene.clock)
+        for name, value in (call.args or {}).items()
+        if _may_name(tool, name)
+    }
+    has_raised = any(each.call_id == call.id and each.error is not None for each in scene.record.tool_results)
+    return ExpectedCall(call.name, args, raises=has_raised or None)
+
+
+def _may_name(tool: Tool | None, argument: str) -> bool:
+    try:
+        if tool:
+            check_arguments(Source(Path()), tool, {argument: None})
+    except UsageError:
+        return False
+    return True
+
+
+def _remarks(scene: Scene, expect: Expectation) -> list[str]:
+    remarks = []
+    if scene.reply and expect.reply not in ({"similar": scene.reply}, {"equals": scene.reply}):
+        remarks.append(f"It said: {excerpt(scene.reply, _LONGEST_REPLY)}")
+    for call, expected in zip(scene.calls, expect.calls or (), strict=True):
+        if unknown := [name for name in call.args or {} if name not in expected.args]:
+            remarks.append(f"It also passed {', '.join(unknown)}, which {call.name} does not take.")
+        if dated := [name for name, matcher in expected.args.items() if holds_fixed_date(matcher)]:
+            remarks.append(f"Fixed date in {', '.join(dated)}: if it should move with the day, use `date`.")
+    return remarks
+
+
+def draft_text(top: dict[str, Any], origin: str, cases: Sequence[Drafted], lost: Sequence[Unrecorded]) -> str:
+    blocks = [
+        "".join(_comment(each, "  ") for each in case.remarks)
+        + suite_text({"cases": [case.keys]}).removeprefix("cases:\n")
+        for case in cases
+    ]
+    if lost:
+        blocks.append("".join(_comment(f'Not recorded: "{each.utterance}": {each.reason}') for each in lost))
+    head = _HEADER + _comment(origin)
+    if _holds_secret(top):
+        head += _comment(f"{MASK} stands for a secret, which was left out.")
+    return scrub(head + suite_text(scrubbed(top)) + "\ncases:\n" + "\n".join(blocks))
+
+
+def _comment(text: str, indent: str = "") -> str:
+    return f"{indent}# {printable(excerpt(text, 1000))}\n"

@@ -1,0 +1,34 @@
+"""What a run is asked for."""
+
+from msgspec import Struct
+
+from callsheet.conversations.voice.options import SpeechOptions
+from callsheet.model.results import Policy
+
+DEFAULT_JOBS = 4
+DEFAULT_TIMEOUT = 60.0
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    """Each filter's values are a union, and different filters intersect."""
+
+    indices: tuple[int, ...] = ()
+    commands: tuple[str, ...] = ()  # Tools or categories.
+    words: tuple[str, ...] = ()
+    failed: bool = False
+    shard: tuple[int, int] | None = None  # (I, N), with I from 1.
+
+    @property
+    def is_everything(self) -> bool:
+        return self == Selection()
+
+
+class RunOptions(Struct, frozen=True, kw_only=True):
+    jobs: int | None = None
+    timeout: float = DEFAULT_TIMEOUT
+    repeat: int | None = None
+    warm_up: bool = False
+    blame: bool = True
+    judge: str | None = None  # A target, as `--target` takes it.
+    speech: SpeechOptions = SpeechOptions()
+    policy: Policy = Policy()

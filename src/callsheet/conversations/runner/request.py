@@ -1,0 +1,69 @@
+"""From what the user asked for to a plan."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from callsheet.conversations.runner.options import RunOptions, Selection
+from callsheet.conversations.runner.plan import Plan, make_plan
+from callsheet.conversations.runner.selection import Numbered, select
+from callsheet.conversations.suites import load_suites
+from callsheet.conversations.targets.registry import TargetFlags, choose_targets
+from callsheet.model.errors import UsageError
+from callsheet.runs.store.last_outcomes import last_failed
+from callsheet.support.config import Config
+
+
+class RunDefaults(Struct, frozen=True):
+    """`[run]` in callsheet.toml."""
+
+    suites: str | list[str] = []
+    target: str | list[str] = []
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """Empty `suites` and `targets` mean those under `[run]`."""
+
+    suites: tuple[Path, ...] = ()
+    tools: Path | None = None
+    targets: tuple[str, ...] = ()
+    target_flags: TargetFlags = TargetFlags()
+    selection: Selection = Selection()
+    options: RunOptions = RunOptions()
+    root: Path | None = None  # Suites are named from here; by default, from the project's folder.
+
+
+class Loaded(Struct, frozen=True):
+    chosen: list[Numbered]  # Before the shard is taken.
+    files: list[Path]  # Every input, none of which an output may replace.
+
+
+def load(request: Request, config: Config) -> Loaded:
+    paths = request.suites or [
+        config.folder / each for each in _listed(config.section(RunDefaults, "run").suites)
+    ]
+    if not paths:
+        raise UsageError(
+            "there is no suite to run", hint="name a file or folder, or start one with `callsheet init`"
+        )
+    suites = load_suites(paths, root=request.root or config.folder, tools=request.tools)
+    failed = last_failed(config.state_folder) if request.selection.failed else ()
+    others = filter(None, (config.path, request.options.speech.noise))
+    return Loaded(select(suites.cases, request.selection, failed), [*suites.files, *others])
+
+
+def plan(request: Request, loaded: Loaded, config: Config) -> Plan:
+    specs = request.targets or default_targets(config)
+    if not specs:
+        hint = "give --target openai:http://127.0.0.1:8080/v1 or --target sample, or set `target` under [run]"
+        raise UsageError("there is no target to run against", hint=hint)
+    targets = choose_targets(specs, config, request.target_flags)
+    return make_plan(loaded.chosen, targets, request.options, request.selection.shard)
+
+
+def default_targets(config: Config) -> list[str]:
+    return _listed(config.section(RunDefaults, "run").target)
+
+
+def _listed(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value

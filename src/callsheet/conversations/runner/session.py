@@ -1,0 +1,135 @@
+"""All that the cases on one target share: the open target, tools, hooks, speech engines and the judge."""
+
+import asyncio
+import importlib
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeVar
+
+from msgspec.structs import replace
+
+from callsheet.conversations.checks.schemas import load_jsonschema
+from callsheet.conversations.runner.hooks import NO_HOOKS, Hooks, load_hooks
+from callsheet.conversations.runner.judge import Judge
+from callsheet.conversations.runner.options import RunOptions
+from callsheet.conversations.targets.registry import ChosenTarget, choose_targets
+from callsheet.model.case import Briefing, Case
+from callsheet.model.errors import Location, OutageError, UnreachableError, UsageError
+from callsheet.plugins.target import Target
+from callsheet.plugins.toolbox import Toolbox
+from callsheet.support.config import Config
+
+if TYPE_CHECKING:
+    from callsheet.conversations.voice.loading import Rig
+
+_Opened = TypeVar("_Opened")
+# An import in mid-run stalls the clocks of the turns in flight, which only a short run would notice.
+_LONG_RUN = 2000
+_LEAST_SECONDS_TO_OPEN = 30.0  # A short --timeout is about turns, not about starting a server.
+
+
+@dataclass
+class Setting:
+    name: str
+    target: Target
+    options: RunOptions
+    hooks: dict[str, Hooks] = field(default_factory=dict)  # These three are by suite.
+    toolboxes: dict[str, Toolbox] = field(default_factory=dict)
+    dead_toolboxes: dict[str, OutageError] = field(default_factory=dict)
+    rig: "Rig | None" = None
+    judge: Judge | None = None
+    judge_name: str | None = None
+    outage: OutageError | None = None  # Once it is set, nothing more is sent.
+    audio_tag: tuple[str, ...] = ()  # Keeps saved audio apart when a run has several targets.
+    _briefings: dict[tuple[str, str], Briefing] = field(default_factory=dict)
+
+    @property
+    def engines(self) -> dict[str, str]:
+        return {
+            **(self.rig.engines if self.rig else {}),
+            **({"judge": self.judge_name} if self.judge_name else {}),
+        }
+
+    def hooks_for(self, case: Case) -> Hooks:
+        return self.hooks.get(case.suite, NO_HOOKS)
+
+    def with_tools(self, case: Case) -> Case:
+        """A suite with no `tools` offers those of what it executes."""
+        toolbox = self.toolboxes.get(case.suite)
+        if case.briefing.tools or not (toolbox and toolbox.tools):
+            return case
+        key = (case.suite, case.briefing.id)
+        if key not in self._briefings:
+            self._briefings[key] = Briefing.of(toolbox.tools, case.briefing.system)
+        return replace(case, briefing=self._briefings[key])
+
+
+@asynccontextmanager
+async def open_setting(
+    chosen: ChosenTarget, cases: Sequence[Case], options: RunOptions, config: Config
+) -> AsyncIterator[Setting]:
+    """An outage while opening does not raise: it becomes the result of each case."""
+    setting = Setting(chosen.name, chosen.create(config), options)
+    cases = [case for case in cases if case.skip is None]
+    seconds = max(options.timeout, _LEAST_SECONDS_TO_OPEN)
+    async with AsyncExitStack() as stack:
+        for case in {case.suite: case for case in cases}.values():
+            setting.hooks[case.suite] = load_hooks(case, config)
+            try:
+                if case.execute:
+                    setting.toolboxes[case.suite] = await _enter(
+                        stack, _toolbox(case, config), case.execute, seconds
+                    )
+            except OutageError as error:
+                setting.dead_toolboxes[case.suite] = error
+            except UsageError as error:
+                error.where = error.where or Location(case.suite)
+                raise
+        if len(cases) < _LONG_RUN and any(setting.with_tools(case).briefing.tools for case in cases):
+            load_jsonschema()
+        if options.judge:
+            (judge,) = choose_targets([options.judge], config)
+            setting.judge_name, judge_target = judge.description, judge.create(config)
+        try:
+            if cases:
+                await _enter(stack, setting.target.open(), chosen.name, seconds)
+            if options.judge and any(each.judge for case in cases for each in case.expectations()):
+                await _enter(stack, judge_target.open(), "the judge", seconds)
+                setting.judge = Judge(judge_target, options.timeout)
+            if cases and (options.speech.full or any(turn.audio for case in cases for turn in case.turns)):
+                setting.rig = await stack.enter_async_context(_rig(chosen, setting, cases, config))
+        except OutageError as error:
+            setting.outage = error
+        yield setting
+
+
+async def _enter(
+    stack: AsyncExitStack, opening: AbstractAsyncContextManager[_Opened], name: str, seconds: float
+) -> _Opened:
+    try:
+        async with asyncio.timeout(seconds):
+            return await stack.enter_async_context(opening)
+    except TimeoutError:
+        raise UnreachableError(f"{name} was not ready within {seconds:g} s", rule="timeout") from None
+
+
+def _toolbox(case: Case, config: Config) -> AbstractAsyncContextManager[Toolbox]:
+    kind, _, address = (case.execute or "").partition(":")
+    module = importlib.import_module(
+        "callsheet.atoms.toolbox" if kind == "atoms" else f"callsheet.conversations.tools.{kind}"
+    )
+    opening: AbstractAsyncContextManager[Toolbox] = module.open_toolbox(
+        address, (config.folder / case.suite).parent, config
+    )
+    return opening
+
+
+def _rig(
+    chosen: ChosenTarget, setting: Setting, cases: Sequence[Case], config: Config
+) -> AbstractAsyncContextManager["Rig"]:
+    from callsheet.conversations.voice.loading import open_rig
+
+    speech, default = setting.options.speech, setting.target.default_speech_engine
+    tts, stt = speech.tts or chosen.settings.tts or default, speech.stt or chosen.settings.stt or default
+    return open_rig(replace(speech, tts=tts, stt=stt), config, cases, setting.options.timeout)

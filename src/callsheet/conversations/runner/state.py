@@ -1,0 +1,60 @@
+"""Watching the world behind an assistant."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection
+from typing import Any, TypeAlias
+
+from callsheet.conversations.checks.execution import unmet_states
+from callsheet.model.case import Expectation
+from callsheet.model.transcript import Clock
+
+WAIT_SECONDS = 5.0
+SETTLE_SECONDS = 0.5  # How long `unchanged` watches for a late change.
+_POLL_SECONDS = 0.05
+
+State: TypeAlias = dict[str, Any]
+ReadState: TypeAlias = Callable[[Collection[str]], Awaitable[State]]
+
+
+class StateWatch:
+    def __init__(self, expectation: Expectation, read: ReadState, clock: Clock) -> None:
+        states = [each.state for each in expectation.walk() if each.state is not None]
+        self._targets = [state for state in states if state != "unchanged"]
+        self._watches_all = "unchanged" in states
+        self._names = list(dict.fromkeys(name for state in self._targets for name in state))
+        self._read, self._clock, self._own = read, clock, expectation.state
+        self.before: State | None = None
+
+    @property
+    def baseline(self) -> State | None:
+        """What `unchanged` may be judged against. A look at a few names would hide changes to the rest."""
+        return self.before if self._watches_all else None
+
+    async def start(self) -> None:
+        self.before = await self._look()
+
+    async def finish(self, longest: float) -> State:
+        """The state once it is what the turn wants, or as it stands when time is up."""
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + min(longest, WAIT_SECONDS if self._targets else SETTLE_SECONDS)
+        settled_at = loop.time() + min(longest, SETTLE_SECONDS)
+        # A state that held beforehand proves nothing yet: the assistant may be about to undo it.
+        held_before = self._is_reached(self.before or {})
+        while True:
+            state = await self._look()
+            if loop.time() >= deadline or (not self._targets and state != self.before):
+                return state
+            if self._is_reached(state) and (not held_before or loop.time() >= settled_at):
+                return state
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def _look(self) -> State:
+        everything = await self._read(()) if self._watches_all else {}
+        return everything | (await self._read(self._names) if self._names else {})
+
+    def _is_reached(self, state: State) -> bool:
+        """The turn's own states must all hold, and those of one alternative."""
+        met = [not unmet_states(wanted, state, self._clock) for wanted in self._targets]
+        if isinstance(self._own, dict):
+            return met[0] and (len(met) == 1 or any(met[1:]))
+        return any(met)

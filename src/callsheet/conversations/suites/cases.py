@@ -1,0 +1,173 @@
+"""A case as written becomes one Case for each wording, with its suite's defaults filled in."""
+
+import math
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from callsheet.conversations.suites import fields
+from callsheet.conversations.suites.expectations import build_expectation, checks_something
+from callsheet.conversations.suites.ids import settle_ids, slug
+from callsheet.conversations.suites.keys import (
+    CASE_KEYS,
+    EXTENSION_PREFIX,
+    OWN_CASE_KEYS,
+    SHARED_KEYS,
+    SUITE_KEYS,
+    TURN_KEYS,
+    read_keys,
+    unknown_key,
+)
+from callsheet.conversations.suites.toolsets import NO_TOOLS, Toolset, Toolsets, check_tool
+from callsheet.model.case import Case, Turn, digest
+from callsheet.model.errors import UsageError
+from callsheet.support.documents.source import Place, Source
+
+MAX_CASES = 1_000_000
+MAX_WORDINGS = 10_000
+
+_CASE_FIELDS = frozenset(Case.__struct_fields__) - {"id", "turns"}
+_SETTINGS = frozenset(OWN_CASE_KEYS.keys() | SHARED_KEYS.keys()) - {"id", "turns"}
+_ONLY_IN_A_TURN = frozenset(TURN_KEYS.keys() - SHARED_KEYS.keys())
+
+
+class CaseBuilder:
+    def __init__(
+        self,
+        source: Source,
+        top: dict[str, Any],
+        *,
+        suite: str,
+        toolsets: Toolsets,
+        tools: Toolset | None,
+        files: dict[Path, Path],
+    ) -> None:
+        """`top` holds the suite's own keys. `tools`, from the command line, replaces the suite's."""
+        self._source = source
+        self._toolsets = toolsets
+        self._files = files
+        self._cases: list[Case] = []
+        self._hashes: list[str | None] = []
+        read = self._read_top(top)
+        self._tools = tools or (toolsets.written(source, top) if "tools" in top else NO_TOOLS)
+        self._check_tool_names(top, read, self._tools)
+        self._system = read.get("system")
+        self._defaults: dict[str, Any] = {
+            "results": {},
+            "given": {},
+            **{key: value for key, value in read.items() if key in _CASE_FIELDS},
+            "suite": suite,
+            "briefing": toolsets.briefing(self._tools, self._system),
+        }
+
+    def _read_top(self, top: dict[str, Any]) -> dict[str, Any]:
+        if "format_version" in top:  # First, since a newer format's keys would read as mistakes.
+            fields.version(self._source, top, "format_version")
+        names = [name for name in top if not name.startswith(EXTENSION_PREFIX)]
+        for name in names:
+            if name not in SUITE_KEYS:
+                raise unknown_key(self._source, top, name, SUITE_KEYS)
+        return {name: SUITE_KEYS[name].read(self._source, top, name) for name in names}
+
+    def finish(self) -> list[Case]:
+        return settle_ids(self._cases, self._hashes, self._source.path)
+
+    def add(self, source: Source, written: Any, place: Place) -> None:
+        self._source = source
+        if not isinstance(written, dict):
+            hint = 'write "- utterance: TEXT", with what should happen beneath it'
+            message = f"a case must be a map, not {fields.kind_of(written)}"
+            raise UsageError(message, where=source.at(place), hint=hint)
+        read = read_keys(source, written, CASE_KEYS)
+        tools = self._toolsets.written(source, written) if "tools" in read else self._tools
+        settings = self._defaults if _SETTINGS.isdisjoint(read) else self._settings(written, read, tools)
+        is_timed = read.pop("within", None) is not None
+        wordings = self._turns(written, read, tools)
+        if not is_timed and not any(checks_something(each[0].expect) for each in wordings):
+            hint = 'add "tool", "reply" or "asks"; for no call, write tool: null (in a table, none)'
+            raise source.error("the case expects nothing, so it can never fail", written, hint=hint)
+        if settings.get("until") == "first_response":
+            self._refuse_unjudged(written, [each[0] for each in wordings])
+        count = math.prod(map(len, wordings))
+        if count > MAX_WORDINGS or len(self._cases) + count > MAX_CASES:
+            message = (
+                f"over the limit of {MAX_WORDINGS:,} wordings for a case, or {MAX_CASES:,} cases for a file"
+            )
+            raise source.error(message, written, hint="split it up")
+        for turns in product(*wordings):
+            name, content = self._identity(written, read.get("id"), turns, is_one_of_many=count > 1)
+            self._cases.append(Case(id=name, turns=turns, line=place.line + 1, **settings))
+            self._hashes.append(content)
+
+    def _identity(
+        self, written: dict[str, Any], given: str | None, turns: tuple[Turn, ...], *, is_one_of_many: bool
+    ) -> tuple[str, str | None]:
+        if given and not is_one_of_many:
+            return given.strip(), None
+        name = slug(turns[0].utterance or Path(turns[0].audio or "").stem)
+        content = digest((written, [turn.utterance for turn in turns]) if is_one_of_many else written)
+        return f"{given.strip()}-{name}" if given else name, content
+
+    def _settings(self, written: dict[str, Any], read: dict[str, Any], tools: Toolset) -> dict[str, Any]:
+        self._check_tool_names(written, read, tools)
+        settings = self._defaults | {key: value for key, value in read.items() if key in _CASE_FIELDS}
+        for key in ("context", "results"):
+            if key in read:
+                settings[key] = self._defaults.get(key, {}) | read[key]
+        settings["briefing"] = self._toolsets.briefing(tools, read.get("system", self._system))
+        return settings
+
+    def _check_tool_names(self, written: dict[str, Any], read: dict[str, Any], tools: Toolset) -> None:
+        for name in read.get("allow", ()):
+            check_tool(self._source, tools, name, written, "allow")
+        for name in read.get("results", ()):
+            check_tool(self._source, tools, name, read["results"], name)
+
+    def _turns(self, written: dict[str, Any], read: dict[str, Any], tools: Toolset) -> list[list[Turn]]:
+        """For each turn, its wordings."""
+        if "turns" not in read:
+            return [self._wordings(written, read, tools)]
+        for key in read:
+            if key in _ONLY_IN_A_TURN:
+                hint = "move it into a turn; check the indentation"
+                raise self._source.error(f'"{key}" cannot stand beside "turns"', written, key, hint=hint)
+        return [
+            self._wordings(turn, read_keys(self._source, turn, TURN_KEYS), tools) for turn in read["turns"]
+        ]
+
+    def _wordings(self, written: dict[str, Any], read: dict[str, Any], tools: Toolset) -> list[Turn]:
+        source = self._source
+        utterances, audio = read.get("utterance", (None,)), None
+        if "audio" in read:
+            path = fields.beside(source, written, "audio")
+            self._files.setdefault(path.resolve(), path)
+            audio = str(path)
+            if len(utterances) > 1:
+                raise source.error(
+                    "a recording has one wording", written, "utterance", hint="give its words alone"
+                )
+        elif "utterance" not in read:
+            raise source.error("nothing is said", written, hint='every turn needs "utterance" or "audio"')
+        expect = build_expectation(source, written, read, tools)
+        line = source.line(written)
+        if len(utterances) == 1:
+            return [Turn(expect, utterances[0], audio, line)]
+        listed = written["utterance"]
+        return [
+            Turn(expect, each, audio, source.line(listed, index)) for index, each in enumerate(utterances)
+        ]
+
+    def _refuse_unjudged(self, written: dict[str, Any], turns: list[Turn]) -> None:
+        expectations = list(turns[0].expect.walk())
+        if len(turns) > 1:
+            unreached = "its later turns"
+        elif any(call.is_scripted for each in expectations for call in each.calls or ()):
+            unreached = "its scripted result"
+        elif any(call.raises is not None for each in expectations for call in each.calls or ()):
+            unreached = '"raises"'
+        elif any(each.state is not None for each in expectations):
+            unreached = '"state"'
+        else:
+            return
+        message = f"with until: first_response, the case would never reach {unreached}"
+        raise self._source.error(message, written, "until", hint="give this case until: turn_end")

@@ -1,0 +1,103 @@
+"""A turn's keys become an Expectation. Keys that contradict each other, or check nothing, are refused."""
+
+from typing import Any
+
+from msgspec import UNSET
+
+from callsheet.conversations.suites.keys import CALL_KEYS, EXPECTATION_KEYS, read_keys
+from callsheet.conversations.suites.toolsets import Toolset, check_arguments, check_tool
+from callsheet.model.case import Expectation, ExpectedCall
+from callsheet.support.documents.source import Source
+
+# One empty map for all cases, where each default would otherwise be a map of its own.
+_NOTHING: dict[str, Any] = {}
+
+_ANSWERS = ("result", "error", "raises")
+_BEYOND_ONE_CALL = frozenset(EXPECTATION_KEYS.keys() - CALL_KEYS.keys())
+_AS_READ = _BEYOND_ONE_CALL - {"calls", "either"}
+
+
+def build_expectation(
+    source: Source, written: dict[str, Any], read: dict[str, Any], tools: Toolset
+) -> Expectation:
+    """`read` holds the values of `written`, as their keys' readers gave them."""
+    calls = _calls(source, written, read, tools)
+    if calls and _BEYOND_ONE_CALL.isdisjoint(read):
+        return Expectation(calls, lines=_NOTHING)
+    placed = [key for key in read if key in _BEYOND_ONE_CALL or (key == "tool" and not calls)]
+    expectation = Expectation(
+        calls,
+        either=tuple(_alternative(source, each, tools) for each in read.get("either", ())),
+        lines={key: line for key in placed if (line := source.line(written, key))},
+        **{key: value for key, value in read.items() if key in _AS_READ},
+    )
+    _refuse_contradictions(source, written, expectation)
+    return expectation
+
+
+def checks_something(expect: Expectation) -> bool:
+    optional = (expect.calls, expect.asks, expect.reply, expect.state, expect.within)
+    return any(each is not None for each in optional) or any(
+        (expect.never, expect.silent, expect.either, expect.judge)
+    )
+
+
+def _alternative(source: Source, written: dict[str, Any], tools: Toolset) -> Expectation:
+    expectation = build_expectation(source, written, read_keys(source, written, EXPECTATION_KEYS), tools)
+    if not checks_something(expectation):
+        message = 'this alternative expects nothing, so "either" can never fail'
+        raise source.error(message, written, hint='give it "tool", "reply" or "asks"')
+    return expectation
+
+
+def _calls(
+    source: Source, written: dict[str, Any], read: dict[str, Any], tools: Toolset
+) -> tuple[ExpectedCall, ...] | None:
+    if "calls" in read:
+        for key in read.keys() & CALL_KEYS.keys():
+            raise source.error(
+                f'"{key}" cannot stand beside "calls"', written, key, hint='move it into "calls"'
+            )
+        return tuple(_call(source, each, read_keys(source, each, CALL_KEYS), tools) for each in read["calls"])
+    if read.get("tool") or read.get("args") or not read.keys().isdisjoint(_ANSWERS):
+        return (_call(source, written, read, tools),)
+    return () if "tool" in read else None
+
+
+def _call(source: Source, written: dict[str, Any], read: dict[str, Any], tools: Toolset) -> ExpectedCall:
+    name, args = read.get("tool"), read.get("args") or _NOTHING
+    if name is None:
+        key = next((key for key in ("args", *_ANSWERS) if key in read), None)
+        message = f'"{key}" needs a tool' if key else "a call needs a tool"
+        raise source.error(message, written, key, hint='name the tool with "tool"')
+    if len(answers := read.keys() & _ANSWERS) > 1:
+        first, second, *_ = (key for key in read if key in answers)
+        raise source.error(f'a call has "{first}" or "{second}", not both', written, second, hint="keep one")
+    if tools:
+        check_tool(source, tools, name, written, "tool")
+        check_arguments(source, tools[name], args)
+    line = source.line(written, "tool")
+    places = source.places_of(args)
+    arg_lines = {name: at for name in args if (at := places[name].line + 1) != line}
+    return ExpectedCall(
+        name,
+        args,
+        result=read.get("result", UNSET),
+        error=read.get("error"),
+        raises=read.get("raises"),
+        line=line,
+        arg_lines=arg_lines or _NOTHING,
+    )
+
+
+def _refuse_contradictions(source: Source, written: dict[str, Any], expect: Expectation) -> None:
+    if expect.calls == () and expect.extra_calls:
+        message = 'with "extra_calls", tool: null can never fail'
+        raise source.error(message, written, "extra_calls", hint='name the permitted tools in "allow"')
+    for call in expect.calls or ():
+        if call.tool in expect.never:
+            raise source.error(
+                f"{call.tool} is both expected and forbidden", written, "never", hint="keep one"
+            )
+    if expect.silent and (expect.reply is not None or expect.asks not in (None, False)):
+        raise source.error("a silent turn has no reply to check", written, "silent", hint='remove "silent"')

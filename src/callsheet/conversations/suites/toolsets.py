@@ -1,0 +1,120 @@
+"""Tools' schemas: read once, shared by cases, and held against the names that a suite uses."""
+
+from pathlib import Path
+from typing import Any
+
+from callsheet.conversations.suites import fields
+from callsheet.model.case import Briefing, Tool
+from callsheet.model.errors import Location, UsageError
+from callsheet.support.documents.json_reader import JsonDocument
+from callsheet.support.documents.source import MAX_SUITE_BYTES, Source
+from callsheet.support.documents.yaml_reader import YamlDocument
+from callsheet.support.files import read_text
+from callsheet.support.text import did_you_mean
+
+Toolset = dict[str, Tool]
+NO_TOOLS: Toolset = {}
+
+_SHAPE = "write each as {type: function, function: {name, description, parameters}}"
+_OPEN_ENDED = ("additionalProperties", "patternProperties", "$ref", "allOf", "anyOf", "oneOf")
+
+
+class Toolsets:
+    """Everything here is keyed by identity, so each entry also holds the object that keeps its id in use."""
+
+    def __init__(self, files: dict[Path, Path]) -> None:
+        self._files = files
+        self._by_file: dict[Path, Toolset] = {}
+        self._by_list: dict[int, tuple[object, Toolset]] = {}
+        self._briefings: dict[tuple[int, str | None], tuple[Toolset, Briefing]] = {}
+        self._by_hash: dict[str, Briefing] = {}
+
+    def written(self, source: Source, owner: dict[str, Any]) -> Toolset:
+        """What `tools:` gives: a list, or a file from the suite's folder."""
+        value = owner["tools"]
+        if isinstance(value, list):
+            if id(value) not in self._by_list:
+                self._by_list[id(value)] = (value, _toolset(source, value))
+            return self._by_list[id(value)][1]
+        if not isinstance(value, str) or not value.strip():
+            raise fields.wrong(source, owner, "tools", "a file or a list of function schemas")
+        return self.from_file(fields.beside(source, owner, "tools"))
+
+    def from_file(self, path: Path) -> Toolset:
+        if path not in self._by_file:
+            source = Source(path)
+            reader = JsonDocument if path.suffix.lower() == ".json" else YamlDocument
+            document = reader(read_text(path, limit=MAX_SUITE_BYTES), source).whole()
+            listed = document.get("tools") if isinstance(document, dict) else document
+            if not isinstance(listed, list) or not listed:
+                raise UsageError(
+                    "a tools file must hold a list of tools", where=Location(str(path)), hint=_SHAPE
+                )
+            self._by_file[path] = _toolset(source, listed)
+            self._files.setdefault(path.resolve(), path)
+        return self._by_file[path]
+
+    def briefing(self, tools: Toolset, system: str | None) -> Briefing:
+        key = (id(tools), system)
+        if key not in self._briefings:
+            briefing = Briefing.of(tools.values(), system)
+            self._briefings[key] = (tools, self._by_hash.setdefault(briefing.id, briefing))
+        return self._briefings[key][1]
+
+
+def looks_like_tool(item: object) -> bool:
+    if not isinstance(item, dict) or item.keys() & {
+        "utterance",
+        "audio",
+        "turns",
+        "tool",
+        "reply",
+        "question",
+    }:
+        return False
+    return "function" in item or (
+        "name" in item and bool(item.keys() & {"parameters", "description", "type"})
+    )
+
+
+def _toolset(source: Source, listed: list[Any]) -> Toolset:
+    tools: Toolset = {}
+    for index, spec in enumerate(listed):
+        function = spec.get("function", spec) if isinstance(spec, dict) else None
+        if not isinstance(function, dict) or not isinstance(name := function.get("name"), str) or not name:
+            raise source.error("a tool needs a name", listed, index, hint=_SHAPE)
+        if name in tools:
+            raise source.error(f'duplicate tool "{name}"', function, "name", hint="keep one of them")
+        _check_parameters(source, function)
+        if function is spec:  # Only the function was written.
+            spec = {"function": {key: value for key, value in function.items() if key != "type"}}
+        tools[name] = Tool(name, {"type": "function"} | spec)
+    return tools
+
+
+def _check_parameters(source: Source, function: dict[str, Any]) -> None:
+    for foreign in function.keys() & {"input_schema", "inputSchema", "properties"}:
+        raise source.error(
+            f'unknown key "{foreign}"', function, foreign, hint='the schema goes under "parameters"'
+        )
+    if function.get("parameters") is not None:
+        parameters = fields.mapping(source, function, "parameters")
+        if "properties" in parameters:
+            fields.mapping(source, parameters, "properties")
+
+
+def check_tool(source: Source, tools: Toolset, name: str, owner: object, key: str) -> None:
+    if tools and name not in tools:
+        hint = "for no call, write tool: null" if name.lower() == "none" else did_you_mean(name, tools)
+        raise source.error(f'unknown tool "{name}"', owner, key, hint=hint)
+
+
+def check_arguments(source: Source, tool: Tool, args: dict[str, Any]) -> None:
+    schema = tool.parameters
+    known = schema.get("properties", {})
+    for name in args:
+        if name not in known:
+            is_free_form = bool(schema) and "properties" not in schema
+            if not is_free_form and all(schema.get(word, False) is False for word in _OPEN_ENDED):
+                message = f'{tool.name} has no argument "{name}"'
+                raise source.error(message, args, name, hint=did_you_mean(name, known))

@@ -1,0 +1,28 @@
+"""The keys of a `home-assistant` target."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from callsheet.model.errors import UsageError
+from callsheet.plugins import target as protocol
+from callsheet.support import secrets
+from callsheet.support.config import Config
+
+BUILT_IN_AGENT = "conversation.home_assistant"
+TOKEN_VARIABLE = "HASS_TOKEN"
+TOKEN_HINT = f"set {TOKEN_VARIABLE} to a long-lived access token, from the Security tab of a user's profile"
+
+
+class Settings(protocol.Settings, frozen=True, kw_only=True):
+    act: bool = False
+    agent: str = BUILT_IN_AGENT
+    token: str | None = None
+    settle: Annotated[float, Meta(gt=0, le=600)] = 10.0  # Seconds for devices to reach a state that we set.
+
+
+def read_token(settings: Settings, config: Config) -> str:
+    token = settings.token or config.secret(TOKEN_VARIABLE)
+    if not token:
+        raise UsageError(f"Home Assistant needs a token, and {TOKEN_VARIABLE} is not set", hint=TOKEN_HINT)
+    return secrets.register(token.strip())

@@ -1,0 +1,153 @@
+"""Any server with OpenAI's chat completions, plain or streamed."""
+
+import math
+import time
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, nullcontext
+from email.utils import parsedate_to_datetime
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+import aiohttp
+import msgspec
+
+from callsheet.conversations.targets.chat import as_messages, opening_messages
+from callsheet.conversations.targets.wire.openai import Completion, assistant_message, response_events
+from callsheet.conversations.targets.wire.openai_stream import StreamedResponse
+from callsheet.model.case import Briefing
+from callsheet.model.errors import OutageError
+from callsheet.model.events import Event
+from callsheet.plugins import target as protocol
+from callsheet.plugins.target import Abilities, Backoff, Conversation, Message, Opening, Target
+from callsheet.support import http
+from callsheet.support.config import Config
+
+MAX_RETRIES = 5
+MAX_RETRY_SECONDS = 120
+_PLACEHOLDER_MODEL = "default"
+
+
+class Settings(protocol.Settings, frozen=True, kw_only=True):
+    model: str | None = None
+    stream: bool = False
+    headers: dict[str, str] = {}
+    options: dict[str, Any] = {}
+    calls: Literal["answered", "hidden"] = "answered"
+
+
+def create(settings: Settings, config: Config) -> Target:
+    headers = dict(settings.headers)
+    has_own_credentials = (
+        "authorization" in map(str.lower, headers) or "@" in urlsplit(http.check_url(settings.url)).netloc
+    )
+    if not has_own_credentials and (key := config.secret("OPENAI_API_KEY")):
+        headers["Authorization"] = f"Bearer {key}"
+    return OpenAITarget(settings, headers)
+
+
+class OpenAITarget(Target):
+    session: aiohttp.ClientSession
+
+    def __init__(self, settings: Settings, headers: dict[str, str]) -> None:
+        self.settings, self._headers = settings, headers
+        base = urlsplit(http.check_url(settings.url))
+        path = base.path.rstrip("/").removesuffix("/chat/completions")
+        self.url = base._replace(path=f"{path}/chat/completions").geturl()
+        is_answered = settings.calls == "answered"
+        self.abilities = Abilities(
+            calls=settings.calls,
+            takes_tools=is_answered,
+            takes_system=True,
+            takes_history=True,
+            has_unseen_tools=True,
+            acts=not is_answered,
+        )
+        self._encoded_tools: dict[str, msgspec.Raw] = {}
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[None]:
+        # llama.cpp's server closes the connection after a stream, though it says that it will not.
+        streams = self.settings.stream or self.settings.options.get("stream")
+        async with http.open_session(self._headers, reuse=not streams) as self.session:
+            yield
+
+    def converse(self, opening: Opening) -> AbstractAsyncContextManager[Conversation]:
+        return nullcontext(_Chat(self, opening))
+
+    def request_body(self, messages: list[dict[str, Any]], briefing: Briefing) -> dict[str, Any]:
+        settings = self.settings
+        body: dict[str, Any] = {"model": _PLACEHOLDER_MODEL}
+        if settings.stream:
+            body |= {"stream": True, "stream_options": {"include_usage": True}}
+        if briefing.tools and self.abilities.takes_tools:
+            if briefing.id not in self._encoded_tools:
+                specs = [{"type": "function", "function": tool.spec["function"]} for tool in briefing.tools]
+                self._encoded_tools[briefing.id] = msgspec.Raw(msgspec.json.encode(specs))
+            body["tools"] = self._encoded_tools[briefing.id]
+        body |= settings.options
+        if settings.model:
+            body["model"] = settings.model
+        body["messages"] = messages
+        return body
+
+
+class _Chat(Conversation):
+    def __init__(self, target: OpenAITarget, opening: Opening) -> None:
+        self._target, self._briefing = target, opening.briefing
+        self._messages = opening_messages(opening)
+
+    async def send(self, message: Message) -> AsyncGenerator[Event | Backoff]:
+        self._messages += as_messages(message)
+        target = self._target
+        body = target.request_body(self._messages, self._briefing)
+        for retries_left in range(MAX_RETRIES, -1, -1):
+            async with http.request(target.session, "POST", target.url, json=body) as response:
+                if response.status == 200:
+                    completion = await _read_completion(response, asked_for_stream=bool(body.get("stream")))
+                    events = response_events(completion)
+                    break
+                wait = _retry_after(response)
+                if wait is None or wait > MAX_RETRY_SECONDS or not retries_left:
+                    raise await self._refusal(response, body)
+            yield Backoff(wait)
+        self._messages.append(assistant_message(events))
+        for event in events:
+            yield event
+
+    async def _refusal(self, response: aiohttp.ClientResponse, body: dict[str, Any]) -> OutageError:
+        error = await http.status_error(response, credentials="OPENAI_API_KEY, or the target's headers")
+        if body["model"] == _PLACEHOLDER_MODEL and "model" in error.message.lower():
+            error.hint = "name a model with --model"
+        elif response.status == 404:
+            error.hint = "the address of an OpenAI-style server usually ends in /v1"
+        return error
+
+
+async def _read_completion(response: aiohttp.ClientResponse, *, asked_for_stream: bool) -> Completion:
+    content_type = response.headers.get("Content-Type", "")
+    # Some servers ignore `stream`, and some send a stream as plain text.
+    if "event-stream" not in content_type and (not asked_for_stream or "json" in content_type):
+        completion: Completion = http.decode_json(await http.read_body(response), Completion)
+        return completion
+    stream = StreamedResponse()
+    async with aclosing(http.body_chunks(response)) as chunks:
+        async for chunk in chunks:
+            stream.feed(chunk)
+            if stream.is_done:
+                break
+    return stream.completion()
+
+
+def _retry_after(response: aiohttp.ClientResponse) -> float | None:
+    """Only a refusal that says when to come back is known not to have acted."""
+    header = response.headers.get("Retry-After")
+    if response.status not in (429, 503) or header is None:
+        return None
+    try:
+        seconds = float(header)
+    except ValueError:
+        try:
+            seconds = parsedate_to_datetime(header).timestamp() - time.time()
+        except ValueError:
+            return None
+    return max(seconds, 0) if math.isfinite(seconds) else None

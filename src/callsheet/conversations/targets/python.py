@@ -1,0 +1,175 @@
+"""A function in the user's own code."""
+
+import copy
+import inspect
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import AbstractAsyncContextManager, nullcontext
+from functools import reduce
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from callsheet.conversations.targets.chat import as_messages, opening_messages
+from callsheet.conversations.targets.wire import openai
+from callsheet.model.errors import OutageError, UsageError
+from callsheet.model.events import Call, Event, Stop, ToolResult
+from callsheet.plugins import target as protocol
+from callsheet.plugins.target import Abilities, Conversation, Message, Opening, Target
+from callsheet.support.config import Config
+from callsheet.support.text import did_you_mean, excerpt
+from callsheet.support.user_code import call_user, describe, import_user_module
+
+PARAMETERS = ("messages", "tools", "conversation_id", "context")
+_ROLES = ("system", "developer", "user", "assistant", "tool")
+
+
+class Settings(protocol.Settings, frozen=True, kw_only=True):
+    pass
+
+
+def create(settings: Settings, config: Config) -> Target:
+    module_name, _, name = settings.url.partition(":")
+    if not (module_name and name):
+        raise UsageError(f'"{settings.url}" names no function', hint="write it as python:my_app:respond")
+    module = import_user_module(module_name, config.folder)
+    try:
+        respond: Any = reduce(getattr, name.split("."), module)
+    except AttributeError:
+        hint = did_you_mean(name, (each for each in dir(module) if not each.startswith("_")))
+        raise UsageError(f'{module_name} has no "{name}"', hint=hint) from None
+    if not callable(respond):
+        raise UsageError(f"{settings.url} is not a function")
+    return PythonTarget(settings.url, respond)
+
+
+class PythonTarget(Target):
+    def __init__(self, name: str, respond: Callable[..., Any]) -> None:
+        self.name, self.respond = name, respond
+        try:
+            parameters = inspect.signature(respond).parameters
+        except ValueError:
+            raise UsageError(f"{name} does not say what it takes", hint="wrap it in a function") from None
+        for each in parameters.values():
+            is_open = each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) or each.default is not each.empty
+            if each.name not in PARAMETERS and not is_open:
+                hint = f"it may name any of {', '.join(PARAMETERS)}"
+                raise UsageError(f'{name} takes "{each.name}", which we cannot fill', hint=hint)
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+        self.parameters = [each for each in PARAMETERS if takes_any or each in parameters]
+        # `**kwargs` may ignore them, so only a function that names `tools` vouches for making no call.
+        self.names_tools = "tools" in parameters
+        self.abilities = Abilities(
+            calls="answered",
+            takes_tools="tools" in self.parameters,
+            takes_system="messages" in self.parameters,
+            takes_history="messages" in self.parameters,
+            has_unseen_tools=self.names_tools,
+        )
+
+    def converse(self, opening: Opening) -> AbstractAsyncContextManager[Conversation]:
+        return nullcontext(_Dialogue(self, opening))
+
+
+class _Dialogue(Conversation):
+    def __init__(self, target: PythonTarget, opening: Opening) -> None:
+        self._target, self._opening = target, opening
+        self._messages = opening_messages(opening)
+
+    async def send(self, message: Message) -> AsyncGenerator[Event]:
+        self._messages += as_messages(message)
+        returned = await self._respond()
+        added = self._added_by(returned)
+        try:
+            events = list(_events_of(added))
+            msgspec.json.encode(events)  # Half a character, for one, could not be saved.
+        except (msgspec.ValidationError, UnicodeError, TypeError, RecursionError) as error:
+            raise OutageError(
+                f"{self._target.name} returned a message of the wrong shape: {error}"
+            ) from error
+        is_one_response = len(added) == 1 and not any(isinstance(event, ToolResult) for event in events)
+        self._messages += [added[0] | openai.assistant_message(events)] if is_one_response else added
+        for event in events:
+            yield event
+        is_waiting = any(isinstance(event, Call) and not event.observed for event in events)
+        says_nothing_of_calls = (
+            not self._target.names_tools if isinstance(returned, str) else _has_results_without_calls(events)
+        )
+        yield Stop("tool_calls" if is_waiting else "complete", calls_hidden=says_nothing_of_calls)
+
+    async def _respond(self) -> Any:
+        opening = self._opening
+        offered = {
+            "messages": self._messages,
+            "tools": [tool.spec for tool in opening.briefing.tools],
+            "conversation_id": opening.conversation_id,
+            "context": opening.context,
+        }
+        arguments = {name: copy.deepcopy(offered[name]) for name in self._target.parameters}
+        try:
+            return await call_user(self._target.respond, **arguments)
+        except Exception as error:
+            raise OutageError(
+                f"{self._target.name} raised {excerpt(describe(error))}", rule="crashed"
+            ) from error
+
+    def _added_by(self, returned: Any) -> list[dict[str, Any]]:
+        """The new messages. Frameworks often hand back the whole conversation."""
+        if isinstance(returned, str):
+            return [{"role": "assistant", "content": returned}]
+        items = returned if isinstance(returned, list | tuple) else [returned]
+        messages = [
+            each.model_dump(exclude_none=True) if hasattr(each, "model_dump") else each for each in items
+        ]
+        if not all(map(_is_openai_message, messages)):
+            hint = "return an OpenAI-style assistant message, a list of messages, or a string"
+            raise OutageError(f"{self._target.name} returned {excerpt(repr(returned), 120)}", hint=hint)
+        if start := _after_last_user(messages):
+            start += len(self._messages) - _after_last_user(self._messages)
+        return messages[start:]
+
+
+def _is_openai_message(message: Any) -> bool:
+    """Another framework's shape would be read with its calls missing, or the user's words as the reply."""
+    if not (isinstance(message, dict) and message.keys() & {"role", "content", "tool_calls"}):
+        return False
+    calls = message.get("tool_calls")
+    if isinstance(calls, list) and any(isinstance(each, dict) and "function" not in each for each in calls):
+        return False
+    if "role" in message:
+        return message["role"] in _ROLES
+    return message.get("type") in (None, "message", "ai")
+
+
+def _has_results_without_calls(events: list[Event]) -> bool:
+    results = sum(isinstance(event, ToolResult) for event in events)
+    return results > 0 and results > sum(isinstance(event, Call) for event in events)
+
+
+def _after_last_user(messages: list[dict[str, Any]]) -> int:
+    return max((index for index, each in enumerate(messages, 1) if each.get("role") == "user"), default=0)
+
+
+def _events_of(messages: list[dict[str, Any]]) -> Iterator[Event]:
+    """A call that a later message follows has been dealt with, so it is observed and never answered."""
+    calls: list[Call] = []
+    for index, message in enumerate(messages, 1):
+        if message.get("role") == "tool":
+            call = next((each for each in calls if each.id == message.get("tool_call_id")), None)
+            yield _observed_result(message, call)
+        elif message.get("role", "assistant") == "assistant":
+            later = messages[index:]
+            answered = {each.get("tool_call_id") for each in later}
+            moved_on = any(each.get("role") != "tool" or "tool_call_id" not in each for each in later)
+            for event in openai.message_events(msgspec.convert(message, openai.Message)):
+                if isinstance(event, Call):
+                    calls.append(replace(event, observed=moved_on or event.id in answered))
+                yield calls[-1] if isinstance(event, Call) else event
+
+
+def _observed_result(message: dict[str, Any], call: Call | None) -> ToolResult:
+    content = msgspec.to_builtins(message.get("content"), enc_hook=str, str_keys=True)
+    call_id, name = str(message.get("tool_call_id", "")), call.name if call else str(message.get("name", ""))
+    if message.get("status") == "error":
+        return ToolResult(call_id, name, error=str(content))
+    return ToolResult(call_id, name, content)

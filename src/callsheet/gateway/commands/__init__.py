@@ -1,0 +1,1 @@
+"""The commands `probe` and `e2e`, with their terminal output."""

@@ -1,0 +1,1 @@
+"""The public way to add a target to Callsheet from another package."""

@@ -1,0 +1,135 @@
+"""What to change, with the evidence for it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from callsheet.model.results import ConversationDetail, Result
+from callsheet.model.rules import NO_CALL
+from callsheet.runs.analysis.routing import Routing, command_of, utterance_at_fault
+from callsheet.runs.analysis.tally import grouped
+from callsheet.support.text import counted, excerpt
+
+LOW_PASS_RATE = 70
+MOST_CONFUSIONS = 5
+LEAST_ARGUMENT_FAULTS = 3
+_MOST_QUOTED = 3
+
+_REMEDIES = {
+    "routing": "Add these wordings to its description or examples.",
+    "arguments": "Give each argument's unit and format in the schema, with an example.",
+    "hearing": "Work on the speech-to-text engine: try a larger model, or prompt it with these words.",
+    "execution": "Routing was right: look at the tool itself, and at what it was meant to change.",
+    "dialogue": "Check that earlier turns reach the model, and tell it to ask when a request is ambiguous.",
+    "reply": "Tell the assistant to word its reply from the tool's result, and to say so when a tool fails.",
+    "speech": "The words were there but the audio was not: check the speech engine.",
+    "latency": "Look at the slowest stage first; a shorter prompt or fewer tools usually speeds routing up.",
+}
+# For a target that is not sent the suite's tools, whose descriptions and schemas then change nothing.
+_OWN_ROUTING = "The assistant routes by itself: change its own sentences, device names or prompt."
+_OWN_ARGUMENTS = "look at how the assistant itself reads it."
+_SERVER_FAULTS = {
+    "call-in-text": "The server left calls unparsed: check its chat template and tool-call parser.",
+    "malformed-arguments": "Raise the token limit, or have the server constrain calls to the schema.",
+}
+
+
+class Recommendation(Struct, frozen=True):
+    priority: Literal["HIGH", "MEDIUM"]
+    command: str | None
+    issue: str
+    suggestion: str
+
+
+def recommend(results: Sequence[Result], routing: Routing) -> list[Recommendation]:
+    failures = [each for each in results if each.outcome == "fail" and each.blamed]
+    weak = list(_weak_tools(failures, routing))
+    return [*weak, *_confusions(routing), *_arguments(routing), *_other_causes(failures, weak)]
+
+
+def _weak_tools(failures: Sequence[Result], routing: Routing) -> Iterator[Recommendation]:
+    by_command = grouped(failures, command_of)
+    for name, tally in routing.rates.items():
+        # An outage lowers the rate too, but says nothing about the tool.
+        if tally.pass_rate < LOW_PASS_RATE and (failed := by_command.get(name)):
+            layer = Counter(each.layer for each in failed).most_common(1)[0][0]
+            issue = (
+                f"{name} passes {tally.passed} of {tally.judged}, failing most in {layer}: {_quoted(failed)}"
+            )
+            remedy = _REMEDIES.get(str(layer), "Start with the first of its failures.")
+            if layer == "routing" and not _were_offered_tools(failed):
+                remedy = _OWN_ROUTING
+            elif layer == "routing" and name == NO_CALL:
+                remedy = "Say in the system prompt that small talk needs no tool."
+            elif layer == "arguments":
+                remedy = _argument_remedy(name, failed)
+            yield Recommendation("HIGH", name, issue, remedy)
+
+
+def _confusions(routing: Routing) -> Iterator[Recommendation]:
+    for (expected, actual), results in list(routing.confused.items())[:MOST_CONFUSIONS]:
+        times = f"{counted(len(results), 'time')}: {_quoted(results)}"
+        if actual == NO_CALL:
+            issue, remedy = (
+                f"{expected} was not called, {times}",
+                f"Add these wordings to the examples of {expected}.",
+            )
+        elif expected == NO_CALL:
+            issue, remedy = (
+                f"{actual} was called needlessly, {times}",
+                f"Say in the description of {actual} when not to use it.",
+            )
+        else:
+            issue = f"{expected} was taken for {actual}, {times}"
+            remedy = f"Add these to the examples of {expected}, and rule them out in those of {actual}."
+        if not _were_offered_tools(results):
+            remedy = _OWN_ROUTING
+        yield Recommendation("MEDIUM", actual if expected == NO_CALL else expected, issue, remedy)
+
+
+def _arguments(routing: Routing) -> Iterator[Recommendation]:
+    for name, results in routing.argument_faults.items():
+        if len(results) >= LEAST_ARGUMENT_FAULTS:
+            issue = f"{name} got wrong arguments {len(results)} times: {_quoted(results)}"
+            yield Recommendation("MEDIUM", name, issue, _argument_remedy(name, results))
+
+
+def _argument_remedy(tool: str, results: Sequence[Result]) -> str:
+    faults = [finding for result in results for finding in result.findings if finding.argument]
+    if not faults:
+        return _SERVER_FAULTS["malformed-arguments"]
+    worst = Counter(finding.argument for finding in faults).most_common(1)[0][0]
+    example = next(finding for finding in faults if finding.argument == worst)
+    remedy = f"give its unit and format in the schema of {tool}, with an example."
+    if not _were_offered_tools(results):
+        remedy = _OWN_ARGUMENTS
+    return f"`{worst}` is most often wrong (expected {example.expected}, got {example.actual}): {remedy}"
+
+
+def _were_offered_tools(results: Sequence[Result]) -> bool:
+    details = (each.detail for each in results if isinstance(each.detail, ConversationDetail))
+    return any(attempt.transcript.offered_tools for detail in details for attempt in detail.attempts)
+
+
+def _other_causes(failures: Sequence[Result], said: Sequence[Recommendation]) -> Iterator[Recommendation]:
+    def cause_of(result: Result) -> str:
+        assert result.blamed
+        return result.blamed.rule if result.blamed.rule in _SERVER_FAULTS else result.blamed.layer
+
+    for cause, results in grouped(failures, cause_of).items():
+        remedy = _SERVER_FAULTS.get(cause) or _REMEDIES.get(cause)
+        if (
+            remedy
+            and cause not in ("routing", "arguments")
+            and all(each.suggestion != remedy for each in said)
+        ):
+            issue = f"{counted(len(results), 'case')} failed in {cause}: {_quoted(results)}"
+            yield Recommendation("MEDIUM", None, issue, remedy)
+
+
+def _quoted(results: Sequence[Result]) -> str:
+    utterances = list(dict.fromkeys(map(utterance_at_fault, results)))
+    more = f" and {len(utterances) - _MOST_QUOTED} more" if len(utterances) > _MOST_QUOTED else ""
+    return ", ".join(f'"{excerpt(each, 80)}"' for each in utterances[:_MOST_QUOTED]) + more

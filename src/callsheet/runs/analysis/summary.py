@@ -1,0 +1,114 @@
+"""A run in figures."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from callsheet.model.events import Stop
+from callsheet.model.findings import LAYER_ORDER, Layer
+from callsheet.model.results import ConversationDetail, Result
+from callsheet.model.rules import SLOW_SECONDS
+from callsheet.model.transcript import STAGES, TurnRecord
+from callsheet.runs.analysis.speech import HearingSummary, hearing_summary
+from callsheet.runs.analysis.statistics import (
+    Lead,
+    Rate,
+    attempt_pass_rate,
+    attempts_of,
+    lead_among,
+    pass_rate,
+)
+from callsheet.runs.analysis.tally import Spread, Tally, by_side
+
+
+class Figures(Struct, frozen=True, kw_only=True):
+    tally: Tally
+    rate: Rate | None
+    attempt_rate: Rate | None  # Only where cases were repeated.
+    times: Spread | None  # Of turns, or of results that have none.
+    stages: dict[str, Spread]
+    input_tokens: int | None
+    output_tokens: int | None
+    hearing: HearingSummary | None
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    overall: Figures
+    sides: dict[tuple[str, str], Figures]  # By target and condition.
+    layers: dict[Layer, int]  # What the failures and errors are blamed on.
+    depths: dict[str, int]
+    warnings: int
+    slow: list[Result]  # Slowest first.
+    flaky: list[Result]
+    lead: Lead | None
+
+
+_latest: tuple[Sequence[Result], Summary] | None = None
+
+
+def summarize(results: tuple[Result, ...]) -> Summary:
+    """The last one is kept, since each report of a run asks for the same."""
+    global _latest
+    latest = _latest
+    if latest is None or latest[0] is not results:
+        latest = _latest = results, _summarize(results)
+    return latest[1]
+
+
+def _summarize(results: Sequence[Result]) -> Summary:
+    overall, sides = figures_of(results), by_side(results)
+    layers = Counter(result.layer for result in results)
+    slow = [result for result, _ in _talks(results) if (result.seconds or 0) > SLOW_SECONDS]
+    return Summary(
+        overall=overall,
+        sides={side: figures_of(each) if len(sides) > 1 else overall for side, each in sides.items()},
+        layers={layer: layers[layer] for layer in LAYER_ORDER if layer in layers},
+        depths=dict(Counter(str(detail.case.until) for _, detail in _talks(results) if detail.attempts)),
+        warnings=sum(len(result.warnings) for result in results if result.findings),
+        slow=sorted(slow, key=lambda result: -(result.seconds or 0)),
+        flaky=[result for result, detail in _talks(results) if detail.is_flaky],
+        lead=lead_among(results) if len(sides) > 1 else None,
+    )
+
+
+def figures_of(results: Sequence[Result]) -> Figures:
+    times = [
+        r.seconds for r in results if r.seconds is not None and not isinstance(r.detail, ConversationDetail)
+    ]
+    stages: dict[str, list[float]] = defaultdict(list)
+    stops = []
+    for turn in _turns_of(results):
+        stops += [event for event in turn.events if isinstance(event, Stop)]
+        if not turn.outage:
+            times.append(turn.seconds)
+            for name, seconds in turn.stages.items():
+                stages[name].append(seconds)
+    return Figures(
+        tally=Tally.of(results),
+        rate=pass_rate(results),
+        attempt_rate=attempt_pass_rate(results)
+        if any(len(attempts_of(each)) > 1 for each in results)
+        else None,
+        times=Spread.of(times),
+        stages={name: spread for name in STAGES if (spread := Spread.of(stages[name]))},
+        input_tokens=_total(stop.input_tokens for stop in stops),
+        output_tokens=_total(stop.output_tokens for stop in stops),
+        hearing=hearing_summary(results) if stages["transcription"] else None,
+    )
+
+
+def _talks(results: Iterable[Result]) -> Iterator[tuple[Result, ConversationDetail]]:
+    return ((each, each.detail) for each in results if isinstance(each.detail, ConversationDetail))
+
+
+def _turns_of(results: Iterable[Result]) -> Iterator[TurnRecord]:
+    for _, detail in _talks(results):
+        for attempt in detail.attempts:
+            yield from attempt.transcript.turns
+
+
+def _total(counts: Iterable[int | None]) -> int | None:
+    """None where no response said, which is not the same as 0."""
+    known = [count for count in counts if count is not None]
+    return sum(known) if known else None

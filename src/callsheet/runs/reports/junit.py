@@ -1,0 +1,56 @@
+"""JUnit XML. A wrong answer is a failure and an outage is an error, as in the results file."""
+
+from pathlib import Path
+
+import junitparser
+from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
+
+from callsheet.model.results import Key, Result, Run
+from callsheet.runs.analysis.tally import grouped
+from callsheet.support.files import replacing
+from callsheet.support.text import printable
+
+
+def write_junit(path: Path, run: Run) -> None:
+    document = JUnitXml("callsheet")
+    for name, results in grouped(run.results, lambda result: result.key.suite).items():
+        document.add_testsuite(_suite(name, [_case(result, strict=run.policy.strict) for result in results]))
+    if not run.complete:
+        unfinished = TestCase("the run finished", "callsheet")
+        unfinished.result = [Error(f"the run is incomplete: {len(run.pending)} planned cases have no result")]
+        document.add_testsuite(_suite("callsheet", [unfinished]))
+    document.update_statistics()  # type: ignore[no-untyped-call]
+    with replacing(path) as file:
+        document.write(file)
+
+
+def _suite(name: str, cases: list[TestCase]) -> TestSuite:
+    suite = TestSuite(printable(name))
+    suite.add_testcases(cases)
+    return suite
+
+
+def _name(key: Key) -> str:
+    sides = ", ".join(filter(None, (key.target, key.condition)))
+    return f"{key.id} [{sides}]" if sides else key.id
+
+
+def _case(result: Result, *, strict: bool) -> TestCase:
+    case = TestCase(printable(_name(result.key)), printable(result.key.suite), result.seconds)
+    lines = "\n".join(
+        f"{finding.file or result.key.suite}:{finding.line or 1}: {finding.severity}: "
+        f"[{finding.layer}] {finding.message}"
+        for finding in result.findings
+    )
+    culprit = result.blamed or (result.warnings[0] if strict and result.warnings else None)
+    if result.outcome == "skip":
+        case.result = [Skipped(printable(result.skip_reason or ""))]
+    elif culprit or result.outcome != "pass":
+        kind = Error if result.outcome == "error" else Failure
+        problem: junitparser.junitparser.Result
+        problem = kind(printable(culprit.message), culprit.layer) if culprit else kind(result.outcome)
+        problem.text = printable(lines)
+        case.result = [problem]
+    elif lines:
+        case.system_out = printable(lines)
+    return case

@@ -1,0 +1,60 @@
+"""What the HTML and Markdown reports both say about a run."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from callsheet.model.errors import ExitCode
+from callsheet.model.results import Result, Run, RunKind
+from callsheet.model.scenario import ScenarioDetail
+from callsheet.runs.analysis.exit_code import exit_code
+from callsheet.runs.analysis.summary import Summary
+from callsheet.runs.reports.phrases import why_this_exit
+from callsheet.support.text import counted
+
+FORMAT_VERSION = 1
+KIND_NAMES: dict[RunKind, str] = {
+    "run": "Assistant tests",
+    "atom": "Atom tests",
+    "e2e": "Gateway scenarios",
+    "test": "Service tests",
+    "lane": "Lane run",
+}
+
+
+class Headline(NamedTuple):
+    tone: Literal["pass", "fail", "error"]
+    title: str
+    reason: str | None
+
+
+def headline_of(run: Run, summary: Summary) -> Headline:
+    """It follows the exit code, so that a run that did not finish never looks green."""
+    code, reason, tally = exit_code(run), why_this_exit(run, summary), summary.overall.tally
+    if code == ExitCode.PASSED:
+        forgiven = f", with {counted(tally.failed, 'failure')} allowed" if tally.failed else ""
+        scenarios = (each.detail for each in run.results if isinstance(each.detail, ScenarioDetail))
+        if partial := sum(bool(each.manual_step) for each in scenarios):
+            reason = f"{counted(partial, 'scenario')} passed only in part, with a step to check by hand."
+        return Headline("pass", f"Passed{forgiven}", reason if run.results else "This shard is empty.")
+    if code == ExitCode.FAILED:
+        return Headline("fail", "Failed", reason)
+    if not run.complete:
+        return Headline("error", "Interrupted" if run.interrupted else "Incomplete", reason)
+    if code == ExitCode.NOTHING_RAN:
+        return Headline("error", "Nothing ran", reason)
+    return Headline(
+        "error", "Inconclusive", reason or f"{counted(tally.errors, 'case')} gave nothing to judge."
+    )
+
+
+def worst_first(results: Iterable[Result]) -> list[Result]:
+    """Failures (critical ones first), errors, surprise skips, warnings, the rest; else in suite order."""
+
+    def rank(result: Result) -> int:
+        if result.outcome == "fail":
+            return 0 if result.critical else 1
+        if result.outcome == "skip":
+            return 6 if result.skip_requested else 3
+        return 2 if result.outcome == "error" else 4 if result.findings else 5
+
+    return sorted(results, key=rank)

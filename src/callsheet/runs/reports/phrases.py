@@ -1,0 +1,78 @@
+"""Phrases that every report shares."""
+
+import math
+
+from callsheet.model.errors import ExitCode
+from callsheet.model.findings import Finding
+from callsheet.model.results import Result, Run
+from callsheet.runs.analysis.exit_code import exit_code
+from callsheet.runs.analysis.statistics import Lead, Rate
+from callsheet.runs.analysis.summary import Summary
+from callsheet.support.text import counted
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def percent(value: float) -> str:
+    """One failure in ten thousand must not read as 100%."""
+    return "99.9%" if 99.9 < value < 100 else f"{value:.1f}%"
+
+
+def with_interval(rate: Rate | None) -> str:
+    return (
+        f"{percent(rate.value)} (95% interval {math.floor(rate.low)}–{math.ceil(rate.high)})" if rate else "-"
+    )
+
+
+def title_of(run: Run, result: Result) -> str:
+    key = result.key
+    side = ", ".join(filter(None, [key.target if len(run.provenance.targets) > 1 else "", key.condition]))
+    return f"{key.id} ({side})" if side else key.id
+
+
+def side_name(run: Run, target: str, condition: str) -> str:
+    """The target is named only where there are several."""
+    return ", ".join(filter(None, [target if len(run.provenance.targets) > 1 else "", condition])) or target
+
+
+def place_of(result: Result, finding: Finding | None) -> str:
+    file = (finding and finding.file) or result.key.suite
+    return f"{file}:{finding.line}" if finding and finding.line else file
+
+
+def lead_in_words(lead: Lead) -> str:
+    evidence = (
+        f"better on {lead.test.better:,} cases, worse on {lead.test.worse:,}; p = {lead.test.p_value:.2g}"
+    )
+    if lead.is_beyond_noise:
+        return f"{lead.best} is ahead of {lead.runner_up} beyond noise ({evidence})."
+    return f"{lead.best} and {lead.runner_up} are within noise of each other ({evidence})."
+
+
+def why_this_exit(run: Run, summary: Summary) -> str | None:
+    """What the counts alone do not tell."""
+    code, tally, least = exit_code(run), summary.overall.tally, run.policy.min_pass_rate
+    if not run.complete:
+        missing = f": {counted(len(run.pending), 'result')} missing" if run.pending else ""
+        advice = "; --resume runs the rest" if run.kind == "run" and run.pending else ""
+        return f"The run is incomplete{' (interrupted)' if run.interrupted else ''}{missing}{advice}."
+    if code == ExitCode.NOTHING_RAN:
+        return "Nothing was tested."
+    if code == ExitCode.PASSED:
+        return (
+            f"The failures are within --min-pass-rate {least:g}."
+            if tally.failed and least is not None
+            else None
+        )
+    if code == ExitCode.FAILED and least is not None and tally.failed:
+        if any(result.critical and result.outcome == "fail" for result in run.results):
+            return "A critical case failed, which --min-pass-rate does not forgive."
+        if any(each.tally.failed and each.tally.pass_rate < least for each in summary.sides.values()):
+            return f"The pass rate is below --min-pass-rate {least:g}."
+    if code == ExitCode.FAILED and (least is not None or not tally.failed):
+        return "Warnings fail under --strict."
+    if code == ExitCode.ERRORED and not tally.errors:
+        return "Cases were skipped that the suite did not ask to skip; --allow-skips accepts that."
+    return None

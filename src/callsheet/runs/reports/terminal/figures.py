@@ -1,0 +1,97 @@
+"""Speech, targets side by side, and the last lines."""
+
+from callsheet.model.errors import ExitCode
+from callsheet.model.results import Run
+from callsheet.model.rules import SLOW_SECONDS
+from callsheet.runs.analysis.exit_code import exit_code
+from callsheet.runs.analysis.summary import Figures, Summary
+from callsheet.runs.reports.phrases import duration, lead_in_words, side_name, why_this_exit, with_interval
+from callsheet.runs.reports.terminal.page import Page, Piece
+from callsheet.support.text import counted
+
+_DEPTHS = {"first_response": "judged on the first response", "turn_end": "to the end of each turn"}
+
+
+def show_speech(page: Page, run: Run, summary: Summary) -> None:
+    figures, engines = summary.overall, run.provenance.engines
+    if "transcription" in figures.stages and figures.times:
+        page.heading(f"From the end of speech to the reply, against {run.policy.budget or SLOW_SECONDS:g} s")
+        spreads = {**figures.stages, "whole turn": figures.times}
+        rows = [
+            [name.replace("_", " "), duration(each.p50), duration(each.p95)] for name, each in spreads.items()
+        ]
+        page.table([["stage", "p50", "p95"], *rows])
+    if hearing := figures.hearing:
+        page.heading(
+            f"Word error rate {hearing.word_error_rate:.1f}% ({hearing.errors} of {hearing.words} words)"
+        )
+        for said, heard, count in hearing.most_misheard:
+            page.line(f"  {count}× {said or '(added)'} → {heard or '(dropped)'}")
+    if engines:
+        page.heading("Engines")
+        for role, engine in engines.items():
+            page.line(f"  {role}: {engine}")
+
+
+def show_sides(page: Page, run: Run, summary: Summary) -> None:
+    if len(summary.sides) < 2:
+        return
+    has_speech = summary.overall.hearing is not None
+    rows: list[list[Piece]] = [
+        ["", "passed", "pass rate (95%)", "p50", "p95", "tokens in", "out", *["word errors"] * has_speech]
+    ]
+    for (target, condition), figures in summary.sides.items():
+        name = side_name(run, target, condition)
+        word_errors = f"{figures.hearing.word_error_rate:.1f}%" if figures.hearing else "-"
+        rows.append([name, *_side_cells(figures), *[word_errors] * has_speech])
+    page.heading("Side by side")
+    page.table(rows)
+    if summary.lead:
+        page.line(f"  {lead_in_words(summary.lead)}")
+
+
+def _side_cells(figures: Figures) -> list[str]:
+    tally, times = figures.tally, figures.times
+    tokens = [
+        "-" if count is None else f"{count:,}" for count in (figures.input_tokens, figures.output_tokens)
+    ]
+    spread = [duration(times.p50), duration(times.p95)] if times else ["-", "-"]
+    return [
+        f"{tally.passed}/{tally.judged}",
+        with_interval(figures.rate).replace("95% interval ", ""),
+        *spread,
+        *tokens,
+    ]
+
+
+def show_verdict(page: Page, run: Run, summary: Summary) -> None:
+    figures, code = summary.overall, exit_code(run)
+    tally = figures.tally
+    counts = [f"{tally.passed:,} passed"]
+    counts += [f"{tally.failed:,} failed"] * bool(tally.failed) + [counted(tally.errors, "error")] * bool(
+        tally.errors
+    )
+    counts += [f"{tally.skipped:,} skipped"] * bool(tally.skipped)
+    counts += [counted(summary.warnings, "warning")] * bool(summary.warnings)
+    took = f" in {duration(run.provenance.seconds)}" if run.provenance.seconds is not None else ""
+    page.gap()
+    for note in run.provenance.notes:
+        page.line(note)
+    if summary.layers:
+        page.line(
+            "Broken layers: ", ", ".join(f"{layer} {count:,}" for layer, count in summary.layers.items())
+        )
+    facts = [f"{count:,} {_DEPTHS[depth]}" for depth, count in sorted(summary.depths.items())]
+    if figures.times and run.kind == "run":
+        facts.append(f"a turn took {duration(figures.times.p50)} (p50), {duration(figures.times.p95)} (p95)")
+    if figures.attempt_rate:
+        page.line(f"Attempts that passed: {with_interval(figures.attempt_rate)}")
+    if facts:
+        page.line(("; ".join(facts), "dim"))
+    style = {ExitCode.PASSED: "bold green", ExitCode.FAILED: "bold red"}.get(code, "bold yellow")
+    page.line(
+        (", ".join(counts) + took, style),
+        f"; pass rate {with_interval(figures.rate)}" if tally.judged else "",
+    )
+    if reason := why_this_exit(run, summary):
+        page.line((reason, style))

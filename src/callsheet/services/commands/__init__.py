@@ -1,0 +1,1 @@
+"""The commands `test` and `lane`, with their terminal output."""

@@ -1,0 +1,1 @@
+"""Reading YAML and JSON files, keeping the line and column of every value for error messages."""

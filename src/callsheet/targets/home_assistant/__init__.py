@@ -1,6 +1,0 @@
-"""Home Assistant's Assist, over its WebSocket API."""
-
-from callsheet.targets.home_assistant.settings import Settings
-from callsheet.targets.home_assistant.target import create
-
-__all__ = ["Settings", "create"]

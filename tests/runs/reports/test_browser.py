@@ -1,0 +1,243 @@
+"""The HTML report in real Chromium. Each test also fails on any request, script error or policy breach."""
+
+import re
+import shutil
+
+import pytest
+
+from callsheet.runs.reports.html import write_html
+from callsheet.support import secrets
+from tests.runs.reports.runs import (
+    HOSTILE,
+    mixed_run,
+    noisy_run,
+    other_kind,
+    run_holding,
+    run_of,
+    spoken,
+    talk,
+    tone,
+)
+
+playwright = pytest.importorskip("playwright.sync_api")
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
+
+
+@pytest.fixture(scope="module")  # No wider: Playwright holds this thread's event loop while it runs.
+def tab():
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+        yield browser.new_page(offline=True)
+        browser.close()
+
+
+@pytest.fixture
+def show(tab, tmp_path):
+    path, complaints = tmp_path / "report.html", []
+    listeners = {
+        "request": lambda request: (
+            request.url.startswith((path.as_uri(), "data:")) or complaints.append(request)
+        ),
+        "console": lambda message: complaints.append(message.text),
+        "pageerror": lambda error: complaints.append(error),
+    }
+
+    def open_report(run, *, width=1280, scheme="light"):
+        write_html(path, run)
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.emulate_media(color_scheme=scheme)
+        tab.goto(path.as_uri())
+        return tab
+
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield open_report
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert complaints == []
+
+
+def titles(page):
+    return page.locator(".case .title").all_text_contents()
+
+
+def open_all(page):
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    page.locator(".case:last-child .body").wait_for()
+
+
+def focused(page):
+    return page.evaluate("document.activeElement.textContent")
+
+
+def test_it_opens_on_the_first_failure_with_the_fault_marked(show):
+    page = show(mixed_run())
+    assert page.inner_text("h1") == "Failed"
+    assert "95% interval 15–75%" in page.inner_text("#rate")
+    assert titles(page)[:5] == ["light it up", "glow", "cool me down", "anyone there", "dim it slowly"]
+    assert page.inner_text(".case[open] .fault") == "Tool call ✕ at fault\nfan {}"
+    assert page.inner_text(".case[open] .command code") == "callsheet run -t 4"
+
+
+def test_cells_layers_and_outcomes_filter_the_cases(show):
+    page = show(mixed_run())
+    cell = page.get_by_role("button", name="Expected lamp, got fan: 2")
+    cell.click()
+    assert titles(page) == ["light it up", "glow"]
+    assert cell.get_attribute("aria-pressed") == "true"
+    page.click("#views [value=Flaky]")
+    assert titles(page) == ["glow"]
+    page.get_by_role("button", name="Expected fan, got blinds: 1").click()
+    assert titles(page) == ["cool me down"]
+    page.click("#layers button:has-text('transport')")
+    assert titles(page) == []
+    page.click("#active button:has-text('blinds')")
+    assert titles(page) == ["anyone there"]
+
+
+def test_search_looks_in_transcripts_for_every_word(show):
+    page = show(mixed_run())
+    page.fill("#search", "lit KÜCHE")
+    assert titles(page) == ["lamp on"]
+    page.fill("#search", ".*(")
+    page.click("text=Clear the filters")
+    assert page.inner_text("#status") == "Showing 8 of 8"
+    page.select_option("#order", "slowest")
+    assert titles(page)[0] == "dim it slowly"
+
+
+def test_every_attempt_can_be_read(show):
+    page = show(mixed_run())
+    page.fill("#search", "glow")
+    page.click(".case summary")
+    page.click("text=Attempt 1 of 2: pass")
+    page.locator(".case .rest .talk").wait_for()
+    assert page.locator(".by-call .bubble").all_text_contents() == ["fan {}", "lamp {}"]
+    assert page.locator(".fault").count() == 1
+
+
+def test_the_keyboard_is_enough(show):
+    page = show(mixed_run())
+    for key in ("j", "j", "ArrowDown", "k", "Enter"):
+        page.keyboard.press(key)
+    assert focused(page).startswith("glow")
+    assert page.locator(".case[open]").count() == 2
+    page.keyboard.press("/")
+    page.keyboard.type("k/j")
+    assert page.input_value("#search") == "k/j"
+    page.keyboard.press("Escape")
+    page.focus("#confusion .scroll")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert titles(page) == ["cool me down"]
+    page.keyboard.press("Enter")  # On the filter's chip, which hands the focus back to the cell.
+    assert len(titles(page)) == 8
+    assert page.locator(":focus").get_attribute("data-label") == "Expected fan, got blinds"
+
+
+def test_two_targets_stand_side_by_side(show):
+    old = [talk(f"case {n}", called="fan", target="old") for n in range(8)]
+    page = show(run_of(*old, *(talk(f"case {n}", target="new") for n in range(8))))
+    assert "new is ahead of old beyond noise" in page.inner_text("#sides")
+    page.click("#sides button:text('new')")
+    assert page.locator(".case").count() == page.locator(".case.pass").count() == 8
+
+
+def test_a_spoken_run_charts_noise_and_the_budget(show):
+    page = show(noisy_run())
+    heights = page.eval_on_selector_all(
+        "#noise .chart .series-0 .marker", "all => all.map(each => each.getBoundingClientRect().y)"
+    )
+    assert heights[0] < heights[1] < heights[2]
+    assert page.locator("#latency .over").all_text_contents() == ["▲ 400 ms"] * 2
+    assert "lamb" in page.inner_text("#hearing")
+
+
+def test_audio_plays_from_the_file_alone(show, tmp_path):
+    said, answered = tmp_path / "a.turn1.utterance.wav", tmp_path / "a.turn1.reply.wav"
+    page = show(run_of(spoken("lamp", tone(said), heard="lamb", reply_audio=tone(answered, 0.25))))
+    said.unlink()
+    answered.unlink()
+    page.click(".bubble")  # Browsers play sound only after a gesture.
+    play = "all => Promise.all(all.map(async each => { await each.play(); return each.duration }))"
+    assert page.eval_on_selector_all("audio", play) == [0.5, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("kind", "fact"),
+    [("atom", "golden (earned)"), ("e2e", "Check by hand"), ("test", "61.5%"), ("lane", "3-7")],
+)
+def test_other_kinds_show_their_details_as_text(show, kind, fact):
+    page = show(other_kind(kind, HOSTILE), width=375)
+    assert page.inner_text(".case[open] .log").startswith("</script><img src=x")
+    assert fact in page.inner_text(".case[open] .facts")
+    assert page.locator("img").count() == 0
+
+
+def test_other_peoples_text_stays_text_and_secrets_stay_out(show):
+    secret = secrets.register('sk-"quoted"<key>')
+    page = show(run_holding(HOSTILE + secret))
+    open_all(page)
+    assert page.title() == "Failed · Assistant tests · Callsheet"
+    assert page.locator("img, [onerror], [autofocus], a:not(.skip-link)").count() == 0
+    assert page.locator("script").count() == 2
+    assert page.inner_text(".by-thinks .bubble").endswith("=1+1 \\x1b[31m\\x00\\u202e\n# title***")
+    assert not re.search("[\x00\x1b\u202e]|quoted", page.content())
+
+
+def test_the_policy_stops_markup_even_if_our_script_slipped(tab, tmp_path):
+    write_html(tmp_path / "report.html", mixed_run())
+    tab.goto((tmp_path / "report.html").as_uri())
+    with pytest.raises(playwright.Error, match="TrustedHTML"):
+        tab.evaluate("document.body.innerHTML = '<b>markup</b>'")
+    assert "default-src 'none'" in tab.get_attribute("meta[http-equiv]", "content")
+
+
+@pytest.mark.parametrize("run", [mixed_run(), noisy_run(), run_holding("x" * 300)])
+def test_nothing_overflows_a_phone(show, run):
+    page = show(run, width=375)
+    open_all(page)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+CONTRASTS = """() => {
+  const pen = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
+  const rgba = (colour) => {
+    pen.clearRect(0, 0, 1, 1);
+    pen.fillStyle = colour;
+    pen.fillRect(0, 0, 1, 1);
+    return [...pen.getImageData(0, 0, 1, 1).data].map((part) => part / 255);
+  };
+  const linear = (part) => (part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4);
+  const light = ([r, g, b]) => 0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05;
+  const behind = (node) => {
+    const colour = rgba(getComputedStyle(node).backgroundColor);
+    return colour[3] ? colour : behind(node.parentElement);
+  };
+  const texts = [...document.querySelectorAll("main *")].filter((node) => node.firstChild?.data?.trim());
+  return texts.map((node) => {
+    const ratio = light(rgba(getComputedStyle(node).color)) / light(behind(node));
+    return Math.max(ratio, 1 / ratio);
+  });
+}"""
+
+
+def test_text_is_legible_in_light_and_dark(show):
+    page, backgrounds = show(mixed_run(), scheme="dark"), []
+    open_all(page)
+    for _ in range(2):
+        assert min(page.evaluate(CONTRASTS)) >= 4.5
+        backgrounds.append(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+        page.click("#theme")
+    assert backgrounds == ["rgb(15, 18, 24)", "rgb(245, 246, 248)"]
+
+
+def test_many_cases_are_all_searched_but_only_a_page_is_built(show):
+    page = show(run_of(*(talk(f"case {n}.") for n in range(1000))))
+    assert page.inner_text("#status") == "Showing 25 of 1,000"
+    page.click("#more")
+    assert len(titles(page)) == 125
+    assert focused(page).startswith("case 25.")
+    page.fill("#search", "999.")
+    assert titles(page) == ["case 999."]
