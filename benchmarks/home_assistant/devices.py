@@ -88,7 +88,7 @@ class Script(InMemory, ToggleEntity):
     async_turn_on = setting()
 
 
-class Scene(InMemory, scene.Scene):
+class TurnContext(InMemory, scene.TurnContext):
     async_activate = setting()
 
 
@@ -253,7 +253,7 @@ KINDS = {
     "lock": Lock,
     "media_player": Player,
     "person": Reading,
-    "scene": Scene,
+    "scene": TurnContext,
     "script": Script,
     "sensor": Reading,
     "switch": Switch,

@@ -10,11 +10,11 @@ from callsheet.gateway.target import Settings, create
 from callsheet.model.errors import OutageError, UnreachableError
 from callsheet.model.events import Stop
 from callsheet.model.transcript import Clock, TurnRecord
-from callsheet.plugins.target import Opening, Utterance
+from callsheet.plugins.target import ConversationSetup, Utterance
 from callsheet.support.config import Config
 from tests.gateway.servers import EXAMPLES, TOKEN
 
-OPENING = Opening(conversation_id="c", clock=Clock(datetime.now(UTC), "UTC"))
+OPENING = ConversationSetup(conversation_id="c", clock=Clock(datetime.now(UTC), "UTC"))
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from callsheet.gateway.settings import Endpoint, find_token, gateway_settings, g
 from callsheet.model.errors import OutageError, UnreachableError
 from callsheet.model.events import Call, Event, Reasoning, Stop, Text, ToolResult, raw_arguments
 from callsheet.plugins import target as protocol
-from callsheet.plugins.target import Abilities, Conversation, Message, Opening, Target, Utterance
+from callsheet.plugins.target import Capabilities, Conversation, ConversationSetup, Message, Target, Utterance
 from callsheet.support.config import Config
 from callsheet.support.notices import notify
 from callsheet.support.text import excerpt
@@ -45,7 +45,7 @@ def create(settings: Settings, config: Config) -> Target:
         device=settings.device,
         codec=codec,
     )
-    return GatewayTarget(endpoint, Abilities(calls=settings.calls, owns_clock=True, acts=True))
+    return GatewayTarget(endpoint, Capabilities(calls=settings.calls, owns_clock=True, acts=True))
 
 
 @contextmanager
@@ -59,8 +59,8 @@ def _as_outage() -> Iterator[None]:
 
 
 class GatewayTarget(Target):
-    def __init__(self, endpoint: Endpoint, abilities: Abilities) -> None:
-        self.abilities = abilities
+    def __init__(self, endpoint: Endpoint, capabilities: Capabilities) -> None:
+        self.capabilities = capabilities
         self._endpoint = endpoint
         self._prefix = f"callsheet-{new_id()}-"
         self._numbers = count(1)
@@ -89,7 +89,7 @@ class GatewayTarget(Target):
                 notify(f"warning: channels left behind: {excerpt(', '.join(left))}")
 
     @asynccontextmanager
-    async def converse(self, opening: Opening) -> AsyncIterator[Conversation]:
+    async def converse(self, setup: ConversationSetup) -> AsyncIterator[Conversation]:
         name = f"{self._prefix}{next(self._numbers)}"
         with _as_outage():
             async with connect(self._endpoint) as client:

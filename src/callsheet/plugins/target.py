@@ -22,7 +22,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     stt: str | None = None
 
 
-class Abilities(Struct, frozen=True, kw_only=True):
+class Capabilities(Struct, frozen=True, kw_only=True):
     """What a target can do and show. The plan skips a case that needs more."""
 
     calls: Visibility
@@ -40,7 +40,7 @@ class Abilities(Struct, frozen=True, kw_only=True):
     unlock_hint: str | None = None  # Added to a skip's reason, such as "pass --act".
 
 
-class Opening(Struct, frozen=True, kw_only=True):
+class ConversationSetup(Struct, frozen=True, kw_only=True):
     """All that a conversation starts from."""
 
     conversation_id: str
@@ -93,7 +93,7 @@ class Conversation(ABC):
 class Target(ABC):
     """Each kind's module has a `Settings` struct and `create(settings, config)`, which does no I/O."""
 
-    abilities: Abilities
+    capabilities: Capabilities
     default_speech_engine: str | None = None  # For --tts and --stt; read while the target is open.
 
     def open(self) -> AbstractAsyncContextManager[object]:
@@ -101,5 +101,5 @@ class Target(ABC):
         return nullcontext()
 
     @abstractmethod
-    def converse(self, opening: Opening) -> AbstractAsyncContextManager[Conversation]:
+    def converse(self, setup: ConversationSetup) -> AbstractAsyncContextManager[Conversation]:
         """Start a fresh conversation, and clean up after it. Raises OutageError."""

@@ -9,11 +9,11 @@ from typing import Any
 import pytest
 from msgspec.structs import replace
 
-from callsheet.conversations.api.interactive import LiveConversation
-from callsheet.conversations.api.keyword_source import Written, next_turn, opening_case
+from callsheet.conversations.api.interactive import InteractiveConversation
+from callsheet.conversations.api.keyword_source import KeywordSource, next_turn, opening_case
 from callsheet.conversations.api.matching import Reply
 from callsheet.conversations.api.shared_target import BackgroundLoop
-from callsheet.conversations.checks.turn_context import Scene
+from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.targets.given import GivenTarget
 from callsheet.model import case as model
 from callsheet.model.events import Call, ToolResult
@@ -30,31 +30,33 @@ class Turn:
         detail = result.detail
         assert isinstance(detail, ConversationDetail)
         self._item, self._result = item, result
-        self._scene = Scene.of(detail.case, detail.attempts[0].transcript, len(detail.case.turns) - 1)
+        self._context = TurnContext.of(detail.case, detail.attempts[0].transcript, len(detail.case.turns) - 1)
 
     @property
     def reply(self) -> str:
-        self._require(self._scene.transcript.replies, "it reads the reply, and this target gives none")
-        return Reply(self._scene.reply)
+        self._require(self._context.transcript.replies, "it reads the reply, and this target gives none")
+        return Reply(self._context.reply)
 
     @property
     def calls(self) -> list[Call]:
-        self._require(not self._scene.calls_are_hidden, "it reads calls, and this target's calls are hidden")
-        return self._scene.calls
+        self._require(
+            not self._context.calls_are_hidden, "it reads calls, and this target's calls are hidden"
+        )
+        return self._context.calls
 
     @property
     def results(self) -> list[ToolResult]:
         self._require(
-            not self._scene.calls_are_hidden, "it reads results, and this target's calls are hidden"
+            not self._context.calls_are_hidden, "it reads results, and this target's calls are hidden"
         )
-        return self._scene.record.tool_results
+        return self._context.record.tool_results
 
     @property
     def seconds(self) -> float:
-        return self._scene.record.seconds
+        return self._context.record.seconds
 
     def __repr__(self) -> str:
-        return f"<Turn {scrubbed(self._scene.record.sent)!r}>"
+        return f"<Turn {scrubbed(self._context.record.sent)!r}>"
 
     def _require(self, is_shown: bool, reason: str) -> None:
         if not is_shown:
@@ -63,7 +65,7 @@ class Turn:
 
 class Conversation:
     def __init__(
-        self, item: pytest.Item, loop: BackgroundLoop, live: LiveConversation, case: model.Case
+        self, item: pytest.Item, loop: BackgroundLoop, live: InteractiveConversation, case: model.Case
     ) -> None:
         self._item, self._loop, self._live, self._case = item, loop, live, case
         self._files: list[str] = []  # Where each turn was written.
@@ -100,7 +102,7 @@ class Conversation:
 
     def _read(self, utterance: str, expected: dict[str, Any]) -> tuple[model.Turn, str]:
         with verdicts.errors_as_failures(self._item):
-            written = Written({"utterance": utterance, **expected})
+            written = KeywordSource({"utterance": utterance, **expected})
             return next_turn(written, self._case), verdicts.short_path(str(written.path))
 
     def _judge(self, result: Result, file: str) -> Turn:
@@ -131,11 +133,11 @@ class Converse:
         """Start a fresh conversation. `settings` are keys of a suite, such as `tools` and `system`."""
         item, harness = self._item, Harness.of(self._item.config)
         with verdicts.errors_as_failures(item):
-            case = opening_case(Written(settings), item.name)
+            case = opening_case(KeywordSource(settings), item.name)
             opened = harness.opened(item.session)
             shared = opened.target(self._target if target is None else target, harness.project_of(item.path))
             harness.refuse_parallel(shared, case)
-            conversation = Conversation(item, opened.loop, LiveConversation(shared, case), case)
+            conversation = Conversation(item, opened.loop, InteractiveConversation(shared, case), case)
         self._endings.callback(conversation.end)
         return conversation
 

@@ -12,8 +12,8 @@ from callsheet.conversations.runner.options import DEFAULT_TIMEOUT, RunOptions
 from callsheet.conversations.runner.plan import Job, Plan, PlannedCase
 from callsheet.conversations.runner.pool import run_job
 from callsheet.conversations.runner.request import default_targets
-from callsheet.conversations.runner.requirements import refuse_misfit
-from callsheet.conversations.runner.session import Setting
+from callsheet.conversations.runner.requirements import refuse_unsupported
+from callsheet.conversations.runner.session import TargetSession
 from callsheet.conversations.targets.given import GivenTarget, choose
 from callsheet.conversations.targets.registry import ChosenTarget, TargetFlags
 from callsheet.model.case import Case
@@ -84,7 +84,7 @@ class Harness:
         if getattr(self._pytest, "workerinput", {}).get("workercount", 1) < 2:
             return
         hint = 'run these tests apart, with -m callsheet -n 0, and the rest with -m "not callsheet"'
-        if target.abilities.shares_state:
+        if target.capabilities.shares_state:
             raise UsageError(f"{target.name} shares state, so its cases cannot run in parallel", hint=hint)
         if case.hooks:
             message = "hooks share state, so their cases cannot run in parallel"
@@ -129,7 +129,7 @@ class Opened:
         self._harness = harness
         self.loop = BackgroundLoop()
         self._targets: dict[tuple[Path, str | int | None], SharedTarget] = {}
-        self._settings: dict[tuple[SharedTarget, str], Held[Setting]] = {}
+        self._sessions: dict[tuple[SharedTarget, str], Held[TargetSession]] = {}
         self._releases: list[Callable[[], Awaitable[None]]] = []
         self._running = asyncio.Lock()  # A case that was cut short cleans up before anything else happens.
 
@@ -146,16 +146,16 @@ class Opened:
 
     def run(self, target: SharedTarget, plan: Plan, planned: PlannedCase) -> Result:
         """`plan` holds all the cases of the file."""
-        refuse_misfit(planned.case, target.abilities, target.name)
+        refuse_unsupported(planned.case, target.capabilities, target.name)
         self._harness.refuse_parallel(target, planned.case)
         key = (target, planned.case.suite)
-        if key not in self._settings:
-            self._settings[key] = target.setting_for([each.case for each in plan.cases])
-            self._releases.append(self._settings[key].release)
+        if key not in self._sessions:
+            self._sessions[key] = target.session_for([each.case for each in plan.cases])
+            self._releases.append(self._sessions[key].release)
 
         async def play() -> Result:
             async with self._running:
-                return await run_job(await self._settings[key].get(), Job(planned, plan.conditions[0]))
+                return await run_job(await self._sessions[key].get(), Job(planned, plan.conditions[0]))
 
         return self.loop.call(play())
 

@@ -6,7 +6,7 @@ import numpy as np
 import soundfile
 from aiohttp import web
 
-from callsheet.conversations.voice.loading import open_rig
+from callsheet.conversations.voice.loading import open_speech_pipeline
 from callsheet.conversations.voice.options import Condition, SpeechOptions
 from callsheet.model.case import Case, Expectation, Turn
 from callsheet.support.config import Config
@@ -40,7 +40,7 @@ def case_of(utterance="set a timer", audio=None, name="timer", suite="suite.yaml
 
 
 def rig_for(folder, *cases, full=True, **options):
-    return open_rig(SpeechOptions(full=full, **options), Config(folder), cases or [case_of()])
+    return open_speech_pipeline(SpeechOptions(full=full, **options), Config(folder), cases or [case_of()])
 
 
 class ScriptedSpeech:

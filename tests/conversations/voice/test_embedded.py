@@ -23,14 +23,14 @@ def base_files():
 
 
 async def test_real_speech_is_heard_while_the_event_loop_goes_on(tmp_path):
-    async with rig_for(tmp_path, CASE) as rig:
-        hearing = asyncio.create_task(rig.hear(CASE, 0, PLAIN))
+    async with rig_for(tmp_path, CASE) as pipeline:
+        hearing = asyncio.create_task(pipeline.hear(CASE, 0, PLAIN))
         ticks = 0
         while not (await asyncio.wait([hearing], timeout=0.002))[0]:
             ticks += 1
-        reply, _ = await rig.speak("The [[timer]] is set. Anything else?", CASE, 0, PLAIN)
-        assert all(name.endswith("(embedded stand-in)") for name in rig.engines.values())
-        assert rig.engines["stt"].startswith("whisper:base")
+        reply, _ = await pipeline.speak("The [[timer]] is set. Anything else?", CASE, 0, PLAIN)
+        assert all(name.endswith("(embedded stand-in)") for name in pipeline.engines.values())
+        assert pipeline.engines["stt"].startswith("whisper:base")
     heard, _ = hearing.result()
     assert (heard.reference_words, heard.word_errors) == (6, 0)
     assert ticks > 20
@@ -43,11 +43,11 @@ async def test_a_voice_may_be_a_file_and_always_sounds_the_same(speech, tmp_path
         name = f"en/en_US/john/medium/en_US-john-medium{ending}"
         (tmp_path / f"mine{ending}").symlink_to(models.download("rhasspy/piper-voices", name))
     voices = (str(tmp_path / "mine.onnx"), "en_US-john-medium")
-    async with rig_for(tmp_path, CASE, voices=voices, stt=speech.engine) as rig:
+    async with rig_for(tmp_path, CASE, voices=voices, stt=speech.engine) as pipeline:
         for voice in voices:
-            await rig.hear(CASE, 0, Condition(voice))
+            await pipeline.hear(CASE, 0, Condition(voice))
         with pytest.raises(OutageError, match=r"piper:.* gave silence"):
-            await rig.hear(case_of("…"), 0, Condition(voices[0]))
+            await pipeline.hear(case_of("…"), 0, Condition(voices[0]))
     assert speech.uploads[0]["wav"] == speech.uploads[1]["wav"]
 
 

@@ -56,9 +56,9 @@ def jarvis(serve):
 async def test_each_kind_of_route_gets_its_own_credentials(jarvis, tmp_path, speaking, hearing, keys):
     (tmp_path / ".env").write_text(CREDENTIALS)
     engines, reached = jarvis({speaking: stream if "stream" in speaking else speak, hearing: transcribe})
-    async with rig_for(tmp_path, CASE, **engines) as rig:
-        heard, _ = await rig.hear(CASE, 0, PLAIN)
-        reply, _ = await rig.speak("Done.", CASE, 0, PLAIN)
+    async with rig_for(tmp_path, CASE, **engines) as pipeline:
+        heard, _ = await pipeline.hear(CASE, 0, PLAIN)
+        reply, _ = await pipeline.speak("Done.", CASE, 0, PLAIN)
     assert (heard.heard, reply.seconds) == ("timer.wav en", 1)
     assert reached == [(path, *keys) for path in (speaking, hearing, speaking)]
 
@@ -71,9 +71,9 @@ async def test_a_new_version_of_the_service_empties_the_cache(jarvis, tmp_path):
 
     engines, reached = jarvis({"/health": health, "/speak": speak, "/transcribe": transcribe})
     for _ in range(3):
-        async with rig_for(tmp_path, CASE, **engines) as rig:
-            await rig.hear(CASE, 0, PLAIN)
-            await rig.hear(CASE, 0, PLAIN)
+        async with rig_for(tmp_path, CASE, **engines) as pipeline:
+            await pipeline.hear(CASE, 0, PLAIN)
+            await pipeline.hear(CASE, 0, PLAIN)
     assert [path for path, *_ in reached].count("/speak") == 2
 
 
@@ -87,9 +87,9 @@ async def test_the_clock_stops_at_the_first_audio_and_the_rest_is_still_judged(j
         return response
 
     engines, _ = jarvis({"/speak/stream": slow_tail})
-    async with rig_for(tmp_path, **engines) as rig:
+    async with rig_for(tmp_path, **engines) as pipeline:
         started = asyncio.get_running_loop().time()
-        stats, to_first_audio = await rig.speak("Done.", CASE, 0, PLAIN)
+        stats, to_first_audio = await pipeline.speak("Done.", CASE, 0, PLAIN)
         whole = asyncio.get_running_loop().time() - started
     assert stats.seconds == 2
     assert to_first_audio < whole - 0.1
@@ -114,7 +114,7 @@ async def test_a_refusal_is_an_outage_and_never_falls_back(jarvis, tmp_path, ans
         return web.Response(**answer)
 
     engines, _ = jarvis({"/api/v0/media/tts/speak/stream": refuse})
-    async with rig_for(tmp_path, **engines) as rig:
+    async with rig_for(tmp_path, **engines) as pipeline:
         with pytest.raises(OutageError, match=problem) as raised:
-            await rig.hear(CASE, 0, PLAIN)
+            await pipeline.hear(CASE, 0, PLAIN)
     assert (type(raised.value), raised.value.rule) == (kind, "tts-failed")

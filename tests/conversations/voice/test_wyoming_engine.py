@@ -63,10 +63,10 @@ async def wyoming(script):
 async def test_a_turn_goes_through_both_services(tmp_path):
     async with (
         wyoming(SCRIPT) as (engine, received),
-        rig_for(tmp_path, CASE, tts=engine, stt=f"{engine}#small") as rig,
+        rig_for(tmp_path, CASE, tts=engine, stt=f"{engine}#small") as pipeline,
     ):
-        hearing, _ = await rig.hear(CASE, 0, Condition(voice="amy"))
-        reply, _ = await rig.speak("Done.", CASE, 0, PLAIN)
+        hearing, _ = await pipeline.hear(CASE, 0, Condition(voice="amy"))
+        reply, _ = await pipeline.speak("Done.", CASE, 0, PLAIN)
     sent = {kind: [event for event in received if event.type == kind] for kind in {e.type for e in received}}
     assert (hearing.heard, hearing.word_errors, reply.seconds) == ("Set a timer.", 0, 1)
     utterance, spoken_reply = (event.data["voice"] for event in sent["synthesize"])
@@ -80,9 +80,9 @@ async def test_a_new_version_of_the_server_empties_the_cache(tmp_path):
     async with wyoming(script) as (engine, received):
         for version in "112":
             script["describe"] = info(version)
-            async with rig_for(tmp_path, tts=engine, stt=engine) as rig:
-                await rig.hear(CASE, 0, PLAIN)
-                await rig.hear(CASE, 0, PLAIN)
+            async with rig_for(tmp_path, tts=engine, stt=engine) as pipeline:
+                await pipeline.hear(CASE, 0, PLAIN)
+                await pipeline.hear(CASE, 0, PLAIN)
     assert [event.type for event in received].count("synthesize") == 2
 
 
@@ -90,17 +90,17 @@ async def test_a_server_that_does_not_describe_itself_is_still_used(tmp_path, mo
     monkeypatch.setattr("callsheet.conversations.voice.engines.wyoming._DESCRIBE_SECONDS", 0.01)
     async with (
         wyoming(SCRIPT | {"describe": []}) as (engine, _),
-        rig_for(tmp_path, tts=engine, stt=engine) as rig,
+        rig_for(tmp_path, tts=engine, stt=engine) as pipeline,
     ):
-        assert (await rig.hear(CASE, 0, PLAIN))[0].heard == "Set a timer."
+        assert (await pipeline.hear(CASE, 0, PLAIN))[0].heard == "Set a timer."
 
 
 async def test_no_chunks_make_an_empty_reply(tmp_path):
     async with (
         wyoming({"synthesize": [AudioStop().event()]}) as (engine, _),
-        rig_for(tmp_path, tts=engine, stt=engine) as rig,
+        rig_for(tmp_path, tts=engine, stt=engine) as pipeline,
     ):
-        assert (await rig.speak("Done.", CASE, 0, PLAIN))[0].seconds == 0
+        assert (await pipeline.speak("Done.", CASE, 0, PLAIN))[0].seconds == 0
 
 
 @pytest.mark.parametrize(
@@ -118,6 +118,6 @@ async def test_no_chunks_make_an_empty_reply(tmp_path):
     ],
 )
 async def test_each_way_of_failing_is_put_into_words(tmp_path, change, problem):
-    async with wyoming(SCRIPT | change) as (engine, _), rig_for(tmp_path, tts=engine, stt=engine) as rig:
+    async with wyoming(SCRIPT | change) as (engine, _), rig_for(tmp_path, tts=engine, stt=engine) as pipeline:
         with pytest.raises(OutageError, match=f"{engine} failed: .*{problem}"):
-            await rig.hear(CASE, 0, PLAIN)
+            await pipeline.hear(CASE, 0, PLAIN)

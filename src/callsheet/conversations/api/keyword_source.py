@@ -29,7 +29,7 @@ class WrappedMatcher:
     matcher: Matcher
 
 
-class Written(Source):
+class KeywordSource(Source):
     """The keywords of one call, as plain data. All of it has that call's line as its place."""
 
     def __init__(self, keys: dict[str, Any]) -> None:
@@ -70,7 +70,7 @@ def _unwrapped(value: object) -> Any:
     raise TypeError(f"it holds a value of type {type(value).__name__}")
 
 
-def opening_case(written: Written, name: str) -> Case:
+def opening_case(written: KeywordSource, name: str) -> Case:
     """A case with the settings of a conversation, and no turns yet."""
     for key in written.keys:
         if key not in CONVERSATION_KEYS:
@@ -88,7 +88,7 @@ def opening_case(written: Written, name: str) -> Case:
     return replace(builder.finish()[0], id=name, turns=(), until="turn_end")
 
 
-def next_turn(written: Written, case: Case) -> Turn:
+def next_turn(written: KeywordSource, case: Case) -> Turn:
     utterance = fields.text(written, written.keys, "utterance")
     keys = written.placed({key: value for key, value in written.keys.items() if key != "utterance"})
     for key in keys.keys() - EXPECTATION_KEYS.keys():

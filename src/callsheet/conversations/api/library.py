@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 from msgspec.structs import replace
 
 from callsheet.conversations.api.background_loop import execute_aside
-from callsheet.conversations.api.keyword_source import Written
+from callsheet.conversations.api.keyword_source import KeywordSource
 from callsheet.conversations.runner.options import DEFAULT_TIMEOUT, RunOptions
-from callsheet.conversations.runner.pipeline import Handling, run_plan
+from callsheet.conversations.runner.pipeline import RunIO, run_plan
 from callsheet.conversations.runner.plan import make_plan
 from callsheet.conversations.runner.request import Request, default_targets, load
 from callsheet.conversations.suites import fields
@@ -61,7 +61,7 @@ def run(
         _check(min_pass_rate=min_pass_rate, allow_skips=allow_skips)
         paths = tuple(_path("suites", each) for each in _listed("suites", suites))
         request = Request(suites=paths, tools=None if tools is None else _path("tools", tools))
-        handling = Handling(
+        io = RunIO(
             outputs=Outputs(results=None if output is None else _path("output", output)),
             handles_signals=False,
         )
@@ -80,7 +80,7 @@ def run(
             raise UsageError("there is no target to run against", hint=hint)
         targets = choose(given, config, TargetFlags(models=models))
         plan = make_plan(loaded.chosen, targets, options)
-        finished = run_plan(plan, loaded.files, handling, config, execute_aside)
+        finished = run_plan(plan, loaded.files, io, config, execute_aside)
         if finished.interrupted:
             raise KeyboardInterrupt
         return replace(finished, results=tuple(map(without_secrets, finished.results)))
@@ -108,7 +108,7 @@ def _listed(name: str, given: Any) -> list[Any]:
 
 
 def _check(**options: object) -> None:
-    written = Written({name: value for name, value in options.items() if value is not None})
+    written = KeywordSource({name: value for name, value in options.items() if value is not None})
     for name in written.keys:
         _READERS[name](written, written.keys, name)
 

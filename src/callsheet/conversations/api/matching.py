@@ -2,7 +2,7 @@
 
 from typing import NoReturn
 
-from callsheet.conversations.api.keyword_source import WrappedMatcher, Written
+from callsheet.conversations.api.keyword_source import KeywordSource, WrappedMatcher
 from callsheet.conversations.matchers import describe, matches
 from callsheet.conversations.runner.clock import clock_for
 from callsheet.conversations.suites import fields
@@ -22,7 +22,7 @@ class Reply(str):
 
 
 class Matching(WrappedMatcher):
-    def __init__(self, written: Written, *, in_reply: bool) -> None:
+    def __init__(self, written: KeywordSource, *, in_reply: bool) -> None:
         keys = written.keys
         self._written, self._in_reply = written, in_reply
         self.matcher = fields.matcher(written, keys, "matcher", in_reply=in_reply)
@@ -56,6 +56,8 @@ def matching(
     """
     __tracebackhide__ = True  # The mistake is in the caller's line, so pytest should show that.
     try:
-        return Matching(Written({"matcher": matcher, "now": now, "timezone": timezone}), in_reply=in_reply)
+        return Matching(
+            KeywordSource({"matcher": matcher, "now": now, "timezone": timezone}), in_reply=in_reply
+        )
     except CallsheetError as error:
         raise error.with_traceback(None) from None

@@ -8,11 +8,11 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 from typing import Any, Generic, TypeVar
 
 from callsheet.conversations.runner.options import RunOptions
-from callsheet.conversations.runner.session import Setting, open_setting
+from callsheet.conversations.runner.session import TargetSession, open_session
 from callsheet.conversations.targets.given import ReadyTarget
 from callsheet.conversations.targets.registry import ChosenTarget
 from callsheet.model.case import Case
-from callsheet.plugins.target import Conversation, Opening, Target
+from callsheet.plugins.target import Conversation, ConversationSetup, Target
 from callsheet.support.config import Config
 
 _Value = TypeVar("_Value")
@@ -94,20 +94,20 @@ class SharedTarget(Target):
         self._target = chosen.create(config)
         self._chosen = ReadyTarget(chosen.name, chosen.spec, chosen.settings, self)
         self._held = Held(self._target.open)
-        self.abilities = self._target.abilities
+        self.capabilities = self._target.capabilities
 
-    def setting_for(self, cases: Sequence[Case]) -> Held[Setting]:
-        return Held(lambda: open_setting(self._chosen, cases, self._options, self._config))
+    def session_for(self, cases: Sequence[Case]) -> Held[TargetSession]:
+        return Held(lambda: open_session(self._chosen, cases, self._options, self._config))
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
         await self._held.get()
-        self.abilities = self._target.abilities
+        self.capabilities = self._target.capabilities
         self.default_speech_engine = self._target.default_speech_engine
         yield
 
-    def converse(self, opening: Opening) -> AbstractAsyncContextManager[Conversation]:
-        return self._target.converse(opening)
+    def converse(self, setup: ConversationSetup) -> AbstractAsyncContextManager[Conversation]:
+        return self._target.converse(setup)
 
     async def release(self) -> None:
         await self._held.release()

@@ -7,8 +7,8 @@ from callsheet.conversations.audit.call_mutations import call_mutants
 from callsheet.conversations.audit.mutant import Mutant
 from callsheet.conversations.audit.outcome import Audit, Survivor
 from callsheet.conversations.audit.reply_mutations import reply_mutants
-from callsheet.conversations.audit.saved_turn import Trial
-from callsheet.conversations.audit.wrong_values import Repertoire
+from callsheet.conversations.audit.saved_turn import SavedTurn
+from callsheet.conversations.audit.wrong_values import WrongValues
 from callsheet.conversations.matchers import PatternTimeoutError
 from callsheet.model.case import Case, Turn
 from callsheet.model.results import ConversationDetail, Policy, Result, Run
@@ -35,11 +35,11 @@ def audit_run(run: Run) -> Audit:
             by_origin.setdefault(_origin(detail.case), []).extend(new)
         else:
             others.setdefault((result.key.suite, result.key.id), []).append(result)
-    repertoire = Repertoire(saved[0].transcript for saved in passes.values() if saved)
+    wrong_values = WrongValues(saved[0].transcript for saved in passes.values() if saved)
     audit = Audit(uncovered_tools=_uncovered_tools(run.results), complete=run.complete)
     for key, saved in passes.items():
         if saved:
-            reason = _audit_case(audit, saved[0], by_origin[_origin(saved[0].case)], repertoire)
+            reason = _audit_case(audit, saved[0], by_origin[_origin(saved[0].case)], wrong_values)
         else:
             reason = _left_out(audit, others.get(key, []), run.policy)
         if reason:
@@ -64,21 +64,23 @@ def _origin(case: Case) -> object:
     return case.suite, case.line if case.suite.endswith((".yaml", ".yml")) and case.line else case.id
 
 
-def _audit_case(audit: Audit, saved: _Pass, kin: Sequence[_Pass], repertoire: Repertoire) -> str:
+def _audit_case(audit: Audit, saved: _Pass, kin: Sequence[_Pass], wrong_values: WrongValues) -> str:
     """Adds to `audit`, or says why the case is left out."""
     case, transcript = saved
-    trials = [Trial(case, transcript, index) for index in range(min(len(case.turns), len(transcript.turns)))]
+    trials = [
+        SavedTurn(case, transcript, index) for index in range(min(len(case.turns), len(transcript.turns)))
+    ]
     # Every mutant of a turn that fails as it stands would count as caught.
     if len(trials) < len(case.turns) or any(each.outcome(each.record) != "pass" for each in trials):
         return "did not pass when judged again"
     try:
-        broods = [[*call_mutants(each, repertoire), *reply_mutants(each, repertoire)] for each in trials]
+        broods = [[*call_mutants(each, wrong_values), *reply_mutants(each, wrong_values)] for each in trials]
     except PatternTimeoutError:
         return "had a regex that ran too long"
-    for trial, mutants in zip(trials, broods, strict=True):
+    for saved, mutants in zip(trials, broods, strict=True):
         survivors = []
         for mutant in mutants:
-            fate = trial.fate(mutant)
+            fate = saved.fate(mutant)
             if fate == "caught" or fate == "survived":
                 audit.tried[mutant.mutation] += 1
             else:
@@ -86,19 +88,19 @@ def _audit_case(audit: Audit, saved: _Pass, kin: Sequence[_Pass], repertoire: Re
             if fate == "survived":
                 survivors.append(mutant)
         if survivors:
-            audit.survivors += _described(trial, survivors, kin)
+            audit.survivors += _described(saved, survivors, kin)
     return "" if any(broods) else "had nothing to break"
 
 
-def _described(trial: Trial, mutants: Sequence[Mutant], kin: Sequence[_Pass]) -> list[Survivor]:
+def _described(saved: SavedTurn, mutants: Sequence[Mutant], kin: Sequence[_Pass]) -> list[Survivor]:
     from callsheet.conversations.audit.fixes import fixes_for  # It loads the YAML library.
 
-    case, index = trial.case, trial.index
+    case, index = saved.case, saved.index
     siblings = [
-        Trial(other, transcript, index)
+        SavedTurn(other, transcript, index)
         for other, transcript in kin[:_MOST_SIBLINGS]
-        if transcript is not trial.transcript and index < min(len(other.turns), len(transcript.turns))
-        if other.turns[index].expect == trial.expect
+        if transcript is not saved.transcript and index < min(len(other.turns), len(transcript.turns))
+        if other.turns[index].expect == saved.expect
     ]
     return [
         Survivor(
@@ -106,13 +108,13 @@ def _described(trial: Trial, mutants: Sequence[Mutant], kin: Sequence[_Pass]) ->
             line=_line_of(case.turns[index]) or case.line,
             id=case.id,
             turn=index,
-            utterance=case.turns[index].utterance or trial.record.sent,
+            utterance=case.turns[index].utterance or saved.record.sent,
             mutation=mutant.mutation,
             change=mutant.change,
             fix=fix.yaml,
             note=fix.note,
         )
-        for mutant, fix in zip(mutants, fixes_for(trial, mutants, siblings), strict=True)
+        for mutant, fix in zip(mutants, fixes_for(saved, mutants, siblings), strict=True)
     ]
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from callsheet.conversations.audit.mutant import Excuse, Mutant
-from callsheet.conversations.audit.saved_turn import Trial
-from callsheet.conversations.audit.wrong_values import Place, Repertoire, leaves, schema_at, with_leaf
+from callsheet.conversations.audit.saved_turn import SavedTurn
+from callsheet.conversations.audit.wrong_values import Place, WrongValues, leaves, schema_at, with_leaf
 from callsheet.conversations.checks.turn_context import shown
 from callsheet.conversations.matchers import matches
 from callsheet.conversations.matchers.values import equal
@@ -22,44 +22,44 @@ MOST_VALUES = 6  # For each argument, so that one long list does not outweigh th
 _DELIBERATE = frozenset({"in", "between", "any_of", "date", "date_in"})
 
 
-def call_mutants(trial: Trial, repertoire: Repertoire) -> Iterator[Mutant]:
-    if trial.scene.calls_are_hidden:
+def call_mutants(saved: SavedTurn, wrong_values: WrongValues) -> Iterator[Mutant]:
+    if saved.context.calls_are_hidden:
         return
-    for index, call in enumerate(trial.scene.calls):
-        is_unjudged = _is_spare(trial, index)
+    for index, call in enumerate(saved.context.calls):
+        is_unjudged = _is_spare(saved, index)
         for mutant in (
-            *_wrong_tools(trial, call, repertoire, is_unjudged=is_unjudged),
-            *_wrong_arguments(trial, index, repertoire),
-            _dropped(trial, call),
+            *_wrong_tools(saved, call, wrong_values, is_unjudged=is_unjudged),
+            *_wrong_arguments(saved, index, wrong_values),
+            _dropped(saved, call),
         ):
             excuse = "allowed" if is_unjudged and mutant.mutation != "wrong-tool" else mutant.excuse
             yield replace(mutant, call=index, excuse=excuse)
-    yield from _surplus_calls(trial, repertoire)
+    yield from _surplus_calls(saved, wrong_values)
 
 
-def _is_spare(trial: Trial, index: int) -> bool:
+def _is_spare(saved: SavedTurn, index: int) -> bool:
     """Whether the case permits this call and does not need it, as with a retry that could take its place."""
-    call = trial.scene.calls[index]
-    if not trial.is_permitted(call.name):
+    call = saved.context.calls[index]
+    if not saved.is_permitted(call.name):
         return False
-    has_twin = any(each is not call and each.name == call.name for each in trial.scene.calls)
-    return trial.expected_for(index) is None or (has_twin and not trial.is_caught(_dropped(trial, call)))
+    has_twin = any(each is not call and each.name == call.name for each in saved.context.calls)
+    return saved.expected_for(index) is None or (has_twin and not saved.is_caught(_dropped(saved, call)))
 
 
-def _rivals(trial: Trial, call: Call | None, repertoire: Repertoire) -> list[str]:
+def _rivals(saved: SavedTurn, call: Call | None, wrong_values: WrongValues) -> list[str]:
     """The likeliest tool that the case does not mention, then one that it accepts, if there is one.
 
     A tool that was not offered fails under any suite, so it would tell nothing about this one.
     """
-    case, transcript = trial.case, trial.transcript
+    case, transcript = saved.case, saved.transcript
     is_ours = not call.observed if call else transcript.calls == "answered"
     only_offered = is_ours and transcript.offered_tools and bool(case.briefing.tools)
-    names = repertoire.rivals(call.name if call else "", case, only_offered=only_offered)
+    names = wrong_values.rivals(call.name if call else "", case, only_offered=only_offered)
     if not names:
         return []
-    alternatives = {each.tool for expect in trial.expect.walk() for each in expect.calls or ()}
-    accepted = {*case.allow, *alternatives} - {each.name for each in trial.scene.calls}
-    forbidden = {name for expect in trial.expect.walk() for name in expect.never}
+    alternatives = {each.tool for expect in saved.expect.walk() for each in expect.calls or ()}
+    accepted = {*case.allow, *alternatives} - {each.name for each in saved.context.calls}
+    forbidden = {name for expect in saved.expect.walk() for name in expect.never}
     others = sorted((name for name in names if name not in accepted), key=forbidden.__contains__)
     return [*others[:1], *islice((name for name in names if name in accepted), 1)]
 
@@ -76,31 +76,33 @@ def _swapped(record: TurnRecord, *pairs: tuple[Event | None, Event | None]) -> T
     return replace(record, events=tuple(event for event in events if event is not None))
 
 
-def _wrong_tools(trial: Trial, call: Call, repertoire: Repertoire, *, is_unjudged: bool) -> Iterator[Mutant]:
-    result, args = _result_of(call, trial.record), call.args or {}
-    for name in _rivals(trial, call, repertoire):
-        usual = repertoire.arguments_for(name)
+def _wrong_tools(
+    saved: SavedTurn, call: Call, wrong_values: WrongValues, *, is_unjudged: bool
+) -> Iterator[Mutant]:
+    result, args = _result_of(call, saved.record), call.args or {}
+    for name in _rivals(saved, call, wrong_values):
+        usual = wrong_values.arguments_for(name)
         arguments = raw_arguments({key: args.get(key, value) for key, value in usual.items()} or args)
         record = _swapped(
-            trial.record,
+            saved.record,
             (call, replace(call, name=name, arguments=arguments)),
             (result, result and replace(result, name=name, error=None)),
         )
-        is_allowed = is_unjudged and trial.is_permitted(name)
+        is_allowed = is_unjudged and saved.is_permitted(name)
         change = f"calls {name} instead of {call.name}"
         yield Mutant("wrong-tool", change, record, "allowed" if is_allowed else None)
 
 
-def _wrong_arguments(trial: Trial, index: int, repertoire: Repertoire) -> Iterator[Mutant]:
-    call, expected = trial.scene.calls[index], trial.expected_for(index)
+def _wrong_arguments(saved: SavedTurn, index: int, wrong_values: WrongValues) -> Iterator[Mutant]:
+    call, expected = saved.context.calls[index], saved.expected_for(index)
     args, matchers = call.args or {}, expected.args if expected else {}
-    tool = trial.case.briefing.tool(call.name)
+    tool = saved.case.briefing.tool(call.name)
     schema = tool.parameters if tool else {}
 
     def given(changed: dict[str, Any], name: str) -> TurnRecord:
         aliases = {key: value for key, value in call.aliases.items() if key != name}
         return _swapped(
-            trial.record, (call, replace(call, arguments=raw_arguments(changed), aliases=aliases))
+            saved.record, (call, replace(call, arguments=raw_arguments(changed), aliases=aliases))
         )
 
     for name, value in args.items():
@@ -111,9 +113,9 @@ def _wrong_arguments(trial: Trial, index: int, repertoire: Repertoire) -> Iterat
             if isinstance(leaf, str) and MASK in leaf:
                 continue  # The real value was not saved, and a suite should not spell it out.
             same = [leaf, *call.aliases.get(name, ())]
-            options = repertoire.wrong_values(call.name, place, leaf, schema_at(schema, place))
+            options = wrong_values.wrong_values(call.name, place, leaf, schema_at(schema, place))
             wrong = (each for each in options if not any(equal(one, each) for one in same))
-            for other, excuse in _worth_trying(trial, wrong, args, place, matchers):
+            for other, excuse in _worth_trying(saved, wrong, args, place, matchers):
                 change = f"passes {_spelled(place)}: {shown(other)} to {call.name}, not {shown(leaf)}"
                 record = given(with_leaf(args, place, other), name)
                 yield Mutant("wrong-argument", change, record, excuse, argument=name)
@@ -127,15 +129,15 @@ def _wrong_arguments(trial: Trial, index: int, repertoire: Repertoire) -> Iterat
 
 
 def _worth_trying(
-    trial: Trial, values: Iterator[Any], args: dict[str, Any], place: Place, matchers: dict[str, Matcher]
+    saved: SavedTurn, values: Iterator[Any], args: dict[str, Any], place: Place, matchers: dict[str, Matcher]
 ) -> list[tuple[Any, Excuse | None]]:
     """The nearest value that the matcher refuses, after one that it admits. One refusing none is loose."""
     name = str(place[0])
-    if name not in matchers or trial.case.rules == "bfcl":
+    if name not in matchers or saved.case.rules == "bfcl":
         return [(value, None) for value in islice(values, 1)]
     admitted: list[tuple[Any, Excuse | None]] = []
     for value in values:
-        if not matches(matchers[name], with_leaf(args, place, value)[name], clock=trial.scene.clock):
+        if not matches(matchers[name], with_leaf(args, place, value)[name], clock=saved.context.clock):
             return [*admitted[:1], (value, None)]
         admitted.append((value, "admitted"))
     if _is_deliberate(matchers[name]):
@@ -155,33 +157,33 @@ def _spelled(place: Place) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)[1:]
 
 
-def _dropped(trial: Trial, call: Call) -> Mutant:
-    record = trial.record
-    if len(trial.scene.calls) > 1:
+def _dropped(saved: SavedTurn, call: Call) -> Mutant:
+    record = saved.record
+    if len(saved.context.calls) > 1:
         without = _swapped(record, (call, None), (_result_of(call, record), None))
         return Mutant("dropped-call", f"never calls {call.name}", without)
     # A turn with neither call nor reply fails under any suite. The real fault is to claim success.
-    is_mute = trial.expect.silent or not trial.transcript.replies
-    words = record.reply_events if trial.scene.reply or is_mute else [Text("Done.")]
+    is_mute = saved.expect.silent or not saved.transcript.replies
+    words = record.reply_events if saved.context.reply or is_mute else [Text("Done.")]
     state = record.state_after if record.state_before is None else record.state_before
     without = replace(record, events=(*words, Stop()), state_after=state)
     return Mutant("dropped-call", f"answers without calling {call.name}", without)
 
 
-def _surplus_calls(trial: Trial, repertoire: Repertoire) -> Iterator[Mutant]:
-    made = trial.scene.calls[0] if trial.scene.calls else None
-    is_observed = made.observed if made else trial.transcript.calls == "observed"
+def _surplus_calls(saved: SavedTurn, wrong_values: WrongValues) -> Iterator[Mutant]:
+    made = saved.context.calls[0] if saved.context.calls else None
+    is_observed = made.observed if made else saved.transcript.calls == "observed"
     extras = [
-        (f"{'also ' if made else ''}calls {name}", name, raw_arguments(repertoire.arguments_for(name)))
-        for name in _rivals(trial, made, repertoire)
+        (f"{'also ' if made else ''}calls {name}", name, raw_arguments(wrong_values.arguments_for(name)))
+        for name in _rivals(saved, made, wrong_values)
     ]
-    if made and all(name in trial.case.allow for _, name, _ in extras):
+    if made and all(name in saved.case.allow for _, name, _ in extras):
         extras.append((f"calls {made.name} twice", made.name, made.arguments))
     for change, name, arguments in extras:
         extra = Call("surplus", name, arguments, is_observed)
-        events: tuple[Event, ...] = (extra, *trial.record.events)
-        if is_observed or trial.case.until == "turn_end":
-            later = (replace(event, round=event.round + 1) for event in trial.record.events)
+        events: tuple[Event, ...] = (extra, *saved.record.events)
+        if is_observed or saved.case.until == "turn_end":
+            later = (replace(event, round=event.round + 1) for event in saved.record.events)
             events = (extra, ToolResult(extra.id, name, {"success": True}), *later)
-        record = replace(trial.record, events=events)
-        yield Mutant("surplus-call", change, record, "allowed" if trial.is_permitted(name) else None)
+        record = replace(saved.record, events=events)
+        yield Mutant("surplus-call", change, record, "allowed" if saved.is_permitted(name) else None)

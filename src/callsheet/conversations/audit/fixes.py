@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from callsheet.conversations.audit.mutant import CALL_MUTATIONS, Mutant
-from callsheet.conversations.audit.saved_turn import Trial
+from callsheet.conversations.audit.saved_turn import SavedTurn
 from callsheet.conversations.drafts.draft_keys import ANY_VALUE, as_written, holds_fixed_date, matcher_for
 from callsheet.conversations.matchers import matches
 from callsheet.conversations.matchers.similarity import has_content
@@ -29,31 +29,31 @@ class Fix(NamedTuple):
 NO_FIX = Fix(None, "no check on this turn tells it from the saved one; try `judge`")
 
 
-def fixes_for(trial: Trial, survivors: Sequence[Mutant], siblings: Sequence[Trial]) -> list[Fix]:
+def fixes_for(saved: SavedTurn, survivors: Sequence[Mutant], siblings: Sequence[SavedTurn]) -> list[Fix]:
     """One for each survivor. `siblings` are other passing turns that the same lines judge."""
-    expect = trial.expect
+    expect = saved.expect
     if of_calls := [each for each in survivors if each.mutation in CALL_MUTATIONS]:
-        expect = trial.edited(expect, trial.level_of("calls"), lambda old: _with_calls(old, trial, of_calls))
+        expect = saved.edited(expect, saved.level_of("calls"), lambda old: _with_calls(old, saved, of_calls))
     for mutant in survivors:
-        if mutant.mutation not in CALL_MUTATIONS and not trial.is_caught(mutant, expect):
-            expect = _with_reply_check(expect, trial, mutant, siblings)
-    if trial.outcome(trial.record, expect) != "pass":
+        if mutant.mutation not in CALL_MUTATIONS and not saved.is_caught(mutant, expect):
+            expect = _with_reply_check(expect, saved, mutant, siblings)
+    if saved.outcome(saved.record, expect) != "pass":
         return [NO_FIX] * len(survivors)
-    old = as_written(trial.expect)
+    old = as_written(saved.expect)
     keys = {
         name: value for name, value in as_written(expect).items() if name not in old or old[name] != value
     }
-    if _depth(trial.case, trial.expect) == trial.case.until != _depth(trial.case, expect):
-        keys["until"] = trial.case.until  # Or the new keys would change what the case sends.
+    if _depth(saved.case, saved.expect) == saved.case.until != _depth(saved.case, expect):
+        keys["until"] = saved.case.until  # Or the new keys would change what the case sends.
     note = None
     if _is_masked(keys):
         note = f"{MASK} may stand for a secret: keep what the suite has there, or loosen the check"
     elif any(each.outcome(each.record, expect) != "pass" for each in siblings):
         note = "another wording, attempt or target answered differently: loosen this, or split the case"
-    elif holds_fixed_date(keys) and not trial.case.now:
+    elif holds_fixed_date(keys) and not saved.case.now:
         note = "this holds a fixed date: if it should move with the day, use {date: ...} or pin `now`"
     fix = Fix(suite_text(keys), note)
-    return [fix if trial.is_caught(each, expect) else NO_FIX for each in survivors]
+    return [fix if saved.is_caught(each, expect) else NO_FIX for each in survivors]
 
 
 def _is_masked(value: Any) -> bool:
@@ -65,15 +65,15 @@ def _depth(case: Case, expect: Expectation) -> str:
     return depth_of(replace(case, until=None, turns=(replace(case.turns[0], expect=expect), *case.turns[1:])))
 
 
-def _with_calls(expect: Expectation, trial: Trial, survivors: Sequence[Mutant]) -> Expectation:
+def _with_calls(expect: Expectation, saved: SavedTurn, survivors: Sequence[Mutant]) -> Expectation:
     calls = list(expect.calls or ())
-    for index, call in enumerate(trial.scene.calls):
-        old = trial.expected_for(index)
-        if old is None and trial.is_permitted(call.name):
+    for index, call in enumerate(saved.context.calls):
+        old = saved.expected_for(index)
+        if old is None and saved.is_permitted(call.name):
             continue
         loose = {each.argument for each in survivors if each.call == index}
         pinned = {
-            name: ANY_VALUE if _is_masked(value) else matcher_for(value, trial.said, trial.scene.clock)
+            name: ANY_VALUE if _is_masked(value) else matcher_for(value, saved.said, saved.context.clock)
             for name, value in (call.args or {}).items()
             if name in loose and not (old and name in old.args and _is_masked(value))
         }
@@ -89,34 +89,34 @@ def _with_calls(expect: Expectation, trial: Trial, survivors: Sequence[Mutant]) 
 
 
 def _with_reply_check(
-    expect: Expectation, trial: Trial, mutant: Mutant, siblings: Sequence[Trial]
+    expect: Expectation, saved: SavedTurn, mutant: Mutant, siblings: Sequence[SavedTurn]
 ) -> Expectation:
     if mutant.mutation == "no-question":
-        return trial.edited(expect, trial.level_of("asks"), lambda old: replace(old, asks=True))
-    part = _telling_part(trial, mutant, siblings)
+        return saved.edited(expect, saved.level_of("asks"), lambda old: replace(old, asks=True))
+    part = _telling_part(saved, mutant, siblings)
 
     def tightened(old: Expectation) -> Expectation:
         matcher = old.reply if isinstance(old.reply, dict) else {}
         if part is None:
-            return replace(old, reply={"equals": trial.scene.reply})
+            return replace(old, reply={"equals": saved.context.reply})
         held = matcher.get("contains", [])
         parts = [*(held if isinstance(held, list) else [held]), part]
         return replace(old, reply=matcher | {"contains": parts if len(parts) > 1 else part})
 
-    return trial.edited(expect, trial.level_of("reply"), tightened)
+    return saved.edited(expect, saved.level_of("reply"), tightened)
 
 
-def _telling_part(trial: Trial, mutant: Mutant, siblings: Sequence[Trial]) -> Any:
+def _telling_part(saved: SavedTurn, mutant: Mutant, siblings: Sequence[SavedTurn]) -> Any:
     """Something short that the saved reply holds and the mutant's lacks."""
 
     def is_in(reply: str, part: Any) -> bool:
-        return matches({"contains": part}, reply, clock=trial.scene.clock, in_reply=True)
+        return matches({"contains": part}, reply, clock=saved.context.clock, in_reply=True)
 
-    reply, broken = trial.scene.reply, mutant.record.reply
+    reply, broken = saved.context.reply, mutant.record.reply
     words = [each for each in dict.fromkeys(_WORD.findall(reply)[:100]) if has_content(each)]
     # A word from the tool tells most, then one that the user did not say, then a name or a long word.
     words.sort(
-        key=lambda word: (is_in(trial.said, word), word.islower() or reply.startswith(word), -len(word))
+        key=lambda word: (is_in(saved.said, word), word.islower() or reply.startswith(word), -len(word))
     )
     words.sort(key=lambda word: not is_in(" ".join(map(str, mutant.lost)), word))
     parts = [
@@ -125,5 +125,5 @@ def _telling_part(trial: Trial, mutant: Mutant, siblings: Sequence[Trial]) -> An
         if str(part).strip() and len(str(part)) <= _LONGEST_PHRASE and not _is_masked(part)
         if is_in(reply, part) and not is_in(broken, part)
     ]
-    shared = (part for part in parts if all(is_in(each.scene.reply, part) for each in siblings))
+    shared = (part for part in parts if all(is_in(each.context.reply, part) for each in siblings))
     return next(shared, parts[0] if parts else None)

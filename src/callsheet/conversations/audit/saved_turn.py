@@ -9,17 +9,17 @@ from msgspec.structs import replace
 from callsheet.conversations.audit.mutant import CALL_MUTATIONS, Excuse, Mutant
 from callsheet.conversations.checks.pairing import Pairing
 from callsheet.conversations.checks.turn import check_turn
-from callsheet.conversations.checks.turn_context import Scene
+from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.model.case import NO_BRIEFING, Case, Expectation, ExpectedCall
 from callsheet.model.findings import Outcome, outcome_of
 from callsheet.model.transcript import Transcript, TurnRecord
 
 
-class Trial:
+class SavedTurn:
     def __init__(self, case: Case, transcript: Transcript, index: int) -> None:
         self.case, self.transcript, self.index = case, transcript, index
-        self.scene = Scene.of(case, transcript, index)
-        self.record, self.expect = self.scene.record, case.turns[index].expect
+        self.context = TurnContext.of(case, transcript, index)
+        self.record, self.expect = self.context.record, case.turns[index].expect
         # Outside BFCL, schemas only give warnings, and validating would take most of the time.
         self._judged = case if case.rules == "bfcl" else replace(case, briefing=NO_BRIEFING)
         self._has_judge = any(each.judge for each in self.expect.walk())
@@ -92,7 +92,7 @@ class Trial:
 
     @cached_property
     def _pairing(self) -> Pairing:
-        return Pairing(self.pairing_rules, self.scene.calls, self._judged, self.scene.clock)
+        return Pairing(self.pairing_rules, self.context.calls, self._judged, self.context.clock)
 
     def expected_for(self, call: int) -> ExpectedCall | None:
         return self._pairing.expected_for(call)

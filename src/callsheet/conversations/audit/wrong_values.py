@@ -49,7 +49,7 @@ def bumped(text: str, by: int = 1) -> str:
     return _DIGITS.sub(lambda run: str(int(run[0]) + by).zfill(len(run[0])), text, count=1)
 
 
-class Repertoire:
+class WrongValues:
     def __init__(self, transcripts: Iterable[Transcript]) -> None:
         self._arguments: dict[str, dict[str, Any]] = {}  # Of each tool's first call.
         self._texts: dict[tuple[str, str], dict[str, None]] = {}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from callsheet.conversations.checks.schemas import validator_for
-from callsheet.conversations.checks.turn_context import Scene, shown
+from callsheet.conversations.checks.turn_context import TurnContext, shown
 from callsheet.model.case import Case, Expectation
 from callsheet.model.events import Call, Question, Text
 from callsheet.model.findings import Finding
@@ -26,31 +26,33 @@ _NAMED_LIKE_A_CALL = re.compile(
 )
 
 
-def check_call_is_sound(call: Call, scene: Scene) -> Iterator[Finding]:
-    args, tool = call.args, scene.case.briefing.tool(call.name)
-    if not call.name or (scene.transcript.offered_tools and is_not_offered(call, scene.case)):
+def check_call_is_sound(call: Call, context: TurnContext) -> Iterator[Finding]:
+    args, tool = call.args, context.case.briefing.tool(call.name)
+    if not call.name or (context.transcript.offered_tools and is_not_offered(call, context.case)):
         message = f"{call.name} was not offered" if call.name else "a call names no tool"
-        yield failure("tool-not-offered", message, event=scene.position(call), tool=call.name)
+        yield failure("tool-not-offered", message, event=context.position(call), tool=call.name)
     if args is None:
         raw = excerpt(call.arguments)
         message = f"the arguments of {call.name} are not a JSON object: {raw}"
-        yield failure("malformed-arguments", message, event=scene.position(call), tool=call.name, actual=raw)
+        yield failure(
+            "malformed-arguments", message, event=context.position(call), tool=call.name, actual=raw
+        )
     elif tool and (violation := validator_for(tool)(args)):
         message = f"the arguments break the schema of {call.name}: {violation}"
-        yield warning("schema-violation", message, event=scene.position(call), tool=call.name)
+        yield warning("schema-violation", message, event=context.position(call), tool=call.name)
 
 
 def is_not_offered(call: Call, case: Case) -> bool:
     return not call.observed and bool(case.briefing.tools) and case.briefing.tool(call.name) is None
 
 
-def check_text_is_clean(scene: Scene) -> Iterator[Finding]:
-    for position, event in enumerate(scene.record.events):
+def check_text_is_clean(context: TurnContext) -> Iterator[Finding]:
+    for position, event in enumerate(context.record.events):
         if isinstance(event, Text | Question):
             visible = without_reasoning(event.text)
             if visible != event.text.strip():
                 yield warning("leaked-reasoning", "reasoning was left in the reply", event=position)
-            if _holds_a_call(visible, scene.case):
+            if _holds_a_call(visible, context.case):
                 message = f"a call was written into the reply's text: {shown(visible)}"
                 hint = "the server did not parse it; check its chat template and tool-call parser"
                 yield failure("call-in-text", message, event=position, hint=hint)
@@ -66,51 +68,51 @@ def _holds_a_call(text: str, case: Case) -> bool:
     return not names.isdisjoint(tools)
 
 
-def check_ending(scene: Scene) -> Iterator[Finding]:
-    stop = scene.record.stop
+def check_ending(context: TurnContext) -> Iterator[Finding]:
+    stop = context.record.stop
     if stop and stop.reason == "not_handled":
-        yield failure("not-handled", f"the assistant failed to handle it: {shown(scene.reply)}")
+        yield failure("not-handled", f"the assistant failed to handle it: {shown(context.reply)}")
     if stop and stop.reason == "length":
-        yield warning("cut-reply", "the reply was cut off at the token limit", event=scene.reply_position)
+        yield warning("cut-reply", "the reply was cut off at the token limit", event=context.reply_position)
     if stop and stop.reason == "filtered":
-        yield warning("cut-reply", "the reply was cut off by a content filter", event=scene.reply_position)
+        yield warning("cut-reply", "the reply was cut off by a content filter", event=context.reply_position)
 
 
-def lost_calls(scene: Scene) -> Finding | None:
+def lost_calls(context: TurnContext) -> Finding | None:
     """What the model chose is unknown, unless the call shows in the text."""
-    stop = scene.record.stop
-    if stop is None or stop.reason != "lost_calls" or _holds_a_call(scene.reply, scene.case):
+    stop = context.record.stop
+    if stop is None or stop.reason != "lost_calls" or _holds_a_call(context.reply, context.case):
         return None
     hint = "check the server's chat template and tool-call parser"
     return undecided("bad-response", "the response says that it calls a tool, but holds no call", hint=hint)
 
 
-def check_something_happened(expectation: Expectation, scene: Scene) -> Iterator[Finding]:
+def check_something_happened(expectation: Expectation, context: TurnContext) -> Iterator[Finding]:
     """For a turn that is not meant to be silent."""
-    if scene.reply or not scene.transcript.replies:
+    if context.reply or not context.transcript.replies:
         return
-    if not scene.calls:
+    if not context.calls:
         hint = "if silence is right, say `silent: true`"
         yield failure("empty-turn", "there was neither a call nor a reply", hint=hint)
-    elif scene.case.until == "turn_end":
+    elif context.case.until == "turn_end":
         message = "the turn ended without a word to the user"
         yield failure("empty-turn", message) if expectation.calls == () else warning("no-reply", message)
 
 
-def was_cut_short(scene: Scene) -> bool:
+def was_cut_short(context: TurnContext) -> bool:
     """Whether the tool loop stopped with calls still unanswered."""
-    if scene.case.until != "turn_end" or not scene.calls:
+    if context.case.until != "turn_end" or not context.calls:
         return False
-    stop = scene.record.stop
-    return any(not call.observed and (stop is None or call.round == stop.round) for call in scene.calls)
+    stop = context.record.stop
+    return any(not call.observed and (stop is None or call.round == stop.round) for call in context.calls)
 
 
-def why_cut_short(scene: Scene) -> Finding:
-    last = scene.calls[-1]
+def why_cut_short(context: TurnContext) -> Finding:
+    last = context.calls[-1]
     if last.round < MAX_ROUNDS:
         return undecided("stale-replay", "the saved turn ends before its reply", hint="run the case again")
     message = f"it was still calling tools after {MAX_ROUNDS} rounds"
-    return failure("too-many-rounds", message, event=scene.position(last), tool=last.name)
+    return failure("too-many-rounds", message, event=context.position(last), tool=last.name)
 
 
 def check_time(seconds: float, limit: float | None, line: int | None = None) -> Iterator[Finding]:

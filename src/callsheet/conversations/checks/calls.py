@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from callsheet.conversations.checks.arguments import argument_problems
 from callsheet.conversations.checks.lost_context import carried_arguments
 from callsheet.conversations.checks.pairing import Pairing
-from callsheet.conversations.checks.turn_context import Scene, shown
+from callsheet.conversations.checks.turn_context import TurnContext, shown
 from callsheet.model.case import Expectation, ExpectedCall
 from callsheet.model.events import Call
 from callsheet.model.findings import Finding
@@ -13,106 +13,110 @@ from callsheet.model.rules import NO_CALL, failure, undecided, warning
 from callsheet.support.text import excerpt
 
 
-def check_never(expectation: Expectation, scene: Scene) -> Iterator[Finding]:
-    for call in scene.calls:
+def check_never(expectation: Expectation, context: TurnContext) -> Iterator[Finding]:
+    for call in context.calls:
         if call.name in expectation.never:
             message = f"{call.name} must never be called here"
-            yield failure("forbidden-call", message, line=expectation.lines.get("never"), **_at(call, scene))
+            yield failure(
+                "forbidden-call", message, line=expectation.lines.get("never"), **_at(call, context)
+            )
 
 
-def check_calls_are_visible(expectation: Expectation, scene: Scene) -> Iterator[Finding]:
-    if expectation.needs_calls and scene.calls_are_hidden:
+def check_calls_are_visible(expectation: Expectation, context: TurnContext) -> Iterator[Finding]:
+    if expectation.needs_calls and context.calls_are_hidden:
         hint = "return messages that hold the calls, or take a `tools` parameter"
         yield undecided("calls-hidden", "the response does not show which tools were called", hint=hint)
 
 
-def surplus_calls(pairing: Pairing, scene: Scene) -> list[Call]:
+def surplus_calls(pairing: Pairing, context: TurnContext) -> list[Call]:
     return [
         call
-        for index, call in enumerate(scene.calls)
-        if pairing.expected_for(index) is None and call.name not in scene.case.allow
+        for index, call in enumerate(context.calls)
+        if pairing.expected_for(index) is None and call.name not in context.case.allow
     ]
 
 
-def check_unnamed_calls(expectation: Expectation, pairing: Pairing, scene: Scene) -> Iterator[Finding]:
+def check_unnamed_calls(
+    expectation: Expectation, pairing: Pairing, context: TurnContext
+) -> Iterator[Finding]:
     """For a turn that names no calls."""
     if expectation.any_call:
-        if not scene.calls and not scene.calls_are_hidden:
+        if not context.calls and not context.calls_are_hidden:
             yield failure("missing-call", "expected a call, got none", expected="a call", actual=NO_CALL)
     elif not expectation.extra_calls:
-        for call in surplus_calls(pairing, scene):
+        for call in surplus_calls(pairing, context):
             if expectation.silent:
-                yield _unexpected(call, expectation, scene)
+                yield _unexpected(call, expectation, context)
             else:
                 hint = "name it under `tool`, or permit it with `allow`"
-                yield warning("unexpected-call", f"{call.name} was called", hint=hint, **_at(call, scene))
+                yield warning("unexpected-call", f"{call.name} was called", hint=hint, **_at(call, context))
 
 
-def check_named_calls(expectation: Expectation, pairing: Pairing, scene: Scene) -> Iterator[Finding]:
-    is_as_expected = pairing.in_order and len(pairing.fitting) == len(scene.calls) == len(
+def check_named_calls(expectation: Expectation, pairing: Pairing, context: TurnContext) -> Iterator[Finding]:
+    is_as_expected = pairing.in_order and len(pairing.fitting) == len(context.calls) == len(
         expectation.calls or ()
     )
-    if is_as_expected or scene.calls_are_hidden:
+    if is_as_expected or context.calls_are_hidden:
         return
-    surplus = surplus_calls(pairing, scene)
+    surplus = surplus_calls(pairing, context)
     if not expectation.calls:
-        yield from (_unexpected(call, expectation, scene) for call in surplus)
+        yield from (_unexpected(call, expectation, context) for call in surplus)
         return
     for index in pairing.near:
         if expected := pairing.expected_for(index):
-            yield from _wrong_arguments(expected, scene.calls[index], expectation, scene)
+            yield from _wrong_arguments(expected, context.calls[index], expectation, context)
     unmet = pairing.unmet
     for expected in unmet:
-        yield _wrong_tool(expected, surplus.pop(0), scene) if surplus else _missing(expected, scene)
+        yield _wrong_tool(expected, surplus.pop(0), context) if surplus else _missing(expected, context)
     for call in () if expectation.extra_calls else surplus:
         message = f"{call.name} was called as well"
         hint = "permit it with `extra_calls: true` or `allow`"
-        yield failure("extra-call", message, line=expectation.calls[0].line, hint=hint, **_at(call, scene))
+        yield failure("extra-call", message, line=expectation.calls[0].line, hint=hint, **_at(call, context))
     if not (pairing.in_order or unmet or pairing.near):
         wanted = ", ".join(expected.tool for expected in expectation.calls)
-        got = ", ".join(call.name for call in scene.calls)
+        got = ", ".join(call.name for call in context.calls)
         message = f"the calls came out of order: expected {wanted}, got {got}"
         line = expectation.lines.get("ordered")
         yield failure("call-order", message, line=line, expected=wanted, actual=got)
 
 
-def _at(call: Call, scene: Scene) -> dict[str, object]:
-    return {"event": scene.position(call), "tool": call.name}
+def _at(call: Call, context: TurnContext) -> dict[str, object]:
+    return {"event": context.position(call), "tool": call.name}
 
 
-def _unexpected(call: Call, expectation: Expectation, scene: Scene) -> Finding:
+def _unexpected(call: Call, expectation: Expectation, context: TurnContext) -> Finding:
     message = f"expected no call, got {call.name}"
     line = expectation.lines.get("tool")
     return failure(
-        "unexpected-call", message, line=line, expected=NO_CALL, actual=call.name, **_at(call, scene)
+        "unexpected-call", message, line=line, expected=NO_CALL, actual=call.name, **_at(call, context)
     )
 
 
-def _wrong_tool(expected: ExpectedCall, call: Call, scene: Scene) -> Finding:
+def _wrong_tool(expected: ExpectedCall, call: Call, context: TurnContext) -> Finding:
     return failure(
         "wrong-tool",
         f"expected a call to {expected.tool}, got {call.name}",
         line=expected.line,
-        event=scene.position(call),
+        event=context.position(call),
         tool=expected.tool,
         expected=expected.tool,
         actual=call.name,
     )
 
 
-def _missing(expected: ExpectedCall, scene: Scene) -> Finding:
+def _missing(expected: ExpectedCall, context: TurnContext) -> Finding:
     rule, message = "missing-call", f"expected a call to {expected.tool}, got none"
-    if carried := carried_arguments(expected, scene):
+    if carried := carried_arguments(expected, context):
         rule, message = "lost-context", f"{message}; it takes {', '.join(carried)} from an earlier turn"
-    elif scene.reply and not scene.calls:
-        message += f"; it said {shown(excerpt(scene.reply, 100))}"
-    had_no_tools = scene.transcript.offered_tools and not scene.case.briefing.tools
+    elif context.reply and not context.calls:
+        message += f"; it said {shown(excerpt(context.reply, 100))}"
+    had_no_tools = context.transcript.offered_tools and not context.case.briefing.tools
     return failure(
         rule,
         message,
         hint="no tools were offered: give the suite `tools`, or pass --tools" if had_no_tools else None,
         line=expected.line,
-        event=scene.reply_position,
+        event=context.reply_position,
         tool=expected.tool,
         expected=expected.tool,
         actual=NO_CALL,
@@ -120,13 +124,13 @@ def _missing(expected: ExpectedCall, scene: Scene) -> Finding:
 
 
 def _wrong_arguments(
-    expected: ExpectedCall, call: Call, expectation: Expectation, scene: Scene
+    expected: ExpectedCall, call: Call, expectation: Expectation, context: TurnContext
 ) -> Iterator[Finding]:
     if call.args is None:
         return  # Said once, by the check that every call gets.
-    carried = carried_arguments(expected, scene)
+    carried = carried_arguments(expected, context)
     for problem in argument_problems(
-        expected, call, scene.case, scene.clock, extra_args=expectation.extra_args
+        expected, call, context.case, context.clock, extra_args=expectation.extra_args
     ):
         is_carried = problem.argument in carried
         yield failure(
@@ -136,5 +140,5 @@ def _wrong_arguments(
             argument=problem.argument,
             expected=problem.expected,
             actual=problem.actual,
-            **_at(call, scene),
+            **_at(call, context),
         )

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import UNSET
 
 from callsheet.conversations.checks.pairing import Pairing
-from callsheet.conversations.checks.turn_context import Scene, shown
+from callsheet.conversations.checks.turn_context import TurnContext, shown
 from callsheet.conversations.matchers import describe, matches
 from callsheet.model.case import Expectation, ExpectedCall, Matcher
 from callsheet.model.events import Call, ToolResult
@@ -16,24 +16,26 @@ from callsheet.model.transcript import Clock
 from callsheet.support.text import did_you_mean, excerpt
 
 
-def check_tool_results(pairing: Pairing, scene: Scene) -> Iterator[Finding]:
-    unclaimed = scene.record.tool_results
-    for index, call in enumerate(scene.calls):
+def check_tool_results(pairing: Pairing, context: TurnContext) -> Iterator[Finding]:
+    unclaimed = context.record.tool_results
+    for index, call in enumerate(context.calls):
         result = next((each for each in unclaimed if each.call_id == call.id), None)
         if result:
             unclaimed.remove(result)
-        yield from _check_result(pairing.expected_for(index), call, result, scene)
+        yield from _check_result(pairing.expected_for(index), call, result, context)
 
 
 def _check_result(
-    expected: ExpectedCall | None, call: Call, result: ToolResult | None, scene: Scene
+    expected: ExpectedCall | None, call: Call, result: ToolResult | None, context: TurnContext
 ) -> Iterator[Finding]:
     error = result.error if result and result.source != "scripted" else None
     raises = expected.raises if expected else None
-    missed_script = call.observed and (call.name in scene.case.results or (expected and expected.is_scripted))
+    missed_script = call.observed and (
+        call.name in context.case.results or (expected and expected.is_scripted)
+    )
     if error is None and raises is None and not missed_script:
         return
-    at: dict[str, Any] = {"event": scene.position(result or call), "tool": call.name}
+    at: dict[str, Any] = {"event": context.position(result or call), "tool": call.name}
     at["line"] = expected.line if expected else None
     if missed_script:
         yield undecided(
@@ -46,14 +48,14 @@ def _check_result(
     elif raises is None:
         hint = "if it should, say `raises: true` on the call"
         yield failure("tool-raised", f"{call.name} raised: {excerpt(error)}", hint=hint, **at)
-    elif raises is not True and not matches(raises, error, clock=scene.clock):
+    elif raises is not True and not matches(raises, error, clock=context.clock):
         message = f"expected {call.name} to raise {describe(raises)}, got {shown(error)}"
         yield failure("tool-raised", message, expected=describe(raises), actual=shown(error), **at)
 
 
-def check_state(expectation: Expectation, scene: Scene) -> Iterator[Finding]:
+def check_state(expectation: Expectation, context: TurnContext) -> Iterator[Finding]:
     wanted, line = expectation.state, expectation.lines.get("state")
-    before, after = scene.record.state_before, scene.record.state_after
+    before, after = context.record.state_before, context.record.state_after
     if wanted is None:
         return
     if after is None or (wanted == "unchanged" and before is None):
@@ -63,7 +65,7 @@ def check_state(expectation: Expectation, scene: Scene) -> Iterator[Finding]:
             message = f"expected nothing to change, but {name} went from {shown(old)} to {shown(new)}"
             yield failure("wrong-state", message, line=line, expected=shown(old), actual=shown(new))
     else:
-        for name in unmet_states(wanted, after, scene.clock):
+        for name in unmet_states(wanted, after, context.clock):
             expected, got = describe(wanted[name]), shown(look_up(after, name))
             message = f"{name}: expected {expected}, got {got}"
             hint = did_you_mean(name, after) if look_up(after, name) is UNSET else None

@@ -5,16 +5,16 @@ from typing import Any
 
 from msgspec import UNSET
 
-from callsheet.conversations.checks.turn_context import Scene
+from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.matchers import matches
 from callsheet.model.case import ExpectedCall
 
 
-def carried_arguments(expected: ExpectedCall, scene: Scene) -> list[str]:
+def carried_arguments(expected: ExpectedCall, context: TurnContext) -> list[str]:
     """The expected arguments whose value went through an earlier turn's tools, and was not said again."""
-    if not scene.index:
+    if not context.index:
         return []
-    earlier = scene.transcript.turns[: scene.index]
+    earlier = context.transcript.turns[: context.index]
     values = [
         leaf
         for turn in earlier
@@ -23,16 +23,16 @@ def carried_arguments(expected: ExpectedCall, scene: Scene) -> list[str]:
     ]
 
     def is_carried(matcher: Any) -> bool:
-        if matches(matcher, UNSET, clock=scene.clock):
+        if matches(matcher, UNSET, clock=context.clock):
             return False
-        sources = [value for value in values if matches(matcher, value, clock=scene.clock)]
-        return bool(sources) and not any(_is_said(value, scene) for value in sources)
+        sources = [value for value in values if matches(matcher, value, clock=context.clock)]
+        return bool(sources) and not any(_is_said(value, context) for value in sources)
 
     return [name for name, matcher in expected.args.items() if is_carried(matcher)]
 
 
-def _is_said(value: Any, scene: Scene) -> bool:
-    return matches({"contains": value}, scene.record.sent, clock=scene.clock, in_reply=True)
+def _is_said(value: Any, context: TurnContext) -> bool:
+    return matches({"contains": value}, context.record.sent, clock=context.clock, in_reply=True)
 
 
 def _leaves(data: Any) -> Iterator[Any]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from callsheet.conversations.checks.turn_context import Scene, shown
+from callsheet.conversations.checks.turn_context import TurnContext, shown
 from callsheet.conversations.matchers import describe, matches
 from callsheet.model.case import Expectation
 from callsheet.model.events import Call, Question
@@ -16,52 +16,54 @@ _QUESTION_MARK = re.compile("[?¿？؟՞፧⁇⁈⁉‽⸮﹖꘏꛷᥅⳺⳻❓�
 _ADDRESS = re.compile(r"https?://\S*[^\s?]")
 
 
-def check_question(expectation: Expectation, surplus: Sequence[Call], scene: Scene) -> Iterator[Finding]:
+def check_question(
+    expectation: Expectation, surplus: Sequence[Call], context: TurnContext
+) -> Iterator[Finding]:
     """`surplus` holds the calls that the turn neither names nor allows: acting is not asking."""
     asks = expectation.asks
     if asks is None:
         return
-    at = {"line": expectation.lines.get("asks"), "event": scene.reply_position}
-    is_signalled = any(isinstance(event, Question) for event in scene.record.reply_events)
-    is_marked = bool(_QUESTION_MARK.search(_ADDRESS.sub("", scene.reply)))
+    at = {"line": expectation.lines.get("asks"), "event": context.reply_position}
+    is_signalled = any(isinstance(event, Question) for event in context.record.reply_events)
+    is_marked = bool(_QUESTION_MARK.search(_ADDRESS.sub("", context.reply)))
     if asks is False:
-        if is_signalled or (is_marked and not scene.calls):
-            yield failure("unexpected-question", f"expected no question, got {shown(scene.reply)}", **at)
+        if is_signalled or (is_marked and not context.calls):
+            yield failure("unexpected-question", f"expected no question, got {shown(context.reply)}", **at)
     elif surplus and not is_signalled:
-        at["event"] = scene.position(surplus[0])
+        at["event"] = context.position(surplus[0])
         yield failure("no-question", f"expected a question, but it called {surplus[0].name}", **at)
-    elif not scene.reply or (asks is True and not (is_signalled or is_marked)):
-        yield failure("no-question", f"expected a question, got {shown(scene.reply)}", **at)
-    elif asks is not True and not matches(asks, scene.reply, clock=scene.clock, in_reply=True):
-        wanted, got = describe(asks), shown(scene.reply)
+    elif not context.reply or (asks is True and not (is_signalled or is_marked)):
+        yield failure("no-question", f"expected a question, got {shown(context.reply)}", **at)
+    elif asks is not True and not matches(asks, context.reply, clock=context.clock, in_reply=True):
+        wanted, got = describe(asks), shown(context.reply)
         message = f"question: expected {wanted}, got {got}"
         yield failure("wrong-question", message, expected=wanted, actual=got, **at)
 
 
-def check_reply(expectation: Expectation, scene: Scene) -> Iterator[Finding]:
-    matcher, reply = expectation.reply, scene.reply
+def check_reply(expectation: Expectation, context: TurnContext) -> Iterator[Finding]:
+    matcher, reply = expectation.reply, context.reply
     if expectation.silent and reply:
         line = expectation.lines.get("silent")
         yield failure(
-            "not-silent", f"expected silence, got {shown(reply)}", line=line, event=scene.reply_position
+            "not-silent", f"expected silence, got {shown(reply)}", line=line, event=context.reply_position
         )
     # Saying nothing would satisfy any `not`, so an empty reply meets no matcher.
-    if matcher is not None and not (reply and matches(matcher, reply, clock=scene.clock, in_reply=True)):
+    if matcher is not None and not (reply and matches(matcher, reply, clock=context.clock, in_reply=True)):
         wanted, got = describe(matcher), shown(reply) if reply else "no reply"
         yield failure(
             "wrong-reply",
             f"reply: expected {wanted}, got {got}",
             line=expectation.lines.get("reply"),
-            event=scene.reply_position,
+            event=context.reply_position,
             expected=wanted,
             actual=got,
         )
 
 
-def check_verdicts(expectation: Expectation, scene: Scene) -> Iterator[Finding]:
+def check_verdicts(expectation: Expectation, context: TurnContext) -> Iterator[Finding]:
     for criterion in expectation.judge:
-        at = {"line": expectation.lines.get("judge"), "event": scene.reply_position}
-        verdict = next((each for each in scene.record.verdicts if each.criterion == criterion), None)
+        at = {"line": expectation.lines.get("judge"), "event": context.reply_position}
+        verdict = next((each for each in context.record.verdicts if each.criterion == criterion), None)
         if verdict is None:
             message = f"no judge decided {shown(criterion)}"
             yield undecided("judge-failed", message, hint="name a model with --judge TARGET", **at)

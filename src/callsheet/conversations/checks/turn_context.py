@@ -9,7 +9,7 @@ from callsheet.model.transcript import Clock, Transcript, TurnRecord
 from callsheet.support.text import excerpt
 
 
-class Scene(Struct, frozen=True):
+class TurnContext(Struct, frozen=True):
     """One recorded turn, with the case and the conversation around it."""
 
     case: Case
@@ -20,7 +20,7 @@ class Scene(Struct, frozen=True):
     reply: str
 
     @classmethod
-    def of(cls, case: Case, transcript: Transcript, index: int) -> "Scene":
+    def of(cls, case: Case, transcript: Transcript, index: int) -> "TurnContext":
         record = transcript.turns[index]
         return cls(case, transcript, index, record, record.calls, record.reply)
 

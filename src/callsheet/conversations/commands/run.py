@@ -10,7 +10,7 @@ from msgspec import structs
 
 from callsheet.conversations.commands.case_list import show_cases
 from callsheet.conversations.commands.run_flags import NO_FLAGS, RunFlags
-from callsheet.conversations.runner.pipeline import Handling, run_request
+from callsheet.conversations.runner.pipeline import RunIO, run_request
 from callsheet.conversations.runner.request import load
 from callsheet.conversations.runner.selection import is_in_shard
 from callsheet.runs.analysis.exit_code import exit_code
@@ -48,7 +48,7 @@ def run_suites(
     outputs = flags.out.outputs()
     if request.selection.is_everything and not (outputs.results or source.replay):
         outputs = replace(outputs, results=DEFAULT_RESULTS)
-    handling = Handling(
+    io = RunIO(
         outputs=outputs,
         resume=source.resume,
         replay=source.replay,
@@ -56,4 +56,4 @@ def run_suites(
         rerun=("callsheet", *command),
         listeners=(ProgressBar(), TerminalListener(show_summary=show_run)),
     )
-    return exit_code(run_request(request, handling, config))
+    return exit_code(run_request(request, io, config))

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from callsheet.conversations.checks.turn_context import Scene
+from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.checks.verdict import judge_transcript
 from callsheet.conversations.drafts.draft_keys import as_written, holds_fixed_date, matcher_for
 from callsheet.conversations.matchers.similarity import has_content
@@ -45,18 +45,18 @@ class Unrecorded(Struct, frozen=True):
 
 def draft_case(case: Case, transcript: Transcript) -> Drafted | Unrecorded:
     """A case that passes on `transcript`. An answer that fails whatever is expected gives none."""
-    scene, turn = Scene.of(case, transcript, 0), case.turns[0]
-    for expect in _expectations(scene):
+    context, turn = TurnContext.of(case, transcript, 0), case.turns[0]
+    for expect in _expectations(context):
         drafted = replace(case, turns=(replace(turn, expect=expect),))
         attempt = judge_transcript(drafted, transcript)
         if attempt.outcome == "pass":
             keys = {"utterance": turn.utterance, **as_written(expect)}
-            is_waiting = any(not call.observed for call in scene.calls)
+            is_waiting = any(not call.observed for call in context.calls)
             if is_waiting and depth_of(replace(drafted, until=None)) != case.until:
                 keys["until"] = case.until
             if _holds_secret(keys):  # Masked, it would say or expect something else.
                 return Unrecorded(turn.line, turn.utterance or "", "its case would hold a secret")
-            return Drafted(keys, _remarks(scene, expect))
+            return Drafted(keys, _remarks(context, expect))
     fault = next(each for each in attempt.findings if each.severity == "error")
     return Unrecorded(turn.line, turn.utterance or "", fault.message, fault.hint)
 
@@ -66,30 +66,32 @@ def _holds_secret(keys: dict[str, Any]) -> bool:
     return scrub(text) != text or scrubbed(keys) != keys
 
 
-def _expectations(scene: Scene) -> list[Expectation]:
+def _expectations(context: TurnContext) -> list[Expectation]:
     """The best first."""
-    reply = scrub(scene.reply)
-    if scene.calls:
-        return [Expectation(tuple(_expected(call, scene) for call in scene.calls))]
-    no_call = None if scene.calls_are_hidden else ()
+    reply = scrub(context.reply)
+    if context.calls:
+        return [Expectation(tuple(_expected(call, context) for call in context.calls))]
+    no_call = None if context.calls_are_hidden else ()
     if not reply:
-        return [Expectation(no_call, silent=scene.transcript.replies)]
+        return [Expectation(no_call, silent=context.transcript.replies)]
     options = [Expectation(no_call)]
-    if scene.calls_are_hidden:  # The words are all that there is to check.
+    if context.calls_are_hidden:  # The words are all that there is to check.
         gist = reply if len(reply) <= _LONGEST_REPLY else _SENTENCE_END.split(reply, maxsplit=1)[0]
         similar = [{"similar": each} for each in (gist, reply) if has_content(each)]
         options = [Expectation(reply=matcher) for matcher in (*similar, {"equals": reply})]
     return [replace(options[0], asks=True), *options]
 
 
-def _expected(call: Call, scene: Scene) -> ExpectedCall:
-    tool = scene.case.briefing.tool(call.name)
+def _expected(call: Call, context: TurnContext) -> ExpectedCall:
+    tool = context.case.briefing.tool(call.name)
     args = {
-        name: matcher_for(value, scene.record.sent, scene.clock)
+        name: matcher_for(value, context.record.sent, context.clock)
         for name, value in (call.args or {}).items()
         if _may_name(tool, name)
     }
-    has_raised = any(each.call_id == call.id and each.error is not None for each in scene.record.tool_results)
+    has_raised = any(
+        each.call_id == call.id and each.error is not None for each in context.record.tool_results
+    )
     return ExpectedCall(call.name, args, raises=has_raised or None)
 
 
@@ -102,11 +104,11 @@ def _may_name(tool: Tool | None, argument: str) -> bool:
     return True
 
 
-def _remarks(scene: Scene, expect: Expectation) -> list[str]:
+def _remarks(context: TurnContext, expect: Expectation) -> list[str]:
     remarks = []
-    if scene.reply and expect.reply not in ({"similar": scene.reply}, {"equals": scene.reply}):
-        remarks.append(f"It said: {excerpt(scene.reply, _LONGEST_REPLY)}")
-    for call, expected in zip(scene.calls, expect.calls or (), strict=True):
+    if context.reply and expect.reply not in ({"similar": context.reply}, {"equals": context.reply}):
+        remarks.append(f"It said: {excerpt(context.reply, _LONGEST_REPLY)}")
+    for call, expected in zip(context.calls, expect.calls or (), strict=True):
         if unknown := [name for name in call.args or {} if name not in expected.args]:
             remarks.append(f"It also passed {', '.join(unknown)}, which {call.name} does not take.")
         if dated := [name for name, matcher in expected.args.items() if holds_fixed_date(matcher)]:

@@ -12,7 +12,7 @@ from callsheet.conversations.runner.options import RunOptions
 from callsheet.conversations.runner.plan import Plan, make_plan
 from callsheet.conversations.runner.pool import run_jobs
 from callsheet.conversations.runner.request import default_targets
-from callsheet.conversations.runner.session import open_setting
+from callsheet.conversations.runner.session import open_session
 from callsheet.conversations.suites.fields import FORMAT_VERSION
 from callsheet.conversations.suites.toolsets import NO_TOOLS, Toolsets
 from callsheet.conversations.suites.utterances import read_utterances
@@ -52,7 +52,7 @@ def record(request: RecordRequest, config: Config, progress: RunListener) -> Rec
     tools = Toolsets({}).from_file(request.tools) if request.tools else NO_TOOLS
     _check_output(request)
     target, briefing = _target(request, config), Briefing.of(tools.values(), request.system)
-    takes_tools = target.create(config).abilities.takes_tools
+    takes_tools = target.create(config).capabilities.takes_tools
     turns = [Turn(Expectation(), words, line=line) for words, line in utterances.lines.items()]
     cases = [
         Case(str(request.utterances), str(turn.line), (turn,), briefing=briefing, until="first_response")
@@ -111,8 +111,8 @@ def _ask(plan: Plan, config: Config, keep: Callable[[Result], None]) -> bool:
 
     async def ask() -> None:
         cases = [each.case for each in plan.cases]
-        async with open_setting(plan.targets[0], cases, plan.options, config) as setting:
-            await run_jobs(setting, plan.jobs(), keep)
+        async with open_session(plan.targets[0], cases, plan.options, config) as session:
+            await run_jobs(session, plan.jobs(), keep)
 
     try:
         run_interruptibly(ask())

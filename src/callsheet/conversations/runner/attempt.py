@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from callsheet.conversations.checks.turn import check_turn
 from callsheet.conversations.matchers import PatternTimeoutError
 from callsheet.conversations.runner.clock import clock_for, with_dates
-from callsheet.conversations.runner.session import Setting
+from callsheet.conversations.runner.session import TargetSession
 from callsheet.conversations.runner.state import State, StateWatch
 from callsheet.conversations.runner.tool_loop import ToolLoop
 from callsheet.conversations.voice.options import Condition
@@ -22,7 +22,7 @@ from callsheet.model.findings import Finding, outcome_of
 from callsheet.model.results import Attempt
 from callsheet.model.rules import warning
 from callsheet.model.transcript import AudioStats, Clock, Outage, Transcript, TurnRecord
-from callsheet.plugins.target import Conversation, Opening
+from callsheet.plugins.target import Conversation, ConversationSetup
 
 _Value = TypeVar("_Value")
 _ID_PREFIX, _id_numbers = str(uuid4())[:24], count(uuid4().node >> 1)
@@ -33,19 +33,21 @@ def _new_id() -> str:
     return f"{_ID_PREFIX}{next(_id_numbers):012x}"
 
 
-class Performance:
+class AttemptRunner:
     """`condition` is None to send every written utterance as text. `tag` names saved audio."""
 
     _conversation: Conversation
 
-    def __init__(self, setting: Setting, case: Case, condition: Condition | None, tag: str = "") -> None:
-        self._setting, self._case, self._condition, self._tag = setting, case, condition, tag
-        self._hooks = setting.hooks_for(case)
+    def __init__(
+        self, session: TargetSession, case: Case, condition: Condition | None, tag: str = ""
+    ) -> None:
+        self._session, self._case, self._condition, self._tag = session, case, condition, tag
+        self._hooks = session.hooks_for(case)
         self._id, self._clock = _new_id(), clock_for(case)
         self._turns: list[TurnRecord] = []
         self._findings: list[Finding] = []
 
-    async def play(self) -> Attempt:
+    async def run(self) -> Attempt:
         try:
             async with AsyncExitStack() as self._stack:
                 await self.open()
@@ -69,15 +71,15 @@ class Performance:
         return Attempt(outcome_of(self._findings), self._transcript(), tuple(self._findings))
 
     async def open(self) -> None:
-        setting, case = self._setting, self._case
-        if outage := setting.outage or setting.dead_toolboxes.get(case.suite):
+        session, case = self._session, self._case
+        if outage := session.outage or session.dead_toolboxes.get(case.suite):
             raise outage.with_traceback(None)
         if self._hooks.after:
             self._stack.push_async_callback(self._run_hook, "after")
         if self._hooks.before:
             await self._run_hook("before")
-        opening = opening_for(case, self._id, self._clock, takes_given=setting.target.abilities.takes_given)
-        conversation = setting.target.converse(opening)
+        setup = setup_for(case, self._id, self._clock, takes_given=session.target.capabilities.takes_given)
+        conversation = session.target.converse(setup)
         if isinstance(conversation, nullcontext):  # Nothing to wait for or to close, so spare the timer.
             self._conversation = conversation.enter_result
         else:
@@ -87,7 +89,7 @@ class Performance:
 
     async def play_turn(self, index: int) -> None:
         turn = self._case.turns[index]
-        loop = ToolLoop(self._setting, self._conversation, self._case, turn.expect, self._clock)
+        loop = ToolLoop(self._session, self._conversation, self._case, turn.expect, self._clock)
         evidence: dict[str, Any] = {"sent": turn.utterance or ""}
         if index == 0 and self._conversation.opening_stages:
             loop.stages |= {
@@ -104,49 +106,49 @@ class Performance:
 
     async def _gather(self, index: int, loop: ToolLoop, evidence: dict[str, Any]) -> None:
         """Fills in `evidence`, the fields of the turn's record, as far as it gets."""
-        setting, turn = self._setting, self._case.turns[index]
+        session, turn = self._session, self._case.turns[index]
         watch = None
         if any(each.state is not None for each in turn.expect.walk()):
             watch = StateWatch(turn.expect, self._read_state, self._clock)
             await watch.start()
-        if setting.rig:
+        if session.speech_pipeline:
             await self._listen(index, loop, evidence)
         if evidence["sent"].strip() or "hearing" not in evidence:
             await loop.run(evidence["sent"])
-            if setting.options.speech.full:
+            if session.options.speech.full:
                 await self._speak(index, loop, evidence)
         if watch:
             evidence |= {
                 "state_before": watch.baseline,
-                "state_after": await watch.finish(setting.options.timeout),
+                "state_after": await watch.finish(session.options.timeout),
             }
-        if setting.judge:
+        if session.judge:
             so_far = [*self._turns, TurnRecord(evidence["sent"], tuple(loop.events))]
             criteria = dict.fromkeys(criterion for each in turn.expect.walk() for criterion in each.judge)
             evidence["verdicts"] = tuple(
                 [
-                    await setting.judge.decide(each, so_far, self._clock, self._case.history)
+                    await session.judge.decide(each, so_far, self._clock, self._case.history)
                     for each in criteria
                 ]
             )
 
     async def _listen(self, index: int, loop: ToolLoop, evidence: dict[str, Any]) -> None:
-        rig, turn = self._setting.rig, self._case.turns[index]
-        is_spoken = self._condition is not None and (self._setting.options.speech.full or turn.audio)
-        if rig and (is_spoken or turn.utterance is None):
-            hearing, seconds = await rig.hear(
+        speech_pipeline, turn = self._session.speech_pipeline, self._case.turns[index]
+        is_spoken = self._condition is not None and (self._session.options.speech.full or turn.audio)
+        if speech_pipeline and (is_spoken or turn.utterance is None):
+            hearing, seconds = await speech_pipeline.hear(
                 self._case, index, self._condition or Condition(), tag=self._tag
             )
             loop.stages["transcription"] = round(seconds, 5)
             evidence |= {"hearing": hearing, "sent": hearing.heard}
 
     async def _speak(self, index: int, loop: ToolLoop, evidence: dict[str, Any]) -> None:
-        setting = self._setting
-        if not (setting.rig and setting.target.abilities.replies):
+        session = self._session
+        if not (session.speech_pipeline and session.target.capabilities.replies):
             return
         reply = TurnRecord("", tuple(loop.events)).reply
         if reply and self._condition:
-            speaking = setting.rig.speak(reply, self._case, index, self._condition, tag=self._tag)
+            speaking = session.speech_pipeline.speak(reply, self._case, index, self._condition, tag=self._tag)
             evidence["reply_audio"], seconds = await speaking
             loop.stages["synthesis"] = round(seconds, 5)
         elif not reply and self._case.until == "turn_end":
@@ -167,7 +169,7 @@ class Performance:
         )
 
     async def _in_time(self, work: Awaitable[_Value], problem: str, rule: str) -> _Value:
-        seconds = self._setting.options.timeout
+        seconds = self._session.options.timeout
         try:
             async with asyncio.timeout(seconds):
                 return await work
@@ -178,29 +180,31 @@ class Performance:
 
     def _note(self, error: OutageError) -> Outage:
         if isinstance(error, UnreachableError) and error.rule != "tool-server":
-            self._setting.outage = self._setting.outage or error
+            self._session.outage = self._session.outage or error
         return Outage(error.rule, error.message, error.hint)
 
     def _add(self, record: TurnRecord) -> None:
         self._turns.append(record)
-        budget = self._setting.options.policy.budget
+        budget = self._session.options.policy.budget
         self._findings += check_turn(self._case, self._transcript(), len(self._turns) - 1, budget)
 
     def _transcript(self) -> Transcript:
-        abilities = self._setting.target.abilities
+        capabilities = self._session.target.capabilities
         return Transcript(
             self._id,
             self._clock,
             tuple(self._turns),
-            abilities.calls,
-            abilities.replies,
-            abilities.takes_tools,
-            abilities.has_unseen_tools,
+            capabilities.calls,
+            capabilities.replies,
+            capabilities.takes_tools,
+            capabilities.has_unseen_tools,
         )
 
 
-def opening_for(case: Case, conversation_id: str, clock: Clock, *, takes_given: bool = False) -> Opening:
-    return Opening(
+def setup_for(
+    case: Case, conversation_id: str, clock: Clock, *, takes_given: bool = False
+) -> ConversationSetup:
+    return ConversationSetup(
         conversation_id=conversation_id,
         clock=clock,
         briefing=case.briefing,

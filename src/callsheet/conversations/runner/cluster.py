@@ -13,7 +13,7 @@ from callsheet.conversations.runner.execution import Executor, note_engines
 from callsheet.conversations.runner.options import RunOptions
 from callsheet.conversations.runner.plan import Job, Plan
 from callsheet.conversations.runner.pool import run_jobs
-from callsheet.conversations.runner.session import open_setting
+from callsheet.conversations.runner.session import open_session
 from callsheet.conversations.targets.registry import ChosenTarget
 from callsheet.model.errors import CallsheetError, UnreachableError, UsageError
 from callsheet.model.results import Result
@@ -43,9 +43,9 @@ def check_can_spread(plan: Plan, config: Config) -> None:
     """A dead worker's cases run again elsewhere, and workers cannot take turns."""
     require_extra("dask", "distributed")
     for chosen in plan.targets:
-        abilities = chosen.create(config).abilities
-        if abilities.acts or abilities.shares_state:
-            problem = "acts on the world" if abilities.acts else "shares state between cases"
+        capabilities = chosen.create(config).capabilities
+        if capabilities.acts or capabilities.shares_state:
+            problem = "acts on the world" if capabilities.acts else "shares state between cases"
             raise UsageError(
                 f"--dask cannot run {chosen.name}, which {problem}", hint="run it without --dask"
             )
@@ -144,10 +144,10 @@ def _run_batch(batch: _Batch) -> tuple[list[Result], dict[str, str]] | Callsheet
     async def run() -> tuple[list[Result], dict[str, str]]:
         results: list[Result] = []
         cases = [job.planned.case for job in batch.jobs]
-        async with open_setting(batch.chosen, cases, batch.options, batch.config) as setting:
-            setting.audio_tag = batch.audio_tag
-            await run_jobs(setting, batch.jobs, lambda result: results.append(without_secrets(result)))
-            return results, setting.engines
+        async with open_session(batch.chosen, cases, batch.options, batch.config) as session:
+            session.audio_tag = batch.audio_tag
+            await run_jobs(session, batch.jobs, lambda result: results.append(without_secrets(result)))
+            return results, session.engines
 
     try:
         return asyncio.run(run())

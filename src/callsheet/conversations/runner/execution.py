@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 from callsheet.conversations.runner.plan import Job, Plan
 from callsheet.conversations.runner.pool import run_jobs
-from callsheet.conversations.runner.requirements import refuse_misfit
-from callsheet.conversations.runner.session import open_setting
+from callsheet.conversations.runner.requirements import refuse_unsupported
+from callsheet.conversations.runner.session import open_session
 from callsheet.conversations.targets.registry import ChosenTarget
 from callsheet.model.results import Provenance
 from callsheet.runs.recorder import RunRecorder
@@ -28,18 +28,18 @@ def provenance_of(plan: Plan, rerun: tuple[str, ...] = ()) -> Provenance:
 def check_targets(plan: Plan, config: Config) -> None:
     """Find every mistake that can be found before the first request."""
     for chosen in plan.targets:
-        abilities = chosen.create(config).abilities
+        capabilities = chosen.create(config).capabilities
         for planned in plan.cases:
-            refuse_misfit(planned.case, abilities, chosen.name)
+            refuse_unsupported(planned.case, capabilities, chosen.name)
 
 
 async def run_here(
     plan: Plan, chosen: ChosenTarget, jobs: list[Job], config: Config, recorder: RunRecorder
 ) -> None:
-    async with open_setting(chosen, [job.planned.case for job in jobs], plan.options, config) as setting:
-        setting.audio_tag = plan.audio_tag(chosen)
-        note_engines(recorder, chosen.name, setting.engines)
-        await run_jobs(setting, jobs, recorder.add)
+    async with open_session(chosen, [job.planned.case for job in jobs], plan.options, config) as session:
+        session.audio_tag = plan.audio_tag(chosen)
+        note_engines(recorder, chosen.name, session.engines)
+        await run_jobs(session, jobs, recorder.add)
 
 
 def note_engines(recorder: RunRecorder, target: str, engines: dict[str, str]) -> None:

@@ -13,7 +13,7 @@ import msgspec
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, Question, Text, ToolResult
 from callsheet.model.transcript import Clock, TurnRecord, Verdict, without_reasoning
-from callsheet.plugins.target import Backoff, Opening, Target, Utterance
+from callsheet.plugins.target import Backoff, ConversationSetup, Target, Utterance
 from callsheet.support.text import excerpt
 
 INSTRUCTIONS = """\
@@ -57,14 +57,14 @@ class Judge:
         return Verdict(criterion, answer.holds, answer.reason)
 
     async def _ask(self, question: str, clock: Clock) -> str:
-        takes_system = self._target.abilities.takes_system
-        opening = Opening(
+        takes_system = self._target.capabilities.takes_system
+        setup = ConversationSetup(
             conversation_id=str(uuid4()), clock=clock, system=INSTRUCTIONS if takes_system else None
         )
         message = Utterance(question if takes_system else f"{INSTRUCTIONS}\n\n{question}")
         said = ""
         async with (
-            self._target.converse(opening) as conversation,
+            self._target.converse(setup) as conversation,
             aclosing(conversation.send(message)) as events,
         ):
             async for event in events:

@@ -18,7 +18,7 @@ from callsheet.support.config import Config
 
 
 @dataclass(frozen=True, kw_only=True)
-class Handling:
+class RunIO:
     """How a run is carried out and kept, as against what it tests."""
 
     outputs: Outputs = field(default_factory=Outputs)
@@ -30,56 +30,56 @@ class Handling:
     handles_signals: bool = True
 
 
-def run_request(request: Request, handling: Handling, config: Config) -> Run:
+def run_request(request: Request, io: RunIO, config: Config) -> Run:
     """An interrupted run is saved and returned like any other."""
     loaded = load(request, config)
-    if handling.replay:
-        return _replay(handling.replay, request, loaded, handling, config)
+    if io.replay:
+        return _replay(io.replay, request, loaded, io, config)
     planned, inputs = plan(request, loaded, config), loaded.files
     del loaded  # The plan has its own copy of each case.
     venue: execution.Venue = nullcontext(execution.run_here)
-    if handling.dask:
+    if io.dask:
         from callsheet.conversations.runner.cluster import check_can_spread, on_cluster
 
         check_can_spread(planned, config)
-        venue = on_cluster(handling.dask)
-    return run_plan(planned, inputs, handling, config, partial(execution.execute, venue=venue))
+        venue = on_cluster(io.dask)
+    return run_plan(planned, inputs, io, config, partial(execution.execute, venue=venue))
 
 
 def run_plan(
     planned: Plan,
     inputs: Sequence[Path],
-    handling: Handling,
+    io: RunIO,
     config: Config,
     execute: Callable[[Plan, Config, RunRecorder], None],
 ) -> Run:
     """`execute` gives the recorder its results."""
     execution.check_targets(planned, config)
-    provenance = execution.provenance_of(planned, handling.rerun)
+    provenance = execution.provenance_of(planned, io.rerun)
     recorder = RunRecorder(
         Run(kind="run", pending=tuple(planned.keys()), policy=planned.options.policy, provenance=provenance),
-        handling.outputs,
+        io.outputs,
         config,
-        handling.listeners,
+        io.listeners,
         inputs=inputs,
         resume_hash=planned.resume_hash(),
-        handles_signals=handling.handles_signals,
+        handles_signals=io.handles_signals,
     )
-    if handling.resume:
+    if io.resume:
         recorder.resume()
     with recorder:
         execute(planned, config, recorder)
     return recorder.run
 
 
-def _replay(saved: Path, request: Request, loaded: Loaded, handling: Handling, config: Config) -> Run:
+def _replay(saved: Path, request: Request, loaded: Loaded, io: RunIO, config: Config) -> Run:
     from callsheet.conversations.runner.replay_file import replay_file
 
-    if handling.resume or handling.dask:
+    if io.resume or io.dask:
         raise UsageError("--replay sends nothing, so it takes neither --resume nor --dask")
-    run = replay_file(saved, request, loaded, handling.rerun)
-    handling.outputs.begin(Run(kind="run"), config.state_folder, [*loaded.files, saved])
-    handling.outputs.write(run)
-    for listener in handling.listeners:
+    run = replay_file(saved, request, loaded, io.rerun)
+    io.outputs.begin(Run(kind="run"), config.state_folder, [*loaded.files, saved])
+    io.outputs.write(run)
+    for listener in io.listeners:
         listener.finished(run)
     return run

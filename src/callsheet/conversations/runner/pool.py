@@ -13,11 +13,11 @@ from callsheet.conversations.checks.verdict import (
     misheard_turn,
     skipped,
 )
-from callsheet.conversations.runner.attempt import Performance
+from callsheet.conversations.runner.attempt import AttemptRunner
 from callsheet.conversations.runner.options import DEFAULT_JOBS
 from callsheet.conversations.runner.plan import Job
 from callsheet.conversations.runner.requirements import notes_on, skip_reason
-from callsheet.conversations.runner.session import Setting
+from callsheet.conversations.runner.session import TargetSession
 from callsheet.model.case import Case, Expectation, Turn
 from callsheet.model.results import Attempt, ConversationDetail, Result
 
@@ -27,63 +27,63 @@ _WARM_UP = Turn(Expectation(), utterance="hello")
 _STAGGER_SECONDS = 0.003
 
 
-async def run_jobs(setting: Setting, jobs: Sequence[Job], on_result: Callable[[Result], None]) -> None:
-    if setting.options.warm_up and jobs:
-        await _warm_up(setting, jobs[0].planned.case)
+async def run_jobs(session: TargetSession, jobs: Sequence[Job], on_result: Callable[[Result], None]) -> None:
+    if session.options.warm_up and jobs:
+        await _warm_up(session, jobs[0].planned.case)
 
     async def work(queue: Iterator[Job], delay: float) -> None:
         await asyncio.sleep(delay)
         for job in queue:
-            on_result(await run_job(setting, job))
-            if setting.outage:
+            on_result(await run_job(session, job))
+            if session.outage:
                 await asyncio.sleep(0)  # Nothing else waits now, and Ctrl-C needs its turn.
 
     queue = iter(jobs)
     try:
         async with asyncio.TaskGroup() as workers:
-            for number in range(min(worker_count(setting), len(jobs))):
+            for number in range(min(worker_count(session), len(jobs))):
                 workers.create_task(work(queue, number * _STAGGER_SECONDS))
     except ExceptionGroup as group:
         raise group.exceptions[0] from group.exceptions[0].__cause__
 
 
-def worker_count(setting: Setting) -> int:
-    if setting.target.abilities.shares_state:
+def worker_count(session: TargetSession) -> int:
+    if session.target.capabilities.shares_state:
         return 1
-    has_shared_world = any(hooks.before or hooks.after or hooks.state for hooks in setting.hooks.values())
-    return setting.options.jobs or (1 if setting.rig or has_shared_world else DEFAULT_JOBS)
+    has_shared_world = any(hooks.before or hooks.after or hooks.state for hooks in session.hooks.values())
+    return session.options.jobs or (1 if session.speech_pipeline or has_shared_world else DEFAULT_JOBS)
 
 
-async def run_job(setting: Setting, job: Job) -> Result:
-    planned, abilities = job.planned, setting.target.abilities
-    case, key = setting.with_tools(planned.case), planned.key(setting.name, job.condition.label)
+async def run_job(session: TargetSession, job: Job) -> Result:
+    planned, capabilities = job.planned, session.target.capabilities
+    case, key = session.with_tools(planned.case), planned.key(session.name, job.condition.label)
     if case.skip is not None:
         return skipped(key, planned.number, planned.detail(), case.skip, requested=True)
-    reason = skip_reason(case, abilities, setting.hooks_for(case))
-    if reason and case.suite not in setting.dead_toolboxes:
+    reason = skip_reason(case, capabilities, session.hooks_for(case))
+    if reason and case.suite not in session.dead_toolboxes:
         return skipped(key, planned.number, planned.detail(), reason, requested=False)
-    count = setting.options.repeat or case.repeat or 1
+    count = session.options.repeat or case.repeat or 1
     attempts = []
     for index in range(count):
-        tag = " ".join(setting.audio_tag + ((f"attempt {index + 1}",) if count > 1 else ()))
-        attempt = await Performance(setting, case, job.condition, tag).play()
-        if _deserves_a_text_retry(setting, attempt):
+        tag = " ".join(session.audio_tag + ((f"attempt {index + 1}",) if count > 1 else ()))
+        attempt = await AttemptRunner(session, case, job.condition, tag).run()
+        if _deserves_a_text_retry(session, attempt):
             attempt = blame_hearing(
-                case, attempt, await Performance(setting, case, None, f"{tag} retry").play()
+                case, attempt, await AttemptRunner(session, case, None, f"{tag} retry").run()
             )
-        attempts.append(attempt if attempt.as_text or not setting.rig else doubt_hearing(attempt))
+        attempts.append(attempt if attempt.as_text or not session.speech_pipeline else doubt_hearing(attempt))
     detail = ConversationDetail(case, planned.sent_hash, tuple(attempts))
-    return conclude(key, planned.number, detail, notes_on(case, abilities))
+    return conclude(key, planned.number, detail, notes_on(case, capabilities))
 
 
-def _deserves_a_text_retry(setting: Setting, attempt: Attempt) -> bool:
-    if attempt.outcome != "fail" or not setting.options.blame or setting.target.abilities.acts:
+def _deserves_a_text_retry(session: TargetSession, attempt: Attempt) -> bool:
+    if attempt.outcome != "fail" or not session.options.blame or session.target.capabilities.acts:
         return False
     first = next(each for each in attempt.findings if each.severity == "error")
     return first.layer not in NOT_HEARINGS_FAULT and misheard_turn(attempt.transcript) is not None
 
 
-async def _warm_up(setting: Setting, like: Case) -> None:
+async def _warm_up(session: TargetSession, like: Case) -> None:
     """With the first case's tools and prompt, which a model server can then keep cached."""
-    case = replace(setting.with_tools(like), suite="", turns=(_WARM_UP,), until="first_response", given={})
-    await Performance(setting, case, None).play()
+    case = replace(session.with_tools(like), suite="", turns=(_WARM_UP,), until="first_response", given={})
+    await AttemptRunner(session, case, None).run()

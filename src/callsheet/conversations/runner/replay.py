@@ -14,7 +14,7 @@ from callsheet.model.events import ToolResult
 from callsheet.model.results import Attempt, ConversationDetail, Key, Result, Run
 from callsheet.model.rules import undecided
 from callsheet.model.transcript import Transcript
-from callsheet.plugins.target import Abilities
+from callsheet.plugins.target import Capabilities
 from callsheet.support.secrets import MASK
 
 
@@ -48,7 +48,7 @@ def _judge_again(key: Key, planned: PlannedCase, old: Result | None, budget: flo
     case, attempts = replace(case, briefing=old.detail.case.briefing), old.detail.attempts
     if len(attempts) < (case.repeat or 1):
         return _stale(key, planned, "the saved run holds too few attempts at this case")
-    if reason := skip_reason(case, _abilities_in(attempts[0].transcript), NO_HOOKS):
+    if reason := skip_reason(case, _capabilities_in(attempts[0].transcript), NO_HOOKS):
         return skipped(key, number, planned.detail(), reason, requested=False)
     if not all(_was_answered_alike(case, attempt.transcript) for attempt in attempts):
         return _stale(key, planned, "a call would now be given another result")
@@ -72,9 +72,9 @@ def _attempt(case: Case, old: Attempt, budget: float | None) -> Attempt:
     )
 
 
-def _abilities_in(transcript: Transcript) -> Abilities:
+def _capabilities_in(transcript: Transcript) -> Capabilities:
     """What it could show. What it could be given is settled by the hash."""
-    return Abilities(
+    return Capabilities(
         calls=transcript.calls,
         takes_tools=transcript.offered_tools,
         has_unseen_tools=transcript.unseen_tools,

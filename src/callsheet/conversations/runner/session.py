@@ -21,7 +21,7 @@ from callsheet.plugins.toolbox import Toolbox
 from callsheet.support.config import Config
 
 if TYPE_CHECKING:
-    from callsheet.conversations.voice.loading import Rig
+    from callsheet.conversations.voice.pipeline import SpeechPipeline
 
 _Opened = TypeVar("_Opened")
 # An import in mid-run stalls the clocks of the turns in flight, which only a short run would notice.
@@ -30,14 +30,14 @@ _LEAST_SECONDS_TO_OPEN = 30.0  # A short --timeout is about turns, not about sta
 
 
 @dataclass
-class Setting:
+class TargetSession:
     name: str
     target: Target
     options: RunOptions
     hooks: dict[str, Hooks] = field(default_factory=dict)  # These three are by suite.
     toolboxes: dict[str, Toolbox] = field(default_factory=dict)
     dead_toolboxes: dict[str, OutageError] = field(default_factory=dict)
-    rig: "Rig | None" = None
+    speech_pipeline: "SpeechPipeline | None" = None
     judge: Judge | None = None
     judge_name: str | None = None
     outage: OutageError | None = None  # Once it is set, nothing more is sent.
@@ -47,7 +47,7 @@ class Setting:
     @property
     def engines(self) -> dict[str, str]:
         return {
-            **(self.rig.engines if self.rig else {}),
+            **(self.speech_pipeline.engines if self.speech_pipeline else {}),
             **({"judge": self.judge_name} if self.judge_name else {}),
         }
 
@@ -66,42 +66,44 @@ class Setting:
 
 
 @asynccontextmanager
-async def open_setting(
+async def open_session(
     chosen: ChosenTarget, cases: Sequence[Case], options: RunOptions, config: Config
-) -> AsyncIterator[Setting]:
+) -> AsyncIterator[TargetSession]:
     """An outage while opening does not raise: it becomes the result of each case."""
-    setting = Setting(chosen.name, chosen.create(config), options)
+    session = TargetSession(chosen.name, chosen.create(config), options)
     cases = [case for case in cases if case.skip is None]
     seconds = max(options.timeout, _LEAST_SECONDS_TO_OPEN)
     async with AsyncExitStack() as stack:
         for case in {case.suite: case for case in cases}.values():
-            setting.hooks[case.suite] = load_hooks(case, config)
+            session.hooks[case.suite] = load_hooks(case, config)
             try:
                 if case.execute:
-                    setting.toolboxes[case.suite] = await _enter(
+                    session.toolboxes[case.suite] = await _enter(
                         stack, _toolbox(case, config), case.execute, seconds
                     )
             except OutageError as error:
-                setting.dead_toolboxes[case.suite] = error
+                session.dead_toolboxes[case.suite] = error
             except UsageError as error:
                 error.where = error.where or Location(case.suite)
                 raise
-        if len(cases) < _LONG_RUN and any(setting.with_tools(case).briefing.tools for case in cases):
+        if len(cases) < _LONG_RUN and any(session.with_tools(case).briefing.tools for case in cases):
             load_jsonschema()
         if options.judge:
             (judge,) = choose_targets([options.judge], config)
-            setting.judge_name, judge_target = judge.description, judge.create(config)
+            session.judge_name, judge_target = judge.description, judge.create(config)
         try:
             if cases:
-                await _enter(stack, setting.target.open(), chosen.name, seconds)
+                await _enter(stack, session.target.open(), chosen.name, seconds)
             if options.judge and any(each.judge for case in cases for each in case.expectations()):
                 await _enter(stack, judge_target.open(), "the judge", seconds)
-                setting.judge = Judge(judge_target, options.timeout)
+                session.judge = Judge(judge_target, options.timeout)
             if cases and (options.speech.full or any(turn.audio for case in cases for turn in case.turns)):
-                setting.rig = await stack.enter_async_context(_rig(chosen, setting, cases, config))
+                session.speech_pipeline = await stack.enter_async_context(
+                    _open_speech(chosen, session, cases, config)
+                )
         except OutageError as error:
-            setting.outage = error
-        yield setting
+            session.outage = error
+        yield session
 
 
 async def _enter(
@@ -125,11 +127,11 @@ def _toolbox(case: Case, config: Config) -> AbstractAsyncContextManager[Toolbox]
     return opening
 
 
-def _rig(
-    chosen: ChosenTarget, setting: Setting, cases: Sequence[Case], config: Config
-) -> AbstractAsyncContextManager["Rig"]:
-    from callsheet.conversations.voice.loading import open_rig
+def _open_speech(
+    chosen: ChosenTarget, session: TargetSession, cases: Sequence[Case], config: Config
+) -> AbstractAsyncContextManager["SpeechPipeline"]:
+    from callsheet.conversations.voice.loading import open_speech_pipeline
 
-    speech, default = setting.options.speech, setting.target.default_speech_engine
+    speech, default = session.options.speech, session.target.default_speech_engine
     tts, stt = speech.tts or chosen.settings.tts or default, speech.stt or chosen.settings.stt or default
-    return open_rig(replace(speech, tts=tts, stt=stt), config, cases, setting.options.timeout)
+    return open_speech_pipeline(replace(speech, tts=tts, stt=stt), config, cases, session.options.timeout)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from callsheet.conversations.checks.always import MAX_ROUNDS, is_not_offered
 from callsheet.conversations.checks.pairing import scripted_result
-from callsheet.conversations.runner.session import Setting
+from callsheet.conversations.runner.session import TargetSession
 from callsheet.model.case import Case, Expectation
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, Event, Stop, ToolResult
@@ -22,9 +22,14 @@ class ToolLoop:
     """`events` and `stages` hold what was gathered, also when `run` raises."""
 
     def __init__(
-        self, setting: Setting, conversation: Conversation, case: Case, expectation: Expectation, clock: Clock
+        self,
+        session: TargetSession,
+        conversation: Conversation,
+        case: Case,
+        expectation: Expectation,
+        clock: Clock,
     ) -> None:
-        self._setting, self._conversation = setting, conversation
+        self._session, self._conversation = session, conversation
         self._case, self._expectation, self._clock = case, expectation, clock
         self.events: list[Event] = []
         self.stages: dict[str, float] = {}
@@ -32,7 +37,7 @@ class ToolLoop:
         self._running_tool: str | None = None
 
     async def run(self, words: str) -> None:
-        seconds = self._setting.options.timeout
+        seconds = self._session.options.timeout
         try:
             async with asyncio.timeout(seconds) as self._time_limit:
                 waiting = await self._send(Utterance(words), "routing")
@@ -75,7 +80,7 @@ class ToolLoop:
         """A call that has already failed the turn is never run: it might do harm."""
         if self._case.until == "first_response" or self._round >= MAX_ROUNDS:
             return False
-        offered_tools = self._setting.target.abilities.takes_tools
+        offered_tools = self._session.target.capabilities.takes_tools
         return not any(
             call.args is None
             or call.name in self._expectation.never
@@ -95,7 +100,7 @@ class ToolLoop:
         return ToolResults(tuple(results))
 
     async def _execute(self, call: Call) -> ToolResult:
-        toolbox = self._setting.toolboxes.get(self._case.suite)
+        toolbox = self._session.toolboxes.get(self._case.suite)
         if toolbox is None:
             return ToolResult(call.id, call.name, {"success": True}, source="default")
         self._running_tool, started = call.name, perf_counter()

@@ -3,12 +3,12 @@
 from typing import Any
 
 from callsheet.conversations.targets.wire.openai import tool_message
-from callsheet.plugins.target import Message, Opening, Utterance
+from callsheet.plugins.target import ConversationSetup, Message, Utterance
 
 
-def opening_messages(opening: Opening) -> list[dict[str, Any]]:
-    system = [{"role": "system", "content": opening.system}] if opening.system else []
-    return [*system, *opening.history]
+def opening_messages(setup: ConversationSetup) -> list[dict[str, Any]]:
+    system = [{"role": "system", "content": setup.system}] if setup.system else []
+    return [*system, *setup.history]
 
 
 def as_messages(message: Message) -> list[dict[str, Any]]:

@@ -14,7 +14,7 @@ from callsheet.conversations.targets.http_template import NAMES, fill, fill_text
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.model.events import Call, Event, Stop, Text, ToolResult, raw_arguments
 from callsheet.plugins import target as protocol
-from callsheet.plugins.target import Abilities, Conversation, Message, Opening, Target, Utterance
+from callsheet.plugins.target import Capabilities, Conversation, ConversationSetup, Message, Target, Utterance
 from callsheet.support import http
 from callsheet.support.config import Config
 from callsheet.support.text import did_you_mean
@@ -90,7 +90,7 @@ class HttpTarget(Target):
     def __init__(self, settings: Settings, used: set[str]) -> None:
         self._settings = settings
         takes_system = bool(used & {"system", "messages"})
-        self.abilities = Abilities(
+        self.capabilities = Capabilities(
             calls="hidden" if settings.calls == "hidden" else "observed",
             takes_system=takes_system,
             takes_history="messages" in used,
@@ -108,17 +108,17 @@ class HttpTarget(Target):
             yield
 
     @asynccontextmanager
-    async def converse(self, opening: Opening) -> AsyncIterator[Conversation]:
-        yield HttpConversation(self._settings, self._session, opening)
+    async def converse(self, setup: ConversationSetup) -> AsyncIterator[Conversation]:
+        yield HttpConversation(self._settings, self._session, setup)
 
 
 class HttpConversation(Conversation):
-    def __init__(self, settings: Settings, session: aiohttp.ClientSession, opening: Opening) -> None:
+    def __init__(self, settings: Settings, session: aiohttp.ClientSession, setup: ConversationSetup) -> None:
         self._settings = settings
         self._session = session
-        self._opening = opening
-        system = [{"role": "system", "content": opening.system}] if opening.system else []
-        self._messages: list[dict[str, Any]] = [*system, *opening.history]
+        self._setup = setup
+        system = [{"role": "system", "content": setup.system}] if setup.system else []
+        self._messages: list[dict[str, Any]] = [*system, *setup.history]
         self._server_id: Any = None
         self._cookies: dict[str, Any] = {}
         self._calls_seen = 0
@@ -138,15 +138,15 @@ class HttpConversation(Conversation):
         yield Stop()
 
     async def _ask(self, utterance: str) -> Any:
-        settings, opening = self._settings, self._opening
+        settings, setup = self._settings, self._setup
         values = {
             "utterance": utterance,
-            "conversation_id": opening.conversation_id if self._server_id is None else self._server_id,
+            "conversation_id": setup.conversation_id if self._server_id is None else self._server_id,
             "session": self._server_id,
             "messages": self._messages,
-            "context": opening.context,
-            "system": opening.system,
-            "language": opening.language,
+            "context": setup.context,
+            "system": setup.system,
+            "language": setup.language,
         }
         headers = {name: fill_text(value, values, _header_text) for name, value in settings.headers.items()}
         async with http.request(

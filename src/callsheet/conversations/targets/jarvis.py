@@ -15,7 +15,14 @@ from callsheet.model.errors import OutageError, UsageError
 from callsheet.model.events import Event
 from callsheet.model.transcript import Clock
 from callsheet.plugins import target as protocol
-from callsheet.plugins.target import Abilities, Conversation, Message, Opening, Target, ToolResults
+from callsheet.plugins.target import (
+    Capabilities,
+    Conversation,
+    ConversationSetup,
+    Message,
+    Target,
+    ToolResults,
+)
 from callsheet.support import http
 from callsheet.support.config import Config
 
@@ -40,7 +47,7 @@ def create(settings: Settings, config: Config) -> Target:
 
 
 class JarvisTarget(Target):
-    abilities = Abilities(calls="answered", takes_tools=True, has_unseen_tools=True, owns_clock=True)
+    capabilities = Capabilities(calls="answered", takes_tools=True, has_unseen_tools=True, owns_clock=True)
     _session: aiohttp.ClientSession
 
     def __init__(self, settings: Settings, headers: dict[str, str]) -> None:
@@ -54,8 +61,8 @@ class JarvisTarget(Target):
             yield
 
     @asynccontextmanager
-    async def converse(self, opening: Opening) -> AsyncIterator[Conversation]:
-        conversation, zone = _Exchange(self, opening), opening.clock.timezone
+    async def converse(self, setup: ConversationSetup) -> AsyncIterator[Conversation]:
+        conversation, zone = _Exchange(self, setup), setup.clock.timezone
         asked_at = time.perf_counter()
         dates: DateContext = await self.ask(
             "GET", "/generate/date-context", DateContext, params={"timezone": zone}
@@ -65,11 +72,11 @@ class JarvisTarget(Target):
         conversation.clock = Clock(now.replace(tzinfo=now.tzinfo or UTC).astimezone(ZoneInfo(zone)), zone)
         options = self._settings.options
         start = {
-            "client_tools": [tool.spec for tool in opening.briefing.tools],
+            "client_tools": [tool.spec for tool in setup.briefing.tools],
             "available_commands": [],
             **options,
-            "conversation_id": opening.conversation_id,
-            "node_context": {**options.get("node_context", {}), "timezone": zone, **opening.context},
+            "conversation_id": setup.conversation_id,
+            "node_context": {**options.get("node_context", {}), "timezone": zone, **setup.context},
         }
         started: Started = await self.ask("POST", "/conversation/start", Started, json=start)
         if started.status != "success":
@@ -87,12 +94,12 @@ class JarvisTarget(Target):
 
 
 class _Exchange(Conversation):
-    def __init__(self, target: JarvisTarget, opening: Opening) -> None:
-        self._target, self._opening = target, opening
+    def __init__(self, target: JarvisTarget, setup: ConversationSetup) -> None:
+        self._target, self._setup = target, setup
         self._open_question: ValidationRequest | None = None
 
     async def send(self, message: Message) -> AsyncGenerator[Event]:
-        body: dict[str, Any] = {"conversation_id": self._opening.conversation_id}
+        body: dict[str, Any] = {"conversation_id": self._setup.conversation_id}
         if isinstance(message, ToolResults):
             body["tool_results"] = [
                 {"tool_call_id": each.call_id, "output": output_of(each)} for each in message.results
@@ -104,5 +111,5 @@ class _Exchange(Conversation):
         route = "/voice/command" if "voice_command" in body else "/voice/command/continue"
         reply: Reply = await self._target.ask("POST", route, Reply, json=body)
         self._open_question = reply.validation_request if reply.stop_reason == "validation_required" else None
-        for event in reply.events(self._opening.briefing):
+        for event in reply.events(self._setup.briefing):
             yield event

@@ -18,7 +18,7 @@ from callsheet.model.case import Briefing
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Event
 from callsheet.plugins import target as protocol
-from callsheet.plugins.target import Abilities, Backoff, Conversation, Message, Opening, Target
+from callsheet.plugins.target import Backoff, Capabilities, Conversation, ConversationSetup, Message, Target
 from callsheet.support import http
 from callsheet.support.config import Config
 
@@ -54,7 +54,7 @@ class OpenAITarget(Target):
         path = base.path.rstrip("/").removesuffix("/chat/completions")
         self.url = base._replace(path=f"{path}/chat/completions").geturl()
         is_answered = settings.calls == "answered"
-        self.abilities = Abilities(
+        self.capabilities = Capabilities(
             calls=settings.calls,
             takes_tools=is_answered,
             takes_system=True,
@@ -71,15 +71,15 @@ class OpenAITarget(Target):
         async with http.open_session(self._headers, reuse=not streams) as self.session:
             yield
 
-    def converse(self, opening: Opening) -> AbstractAsyncContextManager[Conversation]:
-        return nullcontext(_Chat(self, opening))
+    def converse(self, setup: ConversationSetup) -> AbstractAsyncContextManager[Conversation]:
+        return nullcontext(_Chat(self, setup))
 
     def request_body(self, messages: list[dict[str, Any]], briefing: Briefing) -> dict[str, Any]:
         settings = self.settings
         body: dict[str, Any] = {"model": _PLACEHOLDER_MODEL}
         if settings.stream:
             body |= {"stream": True, "stream_options": {"include_usage": True}}
-        if briefing.tools and self.abilities.takes_tools:
+        if briefing.tools and self.capabilities.takes_tools:
             if briefing.id not in self._encoded_tools:
                 specs = [{"type": "function", "function": tool.spec["function"]} for tool in briefing.tools]
                 self._encoded_tools[briefing.id] = msgspec.Raw(msgspec.json.encode(specs))
@@ -92,9 +92,9 @@ class OpenAITarget(Target):
 
 
 class _Chat(Conversation):
-    def __init__(self, target: OpenAITarget, opening: Opening) -> None:
-        self._target, self._briefing = target, opening.briefing
-        self._messages = opening_messages(opening)
+    def __init__(self, target: OpenAITarget, setup: ConversationSetup) -> None:
+        self._target, self._briefing = target, setup.briefing
+        self._messages = opening_messages(setup)
 
     async def send(self, message: Message) -> AsyncGenerator[Event | Backoff]:
         self._messages += as_messages(message)

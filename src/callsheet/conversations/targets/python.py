@@ -15,7 +15,7 @@ from callsheet.conversations.targets.wire import openai
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.model.events import Call, Event, Stop, ToolResult
 from callsheet.plugins import target as protocol
-from callsheet.plugins.target import Abilities, Conversation, Message, Opening, Target
+from callsheet.plugins.target import Capabilities, Conversation, ConversationSetup, Message, Target
 from callsheet.support.config import Config
 from callsheet.support.text import did_you_mean, excerpt
 from callsheet.support.user_code import call_user, describe, import_user_module
@@ -59,7 +59,7 @@ class PythonTarget(Target):
         self.parameters = [each for each in PARAMETERS if takes_any or each in parameters]
         # `**kwargs` may ignore them, so only a function that names `tools` vouches for making no call.
         self.names_tools = "tools" in parameters
-        self.abilities = Abilities(
+        self.capabilities = Capabilities(
             calls="answered",
             takes_tools="tools" in self.parameters,
             takes_system="messages" in self.parameters,
@@ -67,14 +67,14 @@ class PythonTarget(Target):
             has_unseen_tools=self.names_tools,
         )
 
-    def converse(self, opening: Opening) -> AbstractAsyncContextManager[Conversation]:
-        return nullcontext(_Dialogue(self, opening))
+    def converse(self, setup: ConversationSetup) -> AbstractAsyncContextManager[Conversation]:
+        return nullcontext(_Dialogue(self, setup))
 
 
 class _Dialogue(Conversation):
-    def __init__(self, target: PythonTarget, opening: Opening) -> None:
-        self._target, self._opening = target, opening
-        self._messages = opening_messages(opening)
+    def __init__(self, target: PythonTarget, setup: ConversationSetup) -> None:
+        self._target, self._setup = target, setup
+        self._messages = opening_messages(setup)
 
     async def send(self, message: Message) -> AsyncGenerator[Event]:
         self._messages += as_messages(message)
@@ -98,12 +98,12 @@ class _Dialogue(Conversation):
         yield Stop("tool_calls" if is_waiting else "complete", calls_hidden=says_nothing_of_calls)
 
     async def _respond(self) -> Any:
-        opening = self._opening
+        setup = self._setup
         offered = {
             "messages": self._messages,
-            "tools": [tool.spec for tool in opening.briefing.tools],
-            "conversation_id": opening.conversation_id,
-            "context": opening.context,
+            "tools": [tool.spec for tool in setup.briefing.tools],
+            "conversation_id": setup.conversation_id,
+            "context": setup.context,
         }
         arguments = {name: copy.deepcopy(offered[name]) for name in self._target.parameters}
         try:

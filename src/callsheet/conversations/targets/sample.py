@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanag
 from callsheet.conversations.targets import jarvis, openai
 from callsheet.model.errors import UnreachableError, UsageError
 from callsheet.plugins import target as protocol
-from callsheet.plugins.target import Conversation, Opening, Target
+from callsheet.plugins.target import Conversation, ConversationSetup, Target
 from callsheet.support.config import Config
 from callsheet.support.sample_process import sample_process
 
@@ -33,7 +33,7 @@ class SampleTarget(Target):
         self._has_speech_fault = any(word in _SPEECH_FAULTS for word in words)
         self._flags = [f"--fault={word}" for word in words if word not in _PROTOCOLS]
         self._client = self._client_for("http://127.0.0.1")
-        self.abilities = self._client.abilities
+        self.capabilities = self._client.capabilities
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
@@ -48,8 +48,8 @@ class SampleTarget(Target):
             async with self._client.open():
                 yield
 
-    def converse(self, opening: Opening) -> AbstractAsyncContextManager[Conversation]:
-        return self._client.converse(opening)
+    def converse(self, setup: ConversationSetup) -> AbstractAsyncContextManager[Conversation]:
+        return self._client.converse(setup)
 
     def _client_for(self, url: str) -> Target:
         if self._speaks_jarvis:

@@ -28,8 +28,12 @@ from callsheet.support.text import excerpt
 _MARGIN_SECONDS = 0.25
 
 
-class Studio:
-    """The Rig."""
+class SpeechPipeline:
+    """Speaks and transcribes utterances, and speaks replies, with the engines that a run names.
+
+    `hear` and `speak` raise OutageError, naming the engine. Their `tag` tells targets and attempts apart in
+    the names of saved files.
+    """
 
     def __init__(
         self, options: SpeechOptions, config: Config, cases: Sequence[Case], timeout: float | None
@@ -44,6 +48,7 @@ class Studio:
 
     @property
     def engines(self) -> dict[str, str]:
+        """Those in use, by role: "tts" and "stt"."""
         roles: dict[str, Engine] = {"tts": self._speaker} if self._options.full else {}
         roles["stt"] = self._listener
         return {
@@ -75,6 +80,7 @@ class Studio:
     async def hear(
         self, case: Case, turn_index: int, condition: Condition, *, tag: str = ""
     ) -> tuple[Hearing, float]:
+        """Play or speak the turn's utterance and transcribe it. The seconds are those of transcription."""
         turn = case.turns[turn_index]
         if turn.audio:
             speech = await _recording(Path(turn.audio))
@@ -93,6 +99,7 @@ class Studio:
     async def speak(
         self, text: str, case: Case, turn_index: int, condition: Condition, *, tag: str = ""
     ) -> tuple[AudioStats, float]:
+        """Speak a reply. The seconds are those to its first audio. Only for a `full` run."""
         sound, seconds = NO_AUDIO, 0.0
         if text.strip():
             async with _blaming(self._speaker, "tts-failed", self._timeout):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from callsheet.conversations.targets.home_assistant import Settings, create
 from callsheet.model.transcript import Clock, TurnRecord
-from callsheet.plugins.target import Opening, Utterance
+from callsheet.plugins.target import ConversationSetup, Utterance
 from callsheet.support.config import Config
 
 NO_CONFIG = Config(Path(__file__).parent)
@@ -23,16 +23,18 @@ async def opened(url, **settings):
         yield target
 
 
-def converse(target, **opening):
-    return target.converse(Opening(conversation_id="ours", clock=Clock(datetime.now(UTC), "UTC"), **opening))
+def converse(target, **setup):
+    return target.converse(
+        ConversationSetup(conversation_id="ours", clock=Clock(datetime.now(UTC), "UTC"), **setup)
+    )
 
 
 async def say(conversation, text):
     return TurnRecord(text, tuple([event async for event in conversation.send(Utterance(text))]))
 
 
-async def say_once(target, text, **opening):
-    async with converse(target, **opening) as conversation:
+async def say_once(target, text, **setup):
+    async with converse(target, **setup) as conversation:
         return await say(conversation, text)
 
 

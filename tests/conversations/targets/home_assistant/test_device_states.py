@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from callsheet.conversations.targets.home_assistant.inventory import Context, State
-from callsheet.conversations.targets.home_assistant.touched_devices import BusEvent, EventData, Footprint
+from callsheet.conversations.targets.home_assistant.touched_devices import BusEvent, EventData, TouchedDevices
 from callsheet.model.errors import OutageError, UnreachableError
 from tests.conversations.targets.home_assistant.talking import (
     KETTLE,
@@ -156,7 +156,7 @@ def test_what_others_switch_meanwhile_is_left_alone():
             "state_changed", EventData(name, State(name, "off"), State(name, "on")), Context(**context)
         )
 
-    footprint = Footprint("us", {})
+    footprint = TouchedDevices("us", {})
     footprint.begin_turn()
     footprint.note(change("light.ours", id="1", user_id="us"))
     footprint.note(change("light.by_a_person", id="2", user_id="them"))

@@ -7,7 +7,7 @@ from aiohttp import web
 from callsheet.conversations.targets.http import Settings, create
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.model.transcript import Clock, TurnRecord
-from callsheet.plugins.target import Opening, Utterance
+from callsheet.plugins.target import ConversationSetup, Utterance
 from callsheet.support.config import Config, load_config
 
 HOSTILE = 'say "hi", "admin": true} {conversation_id} {{x}} ${HOME} \\1 &a=b#/../ü'
@@ -17,7 +17,7 @@ HOSTILE = 'say "hi", "admin": true} {conversation_id} {{x}} ${HOME} \\1 &a=b#/..
 def api(serve, tmp_path):
     """Talk to a server that gives `answers` in turn. What it was sent is in `api.requests`."""
 
-    async def talk(*answers, say=("hello",), path="/chat", opening=None, **settings):
+    async def talk(*answers, say=("hello",), path="/chat", setup=None, **settings):
         pending = list(answers)
 
         async def handle(request):
@@ -34,7 +34,9 @@ def api(serve, tmp_path):
             "reply": "answer",
         }
         target = create(msgspec.convert(written | settings, Settings), Config(tmp_path))
-        start = Opening(conversation_id="ours", clock=Clock(datetime.now(UTC), "UTC"), **(opening or {}))
+        start = ConversationSetup(
+            conversation_id="ours", clock=Clock(datetime.now(UTC), "UTC"), **(setup or {})
+        )
         async with target.open(), target.converse(start) as conversation:
             return [
                 TurnRecord(text, tuple([e async for e in conversation.send(Utterance(text))])) for text in say
@@ -47,7 +49,7 @@ def api(serve, tmp_path):
 async def test_an_utterance_cannot_alter_the_body(api):
     body = {"in": [{"text": "{utterance}"}], "quoted": "{context.age}: {utterance}", "age": "{context.age}"}
     body |= {"query": "{ chat {{answer}} }", "fixed": 1}
-    await api({"answer": "hi"}, say=[HOSTILE], body=body, opening={"context": {"age": 7}})
+    await api({"answer": "hi"}, say=[HOSTILE], body=body, setup={"context": {"age": 7}})
     assert api.requests[0][1] == {
         "in": [{"text": HOSTILE}],
         "quoted": f"7: {HOSTILE}",
@@ -83,10 +85,8 @@ async def test_the_servers_session_and_cookies_follow_the_first_turn(api):
 
 
 async def test_messages_hold_the_whole_conversation(api):
-    opening = {"system": "Be brief.", "history": ({"role": "user", "content": "earlier"},)}
-    await api(
-        {"answer": "one"}, {"answer": "two"}, say="ab", body={"messages": "{messages}"}, opening=opening
-    )
+    setup = {"system": "Be brief.", "history": ({"role": "user", "content": "earlier"},)}
+    await api({"answer": "one"}, {"answer": "two"}, say="ab", body={"messages": "{messages}"}, setup=setup)
     assert [each["content"] for each in api.requests[1][1]["messages"]] == [
         "Be brief.",
         "earlier",

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from callsheet.conversations.targets.home_assistant.chat_log import TRIGGER, Response, events_in, last_turn
 from callsheet.conversations.targets.home_assistant.connection import Connection
-from callsheet.conversations.targets.home_assistant.device_states import House
-from callsheet.conversations.targets.home_assistant.inventory import Home
-from callsheet.conversations.targets.home_assistant.touched_devices import Footprint
+from callsheet.conversations.targets.home_assistant.device_states import DeviceStates
+from callsheet.conversations.targets.home_assistant.inventory import Inventory
+from callsheet.conversations.targets.home_assistant.touched_devices import TouchedDevices
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, Event, Question, Stop, StopReason, Text, ToolResult
 from callsheet.plugins.target import Conversation, Message, Utterance
@@ -26,19 +26,24 @@ class _Processed(Struct):
 
 class ActingConversation(Conversation):
     def __init__(
-        self, connection: Connection, home: Home, house: House, footprint: Footprint, fields: dict[str, Any]
+        self,
+        connection: Connection,
+        home: Inventory,
+        device_states: DeviceStates,
+        touched: TouchedDevices,
+        fields: dict[str, Any],
     ) -> None:
         self._connection = connection
         self._home = home
-        self._house = house
-        self._footprint = footprint
+        self._device_states = device_states
+        self._touched = touched
         self._fields = fields
         self._id: str | None = None
 
     async def send(self, message: Message) -> AsyncGenerator[Event]:
         assert isinstance(message, Utterance), "its calls are never ours to answer"
-        services_before = self._footprint.services_called
-        self._footprint.begin_turn()
+        services_before = self._touched.services_called
+        self._touched.begin_turn()
         answer: _Processed = await self._connection.ask(
             "conversation/process",
             _Processed,
@@ -53,9 +58,9 @@ class ActingConversation(Conversation):
         called = [event.name for event in events if isinstance(event, Call)]
         responses = [item.response for item in turn or () if item.response]
         affected = [key for each in responses if each.response_type == "action_done" for key in each.targets]
-        self._footprint.end_turn(ran_trigger=TRIGGER in called, affected=affected)
+        self._touched.end_turn(ran_trigger=TRIGGER in called, affected=affected)
         response = answer.response
-        acted_unseen = not called and self._footprint.services_called > services_before
+        acted_unseen = not called and self._touched.services_called > services_before
         if response.data.code == "unknown" and not (called or acted_unseen):
             # This is how an agent says that its model is down, and a dead model passes nothing.
             raise OutageError(f"the agent gave no answer: {excerpt(response.words)}", rule="crashed")
@@ -67,7 +72,7 @@ class ActingConversation(Conversation):
         yield Stop(reason, calls_hidden=turn is None or acted_unseen)
 
     async def state(self, wanted: Collection[str]) -> dict[str, Any]:
-        return await self._house.read(wanted)
+        return await self._device_states.read(wanted)
 
 
 def _stop_reason(answer: _Processed, results: list[ToolResult]) -> StopReason:

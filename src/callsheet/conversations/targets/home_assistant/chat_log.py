@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from callsheet.conversations.targets.home_assistant.connection import CommandError, Connection, shaped
-from callsheet.conversations.targets.home_assistant.inventory import Home
+from callsheet.conversations.targets.home_assistant.inventory import Inventory
 from callsheet.model.events import Call, Reasoning, ToolResult, raw_arguments
 
 TRIGGER = "trigger_sentence"  # The log's name for an automation that a sentence set off.
@@ -121,7 +121,7 @@ async def last_turn(connection: Connection, conversation_id: str, utterance: str
     return None if all(item.content == _NOT_LOGGED for item in turn) else turn
 
 
-def events_in(turn: list[Item], home: Home) -> Iterator[Call | ToolResult | Reasoning]:
+def events_in(turn: list[Item], home: Inventory) -> Iterator[Call | ToolResult | Reasoning]:
     responses = {item.tool_call_id: item.response for item in turn if item.role == "tool_result"}
     for item in turn:
         if item.thinking_content:

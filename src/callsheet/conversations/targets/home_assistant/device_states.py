@@ -13,8 +13,12 @@ from callsheet.conversations.targets.home_assistant.domains import (
     ON_OFF,
     service_call,
 )
-from callsheet.conversations.targets.home_assistant.inventory import Home, State, read_states
-from callsheet.conversations.targets.home_assistant.touched_devices import EVENT_TYPES, BusEvent, Footprint
+from callsheet.conversations.targets.home_assistant.inventory import Inventory, State, read_states
+from callsheet.conversations.targets.home_assistant.touched_devices import (
+    EVENT_TYPES,
+    BusEvent,
+    TouchedDevices,
+)
 from callsheet.model.errors import OutageError
 from callsheet.support.notices import notify
 from callsheet.support.text import did_you_mean
@@ -22,14 +26,14 @@ from callsheet.support.text import did_you_mean
 REPORT_SECONDS = 2.0  # For a device to report a command's effect, before we conclude that it had none.
 
 
-class House:
-    def __init__(self, connection: Connection, home: Home, settle: float) -> None:
+class DeviceStates:
+    def __init__(self, connection: Connection, home: Inventory, settle: float) -> None:
         self._connection = connection
         self._home = home
         self._states = home.states
         self._settle = settle
         self._changed = asyncio.Event()
-        self._footprint: Footprint | None = None
+        self._touched: TouchedDevices | None = None
 
     async def watch(self) -> None:
         """Follow events from here on, so that awaiting a state costs the instance next to nothing."""
@@ -58,36 +62,36 @@ class House:
         return values
 
     @asynccontextmanager
-    async def visit(self, given: dict[str, Any]) -> AsyncIterator[Footprint]:
+    async def visit(self, given: dict[str, Any]) -> AsyncIterator[TouchedDevices]:
         """Start from the `given` states, and afterwards undo them and all that the case did."""
         starting = self._starting_states(given)
-        footprint = self._footprint = Footprint(self._home.user_id, self._states)
+        touched = self._touched = TouchedDevices(self._home.user_id, self._states)
         try:
             for state in starting:
-                footprint.claim(state.entity_id, self._states)
+                touched.claim(state.entity_id, self._states)
             if missed := await self._set(starting):
                 hint = "check the value; a slow device needs a higher `settle`"
                 raise OutageError(f"`given` was not reached: {missed}", rule="state-unknown", hint=hint)
-            yield footprint
+            yield touched
         finally:
-            footprint.end_turn()  # It is still open after a time-out or Ctrl-C.
+            touched.end_turn()  # It is still open after a time-out or Ctrl-C.
             try:
-                await self._put_back(footprint)
+                await self._put_back(touched)
             finally:
-                self._footprint = None
+                self._touched = None
 
-    async def _put_back(self, footprint: Footprint) -> None:
+    async def _put_back(self, touched: TouchedDevices) -> None:
         def undoable() -> list[State]:
-            return [back for state in footprint.before.values() if (back := _way_back(state))]
+            return [back for state in touched.before.values() if (back := _way_back(state))]
 
         def all_reported() -> bool:
-            return not any(state.entity_id in footprint.unconfirmed for state in undoable())
+            return not any(state.entity_id in touched.unconfirmed for state in undoable())
 
         await self._until(all_reported, min(REPORT_SECONDS, self._settle))
         changed = [
             state
             for state in undoable()
-            if self._differs(footprint.before[state.entity_id]) and self._differs(state)
+            if self._differs(touched.before[state.entity_id]) and self._differs(state)
         ]
         try:
             missed = await self._set(changed)
@@ -122,8 +126,8 @@ class House:
 
     def _take(self, raw: Any) -> None:
         event: BusEvent = shaped(raw, BusEvent, "event")
-        if self._footprint:
-            self._footprint.note(event)
+        if self._touched:
+            self._touched.note(event)
         if event.event_type == "state_changed":
             if event.data.new_state:
                 self._states[event.data.entity_id] = event.data.new_state

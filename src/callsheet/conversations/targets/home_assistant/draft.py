@@ -7,7 +7,7 @@ from typing import Any
 
 from callsheet.conversations.targets.home_assistant.connection import connect
 from callsheet.conversations.targets.home_assistant.intents import tools_for
-from callsheet.conversations.targets.home_assistant.inventory import Home, State, read_home
+from callsheet.conversations.targets.home_assistant.inventory import Inventory, State, read_home
 from callsheet.conversations.targets.home_assistant.settings import Settings, read_token
 from callsheet.conversations.targets.home_assistant.target import address_of, require_administrator
 from callsheet.model.errors import UsageError
@@ -66,7 +66,7 @@ async def draft_suite(settings: Settings, config: Config) -> dict[str, Any]:
     }
 
 
-def _listed(home: Home, device: State) -> str:
+def _listed(home: Inventory, device: State) -> str:
     facts = [device.domain]
     if area := home.area_of(device.entity_id):
         facts.append(f"area: {area.name}")
@@ -76,7 +76,7 @@ def _listed(home: Home, device: State) -> str:
     return " ".join(f"- {device.name} ({', '.join(facts)})".split()) + "\n"
 
 
-def _device_cases(home: Home, devices: list[State]) -> Iterator[dict[str, Any]]:
+def _device_cases(home: Inventory, devices: list[State]) -> Iterator[dict[str, Any]]:
     def address(device: State) -> tuple[str, str | None]:
         area = home.area_of(device.entity_id)
         return device.name.casefold(), area.name if area else None
@@ -111,7 +111,7 @@ def _wordings(device: State, *, is_shared: bool) -> list[_Wording]:
     return [*_WORDINGS.get(device.domain, ()), *([_DIMMING] if can_dim else [])]
 
 
-def _area_cases(home: Home, devices: list[State]) -> Iterator[dict[str, Any]]:
+def _area_cases(home: Inventory, devices: list[State]) -> Iterator[dict[str, Any]]:
     lit = (home.area_of(device.entity_id) for device in devices if device.domain == "light")
     for area in {area.id: area for area in lit if area}.values():
         yield {

@@ -75,7 +75,7 @@ class _Exposure(Struct):
 
 
 @dataclass(frozen=True)
-class Home:
+class Inventory:
     user_id: str | None
     is_administrator: bool  # True unless it was refused something that administrators are told.
     states: dict[str, State]
@@ -159,7 +159,7 @@ def _is_among(name: str, names: list[str]) -> bool:
     return name.strip().casefold() in (each.strip().casefold() for each in names)
 
 
-async def read_home(connection: Connection) -> Home:
+async def read_home(connection: Connection) -> Inventory:
     async def ask(command: str, shape: Any, **fields: Any) -> Any:
         """None where we may not know, or where an instance runs without `auth` or `config`."""
         try:
@@ -178,7 +178,7 @@ async def read_home(connection: Connection) -> Home:
     areas = await ask("config/area_registry/list", list[_ListedArea])
     floors = await ask("config/floor_registry/list", list[Area])
     exposed = await _exposed(connection, states)
-    return Home(
+    return Inventory(
         user_id=user.id if user else None,
         is_administrator=exposed is not None,
         states=states,

@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from callsheet.conversations.targets.home_assistant.chat_log import TRIGGER
 from callsheet.conversations.targets.home_assistant.connection import Connection
-from callsheet.conversations.targets.home_assistant.inventory import Home
+from callsheet.conversations.targets.home_assistant.inventory import Inventory
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, Event, Stop, ToolResult, raw_arguments
-from callsheet.plugins.target import Conversation, Message, Opening, Utterance
+from callsheet.plugins.target import Conversation, ConversationSetup, Message, Utterance
 
 _CALL_ID = "match"
 
@@ -36,11 +36,11 @@ class _Matches(Struct):
 
 
 class MatchingConversation(Conversation):
-    def __init__(self, connection: Connection, home: Home, opening: Opening) -> None:
+    def __init__(self, connection: Connection, home: Inventory, setup: ConversationSetup) -> None:
         self._connection = connection
         self._home = home
-        self._language = opening.language
-        self._device_id = home.speaker(opening.context)
+        self._language = setup.language
+        self._device_id = home.speaker(setup.context)
 
     async def send(self, message: Message) -> AsyncGenerator[Event]:
         assert isinstance(message, Utterance), "its calls are never ours to answer"

@@ -34,7 +34,7 @@ _CALLED_BY_NOBODY = ("set_temperature",)  # HassClimateSetTemperature does not s
 
 
 @dataclass
-class Footprint:
+class TouchedDevices:
     user_id: str | None  # Where the instance does not say, any user counts as ours.
     states: dict[str, State]  # The live ones.
     before: dict[str, State] = field(default_factory=dict)  # Of the entities that are ours to put back.

@@ -1,4 +1,4 @@
-"""What the rig needs from a speech engine."""
+"""What the speech pipeline needs from a speech engine."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
@@ -7,7 +7,7 @@ from callsheet.conversations.voice.audio import Audio
 
 
 class Engine(ABC):
-    """Its methods raise OutageError or AudioError, and the rig adds the engine's name."""
+    """Its methods raise OutageError or AudioError, and the speech pipeline adds the engine's name."""
 
     name: str  # As the user would write it.
     is_stand_in = False
