@@ -4,9 +4,10 @@ from datetime import UTC, datetime
 from typing import Literal, NoReturn, TypeAlias
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from callsheet.model.atom import AtomDetail
-from callsheet.model.case import Case
+from callsheet.model.case import Case, Turn
 from callsheet.model.findings import Finding, Layer, Outcome
 from callsheet.model.process import ProcessDetail
 from callsheet.model.scenario import ScenarioDetail
@@ -23,10 +24,17 @@ class Key(Struct, frozen=True, gc=False, array_like=True):
 
 
 class Attempt(Struct, frozen=True, gc=False, omit_defaults=True):
+    """One conversation that was held for a case, and what the checks found in it."""
+
     outcome: Outcome
     transcript: Transcript
     findings: tuple[Finding, ...] = ()
     as_text: Transcript | None = None  # The second try of a spoken case that failed.
+    turns: tuple[Turn, ...] | None = None  # The turns that were played, where they are not the case's own.
+
+    def as_played(self, case: Case) -> Case:
+        """`case` with this attempt's turns. Only these line up with the turns of the transcript."""
+        return case if self.turns is None else replace(case, turns=self.turns)
 
 
 class ConversationDetail(Struct, frozen=True, gc=False, omit_defaults=True, tag="conversation"):
@@ -41,6 +49,12 @@ class ConversationDetail(Struct, frozen=True, gc=False, omit_defaults=True, tag=
             return self.attempts[0]
         rank = {"fail": 0, "error": 1}
         return min(self.attempts, key=lambda attempt: rank.get(attempt.outcome, 2), default=None)
+
+    @property
+    def shown_case(self) -> Case:
+        """The case as it was played in the `shown` attempt."""
+        attempt = self.shown
+        return attempt.as_played(self.case) if attempt else self.case
 
     @property
     def is_flaky(self) -> bool:
