@@ -69,7 +69,12 @@ class Backoff(Struct, frozen=True):
     seconds: float
 
 
+class FirstOutput(Struct, frozen=True):
+    """Tells the runner that a streamed response has just begun, so that it can store the time."""
+
+
 Message: TypeAlias = Utterance | ToolResults
+Signal: TypeAlias = Backoff | FirstOutput
 
 
 class Conversation(ABC):
@@ -79,7 +84,7 @@ class Conversation(ABC):
     )  # Timed work that counts toward the first turn.
 
     @abstractmethod
-    def send(self, message: Message) -> AsyncGenerator[Event | Backoff]:
+    def send(self, message: Message) -> AsyncGenerator[Event | Signal]:
         """Yield one response's events in order, ending with a Stop. Raises OutageError.
 
         The runner holds the time limit, and cancels this when it passes.
