@@ -1,4 +1,4 @@
-"""HTTP to servers under test: bounded, never repeated, and with every way of failing put into words."""
+"""Sends HTTP requests to servers under test, with size limits and a clear error for each way of failing."""
 
 import os
 import re
@@ -22,7 +22,10 @@ MAX_REPLY_BYTES = 10 * MEGABYTE
 
 
 def check_url(url: str, *schemes: str) -> str:
-    """`url` without a final slash, if it is one of `schemes` (http or https by default)."""
+    """`url` without a final slash, if it is one of `schemes` (http or https by default). Else a UsageError.
+
+    A password or a key in it is hidden in every output from now on.
+    """
     schemes = schemes or ("http", "https")
     try:
         parts = urlsplit(url.strip())
@@ -45,7 +48,11 @@ def hide_credentials_in(url: str) -> None:
 
 
 def open_session(headers: Mapping[str, str] | None = None, *, reuse: bool = True) -> aiohttp.ClientSession:
-    """A session with no overall time limit (the caller has one) and no cookies shared between cases."""
+    """A session with no overall time limit (the caller has one) and no cookies shared between cases.
+
+    `headers` go with every request, and those that look like credentials are hidden in every output.
+    Without `reuse`, each request has a new connection. Use the session in `async with`.
+    """
     for name, value in (headers or {}).items():
         if secrets.sounds_secret(name):
             secrets.register(value.rpartition(" ")[2])
@@ -66,7 +73,11 @@ def open_session(headers: Mapping[str, str] | None = None, *, reuse: bool = True
 async def request(
     session: aiohttp.ClientSession, method: str, url: str, *, json: object = None, **options: Any
 ) -> AsyncIterator[aiohttp.ClientResponse]:
-    """One request, of any status. A redirect is not followed: the user did not name its host."""
+    """Send one request, and give its response, of any status. `options` are those of aiohttp.
+
+    No connection is an UnreachableError, and one that breaks inside the block is an OutageError.
+    The request is never repeated, and a redirect is not followed: the user did not name its host.
+    """
     if json is not None:
         options["data"] = aiohttp.BytesPayload(msgspec.json.encode(json), content_type="application/json")
     try:
@@ -98,6 +109,7 @@ def _why_unreachable(error: aiohttp.ClientError) -> str:
 async def body_chunks(
     response: aiohttp.ClientResponse, limit: int = MAX_REPLY_BYTES
 ) -> AsyncGenerator[bytes]:
+    """Yield the body in pieces as it arrives. One of over `limit` bytes is an OutageError."""
     size = 0
     while chunk := await response.content.readany():
         size += len(chunk)
@@ -107,6 +119,7 @@ async def body_chunks(
 
 
 async def read_body(response: aiohttp.ClientResponse, limit: int = MAX_REPLY_BYTES) -> bytes:
+    """The whole body. One of over `limit` bytes is an OutageError."""
     content = response.content
     if content.is_eof() and content.total_bytes <= limit:  # A small reply is all here already.
         return await content.read()
@@ -125,7 +138,7 @@ async def status_error(response: aiohttp.ClientResponse, *, credentials: str | N
 
 
 def decode_json(body: bytes, shape: Any = Any) -> Any:
-    """`body` as `shape`, or an outage that quotes it."""
+    """`body` as `shape`, which is any type that msgspec decodes, or an OutageError that quotes it."""
     try:
         return msgspec.json.decode(body, type=shape)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:

@@ -1,10 +1,7 @@
 """Any server with OpenAI's chat completions, plain or streamed."""
 
-import math
-import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, nullcontext
-from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -21,9 +18,9 @@ from callsheet.plugins import target as protocol
 from callsheet.plugins.target import Backoff, Capabilities, Conversation, ConversationSetup, Message, Target
 from callsheet.support import http
 from callsheet.support.config import Config
+from callsheet.support.retries import RetriedRequest
+from callsheet.support.server_sent_events import read_events
 
-MAX_RETRIES = 5
-MAX_RETRY_SECONDS = 120
 _PLACEHOLDER_MODEL = "default"
 
 
@@ -100,16 +97,23 @@ class _Chat(Conversation):
         self._messages += as_messages(message)
         target = self._target
         body = target.request_body(self._messages, self._briefing)
-        for retries_left in range(MAX_RETRIES, -1, -1):
-            async with http.request(target.session, "POST", target.url, json=body) as response:
-                if response.status == 200:
-                    completion = await _read_completion(response, asked_for_stream=bool(body.get("stream")))
-                    events = response_events(completion)
-                    break
-                wait = _retry_after(response)
-                if wait is None or wait > MAX_RETRY_SECONDS or not retries_left:
-                    raise await self._refusal(response, body)
-            yield Backoff(wait)
+        async with RetriedRequest(target.session, "POST", target.url, json=body) as request:
+            async for seconds in request.waits():
+                yield Backoff(seconds)
+            response = request.response
+            if response.status != 200:
+                raise await self._refusal(response, body)
+            if _is_stream(response, was_asked_for=bool(body.get("stream"))):
+                stream = StreamedResponse()
+                async with aclosing(read_events(response, keep_unfinished=True)) as chunks:
+                    async for chunk in chunks:
+                        stream.add(chunk)
+                        if stream.is_done:
+                            break
+                completion = stream.completion()
+            else:
+                completion = http.decode_json(await http.read_body(response), Completion)
+        events = response_events(completion)
         self._messages.append(assistant_message(events))
         for event in events:
             yield event
@@ -123,31 +127,7 @@ class _Chat(Conversation):
         return error
 
 
-async def _read_completion(response: aiohttp.ClientResponse, *, asked_for_stream: bool) -> Completion:
+def _is_stream(response: aiohttp.ClientResponse, *, was_asked_for: bool) -> bool:
+    """Some servers ignore `stream`, and some send a stream as plain text."""
     content_type = response.headers.get("Content-Type", "")
-    # Some servers ignore `stream`, and some send a stream as plain text.
-    if "event-stream" not in content_type and (not asked_for_stream or "json" in content_type):
-        completion: Completion = http.decode_json(await http.read_body(response), Completion)
-        return completion
-    stream = StreamedResponse()
-    async with aclosing(http.body_chunks(response)) as chunks:
-        async for chunk in chunks:
-            stream.feed(chunk)
-            if stream.is_done:
-                break
-    return stream.completion()
-
-
-def _retry_after(response: aiohttp.ClientResponse) -> float | None:
-    """Only a refusal that says when to come back is known not to have acted."""
-    header = response.headers.get("Retry-After")
-    if response.status not in (429, 503) or header is None:
-        return None
-    try:
-        seconds = float(header)
-    except ValueError:
-        try:
-            seconds = parsedate_to_datetime(header).timestamp() - time.time()
-        except ValueError:
-            return None
-    return max(seconds, 0) if math.isfinite(seconds) else None
+    return "event-stream" in content_type or (was_asked_for and "json" not in content_type)

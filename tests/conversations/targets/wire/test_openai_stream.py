@@ -8,12 +8,13 @@ from callsheet.conversations.targets.wire.openai import response_events
 from callsheet.conversations.targets.wire.openai_stream import StreamedResponse
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, Text
+from callsheet.support.server_sent_events import EventParser
 
 
 def assemble(*pieces):
-    stream = StreamedResponse()
-    for piece in pieces:
-        stream.feed(piece)
+    parser, stream = EventParser(), StreamedResponse()
+    for event in [*(event for piece in pieces for event in parser.feed(piece)), *parser.finish()]:
+        stream.add(event)
     return response_events(stream.completion())
 
 
@@ -72,6 +73,8 @@ def test_interleaved_calls_go_by_their_index():
         (b'data: {"choices": [{"del', "cut-stream"),
         (b"data: {oops}\n\n", "bad-response"),
         (b"error: oom\n\n", "crashed"),
+        (b"event: error\n\ndata: [DONE]\n\n", "crashed"),
+        (b'data: {"choices": [{"delta": {"content": "\xff"}}]}\n\ndata: [DONE]\n\n', "bad-response"),
     ],
 )
 def test_a_broken_stream_says_how(stream, rule):

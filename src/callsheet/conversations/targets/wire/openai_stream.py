@@ -1,14 +1,10 @@
-"""Putting a streamed response together."""
-
-import re
-from collections.abc import Iterator
+"""Puts the chunks of a streamed OpenAI chat completion together into one response."""
 
 from callsheet.conversations.targets.wire.openai import Choice, Completion, Function, Message, ToolCall, Usage
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, raw_arguments
 from callsheet.support.http import decode_json
-
-_LINE_END = re.compile(rb"\r\n|\n|\r")
+from callsheet.support.server_sent_events import ServerSentEvent
 
 
 class _CallDraft:
@@ -30,40 +26,33 @@ class _CallDraft:
 
 
 class StreamedResponse:
-    """Takes server-sent events in pieces of any size, and gives the response that a plain request would."""
+    """Takes server-sent events, and gives the response that a plain request would."""
 
     def __init__(self) -> None:
-        self._unread = bytearray()
-        self._data: list[bytes] = []
-        self._event = b""
-        self._after_return = False
         self._text: list[str] = []
         self._thoughts: list[str] = []
         self._calls: list[_CallDraft] = []
         self._usage: Usage | None = None
         self._finish_reason: str | None = None
         self._has_choice = False
+        self.has_output = False  # A role or an empty piece, which servers send at once, is none.
         self.is_done = False
 
-    def feed(self, piece: bytes) -> None:
-        for line in self._lines(piece):
-            if line.startswith(b"data:"):
-                self._data.append(line[5:].strip())
-            elif line.startswith(b"error:"):  # llama.cpp's own spelling.
-                Completion(error=line[6:].decode(errors="replace") or "unknown").raise_for_error()
-            elif line.startswith(b"event:"):
-                self._event = line[6:].strip()
-            elif not line:
-                self._dispatch()
+    def add(self, event: ServerSentEvent) -> None:
+        data = event.data.strip()
+        if event.name == "error":
+            Completion(error=data.decode(errors="replace") or "unknown").raise_for_error()
+        elif data == b"[DONE]":
+            self.is_done = True
+        elif data:
+            try:
+                self._add_chunk(decode_json(data, Completion))
+            except OutageError as error:
+                if event.is_finished or error.rule != "bad-response":
+                    raise
+                self._finish_reason = None  # The stream was cut in the middle of this event.
 
     def completion(self) -> Completion:
-        if not self.is_done:
-            try:
-                self.feed(b"\n\n\n")  # The last event may lack its blank line.
-            except OutageError as error:
-                if error.rule != "bad-response":
-                    raise
-                self._finish_reason = None
         if not (self.is_done or self._finish_reason):
             raise OutageError("the stream closed with no finish reason and no [DONE]", rule="cut-stream")
         calls = [ToolCall(Function(call.name, "".join(call.arguments)), call.id) for call in self._calls]
@@ -71,28 +60,7 @@ class StreamedResponse:
         choices = [Choice(message=message, finish_reason=self._finish_reason)] if self._has_choice else []
         return Completion(choices, self._usage)
 
-    def _lines(self, piece: bytes) -> Iterator[bytes]:
-        if self._after_return:  # A CRLF may be split between two pieces.
-            piece = piece.removeprefix(b"\n")
-        self._after_return = piece.endswith(b"\r")
-        *ended, rest = _LINE_END.split(piece)
-        for tail in ended:
-            yield bytes(self._unread + tail).removeprefix(b"\xef\xbb\xbf")
-            self._unread.clear()
-        self._unread += rest
-
-    def _dispatch(self) -> None:
-        data = b"\n".join(self._data)
-        self._data.clear()
-        event, self._event = self._event, b""
-        if event == b"error" and not self.is_done:
-            Completion(error=data.decode(errors="replace") or "unknown").raise_for_error()
-        elif data == b"[DONE]":
-            self.is_done = True
-        elif data and not self.is_done:
-            self._add(decode_json(data, Completion))
-
-    def _add(self, chunk: Completion) -> None:
+    def _add_chunk(self, chunk: Completion) -> None:
         chunk.raise_for_error()
         self._usage = chunk.usage or self._usage
         for choice in chunk.choices or ():
@@ -103,6 +71,7 @@ class StreamedResponse:
             delta = choice.delta or choice.message or Message()
             self._text.append(delta.text)
             self._thoughts.append(delta.thoughts)
+            self.has_output = self.has_output or bool(delta.text or delta.thoughts or delta.calls)
             for piece in delta.calls:
                 self._draft_for(piece).add(piece.function or Function())
 
