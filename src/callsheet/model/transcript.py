@@ -74,6 +74,7 @@ class TurnRecord(Struct, frozen=True, gc=False, omit_defaults=True):
     state_before: dict[str, Any] | None = None
     state_after: dict[str, Any] | None = None
     verdicts: tuple[Verdict, ...] = ()
+    first_output: float | None = None  # Seconds into the turn, where the target streams.
 
     @property
     def calls(self) -> list[Call]:

@@ -31,6 +31,7 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     takes_history: bool = False
     takes_given: bool = False
     has_unseen_tools: bool = False  # It may run tools of its own whose calls never reach us.
+    runs_own_tools: bool = False  # Besides any that we answer, so the repeats of a case run one at a time.
     replies: bool = True
     follows_up: bool = True
     shows_state: bool = False

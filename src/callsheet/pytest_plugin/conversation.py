@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from callsheet.conversations.api.interactive import InteractiveConversation
 from callsheet.conversations.api.keyword_source import KeywordSource, next_turn, opening_case
 from callsheet.conversations.api.matching import Reply
-from callsheet.conversations.api.shared_target import BackgroundLoop
 from callsheet.conversations.checks.turn_context import TurnContext
+from callsheet.conversations.runner.background_loop import BackgroundLoop
 from callsheet.conversations.targets.given import GivenTarget
 from callsheet.model import case as model
 from callsheet.model.events import Call, ToolResult

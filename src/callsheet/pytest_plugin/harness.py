@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from callsheet.conversations.api.shared_target import BackgroundLoop, Held, SharedTarget
+from callsheet.conversations.api.shared_target import Held, SharedTarget
+from callsheet.conversations.runner.background_loop import BackgroundLoop
 from callsheet.conversations.runner.options import DEFAULT_TIMEOUT, RunOptions
 from callsheet.conversations.runner.plan import Job, Plan, PlannedCase
-from callsheet.conversations.runner.pool import run_job
-from callsheet.conversations.runner.request import default_targets
+from callsheet.conversations.runner.pool import run_jobs
+from callsheet.conversations.runner.request import Request, default_targets, targets_of
 from callsheet.conversations.runner.requirements import refuse_unsupported
 from callsheet.conversations.runner.session import TargetSession
 from callsheet.conversations.targets.given import GivenTarget, choose
@@ -23,6 +24,10 @@ from callsheet.pytest_plugin import verdicts
 from callsheet.support.config import Config, load_config
 
 _NAME = "callsheet-harness"
+_TARGET_HINT = (
+    "give --target TARGET, or set `target` under [run] in callsheet.toml; "
+    '-m "not callsheet" leaves these tests out'
+)
 # The project and target of a suite's case, which are checked before any test runs.
 NEEDS = pytest.StashKey[tuple[Config, str | None]]()
 
@@ -31,6 +36,7 @@ class Harness:
     def __init__(self, config: pytest.Config) -> None:
         self._pytest = config
         self.options = RunOptions(
+            jobs=1,
             timeout=config.getoption("callsheet_timeout") or DEFAULT_TIMEOUT,
             judge=config.getoption("callsheet_judge"),
         )
@@ -65,13 +71,12 @@ class Harness:
             raise pytest.Collector.CollectError(verdicts.error_text(error)) from None
 
     def choose(self, given: GivenTarget | None, project: Config) -> ChosenTarget:
-        targets = self._specs(project) if given is None else [given]
-        if not targets:
-            hint = "give --target TARGET, or set `target` under [run] in callsheet.toml"
-            raise UsageError(
-                "there is no target to run against", hint=f'{hint}; -m "not callsheet" leaves these tests out'
-            )
-        return choose(targets[:1], project, TargetFlags(act=self._pytest.getoption("callsheet_act")))[0]
+        request = Request(
+            targets=tuple(self._specs(project)[:1]) if given is None else (given,),
+            target_flags=TargetFlags(act=self._pytest.getoption("callsheet_act")),
+            target_hint=_TARGET_HINT,
+        )
+        return targets_of(request, project)[0]
 
     def opened(self, session: pytest.Session) -> "Opened":
         if self._opened is None:
@@ -153,11 +158,15 @@ class Opened:
             self._sessions[key] = target.session_for([each.case for each in plan.cases])
             self._releases.append(self._sessions[key].release)
 
-        async def play() -> Result:
-            async with self._running:
-                return await run_job(await self._sessions[key].get(), Job(planned, plan.conditions[0]))
+        results: list[Result] = []
 
-        return self.loop.call(play())
+        async def run() -> None:
+            async with self._running:
+                session = await self._sessions[key].get()
+                await run_jobs(session, [Job(planned, plan.conditions[0])], results.append)
+
+        self.loop.call(run())
+        return results[0]
 
     def close(self) -> None:
         async def release() -> None:

@@ -1,1 +1,1 @@
-"""The one pipeline: load, plan, run, save. The command line and the pytest plugin both go through it."""
+"""What Python callers and the pytest plugin use to run suites and hold conversations."""

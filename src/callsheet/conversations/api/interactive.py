@@ -1,4 +1,4 @@
-"""A conversation whose turns come one at a time, played and judged like any case."""
+"""Holds a conversation whose turns come from Python code one at a time, and judges it like any case."""
 
 import asyncio
 
@@ -12,36 +12,39 @@ from callsheet.conversations.runner.session import TargetSession
 from callsheet.model.case import Case, Expectation, Turn
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Attempt, ConversationDetail, Key, Result
+from callsheet.model.transcript import Transcript
 
-# A setting opens what its cases need, and any turn to come may need the judge.
+# A session opens what its cases need, and any turn to come may need the judge.
 _ANY_TURN = Turn(Expectation(judge=("anything",)))
 
 
-class _Improvisation(AttemptRunner):
-    """After each turn that passes, it reports, and waits for another turn or for None."""
+class _InteractiveUser:
+    """Says the turns that Python code hands over, and waits in between."""
 
-    def __init__(self, session: TargetSession, case: Case) -> None:
-        super().__init__(session, case, None)
-        self.cues: asyncio.Queue[Turn | None] = asyncio.Queue()
-        self.progress: asyncio.Queue[Attempt] = asyncio.Queue()
+    def __init__(self) -> None:
+        self._turns: asyncio.Queue[Turn | None] = asyncio.Queue()
+        self.is_waiting = asyncio.Event()  # Set once every turn that was handed over has passed.
 
-    async def _has_next_turn(self) -> bool:
-        if self._turns and (attempt := self._attempt()).outcome == "pass":
-            self.progress.put_nowait(attempt)
-            if turn := await self.cues.get():
-                self._case = replace(self._case, turns=(*self._case.turns, turn))
-        return await super()._has_next_turn()
+    def hand_over(self, turn: Turn | None) -> None:
+        self.is_waiting.clear()
+        self._turns.put_nowait(turn)
+
+    async def next_turn(self, so_far: Transcript) -> Turn | None:
+        if self._turns.empty():
+            self.is_waiting.set()
+        return await self._turns.get()
 
 
 class InteractiveConversation:
-    """`case` has no turns yet. Nothing is opened before the first."""
+    """The conversation behind pytest's `converse`. `case` has no turns. Nothing opens before the first."""
 
     def __init__(self, target: SharedTarget, case: Case) -> None:
         refuse_unsupported(case, target.capabilities, target.name)
         self._target, self._case = target, case
         self._key = Key(case.suite, case.id, target.name)
         self._session = target.session_for([replace(case, turns=(_ANY_TURN,))])
-        self._playing: tuple[_Improvisation, asyncio.Task[Attempt]] | None = None
+        self._user = _InteractiveUser()
+        self._running: tuple[AttemptRunner, asyncio.Task[Attempt]] | None = None
         self._is_ready = True
 
     async def say(self, turn: Turn) -> Result:
@@ -56,41 +59,37 @@ class InteractiveConversation:
         if reason and not session.dead_toolboxes:
             return skipped(self._key, 0, ConversationDetail(case, ""), reason, requested=False)
         self._case = case
-        attempt = await self._play(session, turn)
+        attempt = await self._take(session, turn)
         self._is_ready = attempt.outcome == "pass"
         return self._result(attempt)
 
     async def end(self) -> Result | None:
         """Returns the result if closing spoiled it, as an `after` hook that raises does."""
         try:
-            if self._playing is None:
+            if self._running is None or (task := self._running[1]).done():
                 return None
-            performance, task = self._playing
-            if task.done():
-                return None
-            performance.cues.put_nowait(None)
+            self._user.hand_over(None)
             await asyncio.wait([task])
             is_spoiled = not task.cancelled() and task.result().outcome != "pass"
             return self._result(task.result()) if is_spoiled else None
         finally:
             await self._session.release()
 
-    async def _play(self, session: TargetSession, turn: Turn) -> Attempt:
-        if self._playing:
-            self._playing[0].cues.put_nowait(turn)
-        else:
-            performance = _Improvisation(session, self._case)
-            self._playing = performance, asyncio.create_task(performance.run())
-        performance, task = self._playing
-        report = asyncio.create_task(performance.progress.get())
+    async def _take(self, session: TargetSession, turn: Turn) -> Attempt:
+        self._user.hand_over(turn)
+        if self._running is None:
+            runner = AttemptRunner(session, self._case, user=self._user)
+            self._running = runner, asyncio.create_task(runner.run())
+        runner, task = self._running
+        passed = asyncio.create_task(self._user.is_waiting.wait())
         try:
-            await asyncio.wait((report, task), return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait((passed, task), return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
             task.cancel()
             raise
         finally:
-            report.cancel()
-        return task.result() if task.done() else report.result()
+            passed.cancel()
+        return task.result() if task.done() else runner.so_far()
 
     def _result(self, attempt: Attempt) -> Result:
         detail = ConversationDetail(self._case, "", (attempt,))

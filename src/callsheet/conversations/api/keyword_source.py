@@ -1,4 +1,4 @@
-"""A suite's keys, written as Python keywords. The suite's own readers check them."""
+"""Reads a suite's keys from Python keyword arguments, with the suite's own readers."""
 
 import os
 import sys
@@ -9,18 +9,19 @@ import msgspec
 from msgspec.structs import replace
 
 from callsheet.conversations.suites import fields
-from callsheet.conversations.suites.cases import CaseBuilder
+from callsheet.conversations.suites.cases import CaseBuilder, turn_fields
 from callsheet.conversations.suites.expectations import build_expectation, checks_something
-from callsheet.conversations.suites.keys import CASE_KEYS, EXPECTATION_KEYS, SUITE_KEYS, read_keys
+from callsheet.conversations.suites.key_reading import read_keys
+from callsheet.conversations.suites.keys import CASE_KEYS, OWN_CASE_KEYS, SUITE_KEYS, TURN_KEYS
 from callsheet.conversations.suites.toolsets import Toolsets
 from callsheet.model.case import Case, Matcher, Turn
 from callsheet.model.errors import Location, UsageError
 from callsheet.support.documents.source import Mark, Source
 from callsheet.support.text import did_you_mean
 
-_ONLY_IN_FILES = {"cases", "format_version", "$schema", "repeat", "min_pass_rate", "until"}
-_CASE_KEYS = ("history", "given")
-CONVERSATION_KEYS = (*(key for key in SUITE_KEYS if key not in _ONLY_IN_FILES), *_CASE_KEYS)
+_CASE_KEYS = tuple(name for name, key in OWN_CASE_KEYS.items() if not key.only_in_files)
+_TURN_KEYS = {name: key for name, key in TURN_KEYS.items() if not key.only_in_files and name != "utterance"}
+CONVERSATION_KEYS = (*(name for name, key in SUITE_KEYS.items() if not key.only_in_files), *_CASE_KEYS)
 
 
 class WrappedMatcher:
@@ -74,7 +75,7 @@ def opening_case(written: KeywordSource, name: str) -> Case:
     """A case with the settings of a conversation, and no turns yet."""
     for key in written.keys:
         if key not in CONVERSATION_KEYS:
-            if key in EXPECTATION_KEYS:
+            if key in _TURN_KEYS:
                 hint = "it belongs in a turn"
             elif key in CASE_KEYS or key in SUITE_KEYS:
                 hint = "it is for suite files only"
@@ -91,13 +92,14 @@ def opening_case(written: KeywordSource, name: str) -> Case:
 def next_turn(written: KeywordSource, case: Case) -> Turn:
     utterance = fields.text(written, written.keys, "utterance")
     keys = written.placed({key: value for key, value in written.keys.items() if key != "utterance"})
-    for key in keys.keys() - EXPECTATION_KEYS.keys():
+    for key in keys.keys() - _TURN_KEYS.keys():
         hint = "it belongs to the conversation" if key in CONVERSATION_KEYS else None
-        hint = "it is for suite files only" if key == "audio" else hint
+        hint = "it is for suite files only" if key in TURN_KEYS else hint
         if hint:
             raise UsageError(f'unknown key "{key}"', where=written.where, hint=hint)
     tools = {tool.name: tool for tool in case.briefing.tools}
-    expect = build_expectation(written, keys, read_keys(written, keys, EXPECTATION_KEYS), tools)
+    read = read_keys(written, keys, _TURN_KEYS)
+    expect = build_expectation(written, keys, read, tools)
     if not checks_something(expect):  # The caller looks at the calls itself, so they earn no warning.
         expect = replace(expect, extra_calls=True)
-    return Turn(expect, utterance, line=written.where.line)
+    return Turn(expect, utterance, line=written.where.line, **turn_fields(read))

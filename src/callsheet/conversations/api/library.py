@@ -8,14 +8,12 @@ from typing import Any, TypeAlias
 
 from msgspec.structs import replace
 
-from callsheet.conversations.api.background_loop import execute_aside
 from callsheet.conversations.api.keyword_source import KeywordSource
 from callsheet.conversations.runner.options import DEFAULT_TIMEOUT, RunOptions
-from callsheet.conversations.runner.pipeline import RunIO, run_plan
-from callsheet.conversations.runner.plan import make_plan
-from callsheet.conversations.runner.request import Request, default_targets, load
+from callsheet.conversations.runner.pipeline import RunIO, run_request
+from callsheet.conversations.runner.request import Request
 from callsheet.conversations.suites import fields
-from callsheet.conversations.targets.given import GivenTarget, choose
+from callsheet.conversations.targets.given import GivenTarget
 from callsheet.conversations.targets.registry import TargetFlags
 from callsheet.model.errors import CallsheetError, UsageError
 from callsheet.model.results import Policy, Run
@@ -60,27 +58,22 @@ def run(
         _check(judge=judge, repeat=repeat, jobs=jobs, timeout=timeout)
         _check(min_pass_rate=min_pass_rate, allow_skips=allow_skips)
         paths = tuple(_path("suites", each) for each in _listed("suites", suites))
-        request = Request(suites=paths, tools=None if tools is None else _path("tools", tools))
-        io = RunIO(
-            outputs=Outputs(results=None if output is None else _path("output", output)),
-            handles_signals=False,
-        )
+        outputs = Outputs(results=None if output is None else _path("output", output))
         models = tuple(_listed("model", model))
         if not all(isinstance(each, str) for each in models):
             raise UsageError('"model" must be a name, or a list of names')
         policy = Policy(min_pass_rate=min_pass_rate, allow_skips=allow_skips)
-        options = RunOptions(
-            jobs=jobs, timeout=timeout or DEFAULT_TIMEOUT, repeat=repeat, judge=judge, policy=policy
+        request = Request(
+            suites=paths,
+            tools=None if tools is None else _path("tools", tools),
+            targets=tuple(_listed("target", target)),
+            target_flags=TargetFlags(models=models),
+            options=RunOptions(
+                jobs=jobs, timeout=timeout or DEFAULT_TIMEOUT, repeat=repeat, judge=judge, policy=policy
+            ),
+            target_hint='give target="sample", or set `target` under [run] in callsheet.toml',
         )
-        config = load_config()
-        loaded = load(request, config)
-        given = _listed("target", target) or default_targets(config)
-        if not given:
-            hint = 'give target="sample", or set `target` under [run] in callsheet.toml'
-            raise UsageError("there is no target to run against", hint=hint)
-        targets = choose(given, config, TargetFlags(models=models))
-        plan = make_plan(loaded.chosen, targets, options)
-        finished = run_plan(plan, loaded.files, io, config, execute_aside)
+        finished = run_request(request, RunIO(outputs=outputs, owns_process=False), load_config())
         if finished.interrupted:
             raise KeyboardInterrupt
         return replace(finished, results=tuple(map(without_secrets, finished.results)))

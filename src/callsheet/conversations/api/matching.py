@@ -1,4 +1,4 @@
-"""The suite's matchers, for plain asserts."""
+"""`callsheet.matching`, which lets a plain assert use a suite's matchers."""
 
 from typing import NoReturn
 

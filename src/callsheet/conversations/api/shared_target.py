@@ -1,11 +1,9 @@
-"""Keeping a target open while someone else, such as pytest, decides what runs next."""
+"""Keeps a target open while someone else, such as pytest, decides what runs next."""
 
 import asyncio
-import threading
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
-from concurrent.futures import Future
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from typing import Any, Generic, TypeVar
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Generic, TypeVar
 
 from callsheet.conversations.runner.options import RunOptions
 from callsheet.conversations.runner.session import TargetSession, open_session
@@ -16,38 +14,6 @@ from callsheet.plugins.target import Conversation, ConversationSetup, Target
 from callsheet.support.config import Config
 
 _Value = TypeVar("_Value")
-
-
-class BackgroundLoop:
-    """An event loop on a thread of its own, which plain code and other loops can both call."""
-
-    def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
-        self._is_closing = False
-        self._thread = threading.Thread(target=self._serve, name="callsheet", daemon=True)
-        self._thread.start()
-
-    def submit(self, work: Coroutine[Any, Any, _Value]) -> Future[_Value]:
-        return asyncio.run_coroutine_threadsafe(work, self._loop)
-
-    def call(self, work: Coroutine[Any, Any, _Value]) -> _Value:
-        future = self.submit(work)
-        try:
-            return future.result()
-        finally:
-            future.cancel()  # After Ctrl-C, or the caller's own time limit.
-
-    def close(self) -> None:
-        self._is_closing = True
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-
-    def _serve(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop):
-            while not self._is_closing:
-                # Users' code may raise these. The task keeps them for whoever waits on it.
-                with suppress(KeyboardInterrupt, SystemExit):
-                    self._loop.run_forever()
 
 
 class Held(Generic[_Value]):
@@ -87,7 +53,7 @@ class Held(Generic[_Value]):
 
 
 class SharedTarget(Target):
-    """Opens once, however many settings use it, and stays open until `release`."""
+    """Opens once, however many sessions use it, and stays open until `release`."""
 
     def __init__(self, chosen: ChosenTarget, options: RunOptions, config: Config) -> None:
         self.name, self._options, self._config = chosen.name, options, config

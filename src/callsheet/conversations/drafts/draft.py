@@ -1,4 +1,4 @@
-"""From one recorded answer to the case that expects it, and from those to a suite's text."""
+"""Turns a recorded answer into the case that expects it, and those cases into the text of a suite."""
 
 import re
 from collections.abc import Sequence

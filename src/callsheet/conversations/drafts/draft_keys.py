@@ -1,4 +1,4 @@
-"""From what an assistant did to the keys of a suite that expect it."""
+"""Chooses the suite keys and matchers that expect what an assistant did."""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +6,10 @@ from datetime import time
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from msgspec import UNSET
-
 from callsheet.conversations.matchers import dates, matches
 from callsheet.conversations.matchers.values import texts_in
 from callsheet.conversations.matchers.words import has_words, squeeze
+from callsheet.conversations.suites.keys import CALL_KEYS
 from callsheet.model.case import Expectation, ExpectedCall, Matcher
 from callsheet.model.transcript import Clock
 from callsheet.support.documents.source import MAX_DEPTH
@@ -103,9 +102,7 @@ def as_written(expect: Expectation) -> dict[str, Any]:
 
 
 def _call_as_written(call: ExpectedCall) -> dict[str, Any]:
-    keys: dict[str, Any] = {"tool": call.tool}
-    if call.args:
-        keys["args"] = call.args
-    if call.result is not UNSET:
-        keys["result"] = call.result
-    return keys | {name: value for name in ("error", "raises") if (value := getattr(call, name)) is not None}
+    unset = ExpectedCall("")
+    return {"tool": call.tool} | {
+        name: value for name in CALL_KEYS if (value := getattr(call, name)) != getattr(unset, name)
+    }

@@ -1,4 +1,4 @@
-"""Drafting a suite from what an assistant does now."""
+"""Sends a list of utterances to an assistant, and writes a draft suite from its answers."""
 
 import os
 from collections.abc import Callable
@@ -8,11 +8,10 @@ from typing import Any
 from msgspec import Struct
 
 from callsheet.conversations.drafts.draft import Drafted, Unrecorded, draft_case, draft_text
+from callsheet.conversations.runner.executor import Batch
 from callsheet.conversations.runner.options import RunOptions
 from callsheet.conversations.runner.plan import Plan, make_plan
-from callsheet.conversations.runner.pool import run_jobs
 from callsheet.conversations.runner.request import default_targets
-from callsheet.conversations.runner.session import open_session
 from callsheet.conversations.suites.fields import FORMAT_VERSION
 from callsheet.conversations.suites.toolsets import NO_TOOLS, Toolsets
 from callsheet.conversations.suites.utterances import read_utterances
@@ -108,14 +107,8 @@ def _target(request: RecordRequest, config: Config) -> ChosenTarget:
 
 def _ask(plan: Plan, config: Config, keep: Callable[[Result], None]) -> bool:
     """Returns whether Ctrl-C cut it short. The last run's journal and outcomes are left alone."""
-
-    async def ask() -> None:
-        cases = [each.case for each in plan.cases]
-        async with open_session(plan.targets[0], cases, plan.options, config) as session:
-            await run_jobs(session, plan.jobs(), keep)
-
     try:
-        run_interruptibly(ask())
+        run_interruptibly(Batch(plan.targets[0], plan.jobs(), plan.options, config).run(keep))
     except KeyboardInterrupt:
         return True
     return False

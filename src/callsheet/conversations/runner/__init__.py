@@ -1,1 +1,1 @@
-"""Holding conversations: the plan, the tool loop and the pool of workers."""
+"""Runs cases against a target: the plan, the pool of workers, and each conversation turn by turn."""

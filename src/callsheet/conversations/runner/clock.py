@@ -1,4 +1,4 @@
-"""The time that a case takes place at."""
+"""Gives the date and time at which a case takes place, and fills them into the system prompt."""
 
 import time
 from datetime import datetime

@@ -1,20 +1,15 @@
-"""`--dask`: the same jobs, in batches, on a Dask cluster."""
+"""Runs the jobs of a plan in batches on a Dask cluster, for `--dask`."""
 
 import asyncio
 import logging
 import math
 import os
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
-from typing import Any
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from typing import Any, TypeAlias
 
-from callsheet.conversations.runner.execution import Executor, note_engines
-from callsheet.conversations.runner.options import RunOptions
-from callsheet.conversations.runner.plan import Job, Plan
-from callsheet.conversations.runner.pool import run_jobs
-from callsheet.conversations.runner.session import open_session
-from callsheet.conversations.targets.registry import ChosenTarget
+from callsheet.conversations.runner.executor import Batch, Executor
+from callsheet.conversations.runner.plan import Plan
 from callsheet.model.errors import CallsheetError, UnreachableError, UsageError
 from callsheet.model.results import Result
 from callsheet.runs.recorder import RunRecorder
@@ -29,17 +24,44 @@ _CONNECT_SECONDS = 4
 _BATCHES_PER_WORKER = 4
 _LARGEST_BATCH = 500
 
-
-@dataclass(frozen=True, repr=False)  # Dask logs a task's arguments, and a target's headers are secret.
-class _Batch:
-    chosen: ChosenTarget
-    jobs: list[Job]
-    options: RunOptions
-    config: Config
-    audio_tag: tuple[str, ...]
+_Outcome: TypeAlias = tuple[list[Result], dict[str, str]]  # A batch's results, and its engines by role.
 
 
-def check_can_spread(plan: Plan, config: Config) -> None:
+class ClusterExecutor(Executor):
+    """Runs the jobs on the Dask cluster at `address`, or on one of its own for "local"."""
+
+    def __init__(self, plan: Plan, config: Config, recorder: RunRecorder, address: str) -> None:
+        _check_can_spread(plan, config)
+        super().__init__(plan, config, recorder)
+        self._address = address
+
+    async def execute(self) -> None:
+        async with AsyncExitStack() as stack:
+            self._client = await _connect(self._address, stack)
+            await super().execute()
+
+    async def _run(self, batch: Batch) -> None:
+        client, jobs = self._client, batch.jobs
+        size = min(
+            math.ceil(len(jobs) / (await _count_workers(client) * _BATCHES_PER_WORKER)), _LARGEST_BATCH
+        )
+        parts = [replace(batch, jobs=jobs[at : at + size]) for at in range(0, len(jobs), size)]
+        waiting = {asyncio.ensure_future(client.submit(_run_on_worker, each, pure=False)) for each in parts}
+        try:
+            while waiting:
+                done, waiting = await asyncio.wait(waiting, timeout=5, return_when=asyncio.FIRST_COMPLETED)
+                for finished in done:
+                    results, engines = _outcome_of(finished)
+                    self._note_engines(batch.target.name, engines)
+                    self._recorder.add(*results)
+                if not done:
+                    await _count_workers(client)
+        finally:
+            for unfinished in waiting:
+                unfinished.cancel()
+
+
+def _check_can_spread(plan: Plan, config: Config) -> None:
     """A dead worker's cases run again elsewhere, and workers cannot take turns."""
     require_extra("dask", "distributed")
     for chosen in plan.targets:
@@ -53,39 +75,6 @@ def check_can_spread(plan: Plan, config: Config) -> None:
         raise UsageError(
             f"--dask cannot run {case.suite}, whose hooks share state", hint="run it without --dask"
         )
-
-
-@asynccontextmanager
-async def on_cluster(address: str) -> AsyncIterator[Executor]:
-    async with AsyncExitStack() as stack:
-        client = await _connect(address, stack)
-
-        async def execute(
-            plan: Plan, chosen: ChosenTarget, jobs: list[Job], config: Config, recorder: RunRecorder
-        ) -> None:
-            size = min(
-                math.ceil(len(jobs) / (await _count_workers(client) * _BATCHES_PER_WORKER)), _LARGEST_BATCH
-            )
-            tag = plan.audio_tag(chosen)
-            batches = [
-                _Batch(chosen, jobs[at : at + size], plan.options, config, tag)
-                for at in range(0, len(jobs), size)
-            ]
-            waiting = {asyncio.ensure_future(client.submit(_run_batch, each, pure=False)) for each in batches}
-            try:
-                while waiting:
-                    done, waiting = await asyncio.wait(
-                        waiting, timeout=5, return_when=asyncio.FIRST_COMPLETED
-                    )
-                    for finished in done:
-                        _enter_in(recorder, chosen, finished)
-                    if not done:
-                        await _count_workers(client)
-            finally:
-                for unfinished in waiting:
-                    unfinished.cancel()
-
-        yield execute
 
 
 async def _connect(address: str, stack: AsyncExitStack) -> Any:
@@ -124,7 +113,7 @@ async def _count_workers(client: Any) -> int:
         raise UnreachableError(f"the Dask cluster has had no worker for {WORKER_WAIT_SECONDS:g} s") from error
 
 
-def _enter_in(recorder: RunRecorder, chosen: ChosenTarget, finished: "asyncio.Future[Any]") -> None:
+def _outcome_of(finished: "asyncio.Future[_Outcome | CallsheetError]") -> _Outcome:
     try:
         outcome = finished.result()
     except (Exception, asyncio.CancelledError) as error:
@@ -132,24 +121,15 @@ def _enter_in(recorder: RunRecorder, chosen: ChosenTarget, finished: "asyncio.Fu
         raise CallsheetError(f"the Dask cluster lost a batch: {excerpt(repr(error))}", hint=hint) from error
     if isinstance(outcome, CallsheetError):
         raise outcome
-    results, engines = outcome
-    note_engines(recorder, chosen.name, engines)
-    for result in results:
-        recorder.add(result)
+    return outcome
 
 
-def _run_batch(batch: _Batch) -> tuple[list[Result], dict[str, str]] | CallsheetError:
-    """On a worker. Only a whole batch is reported, so one that runs twice still counts once."""
-
-    async def run() -> tuple[list[Result], dict[str, str]]:
-        results: list[Result] = []
-        cases = [job.planned.case for job in batch.jobs]
-        async with open_session(batch.chosen, cases, batch.options, batch.config) as session:
-            session.audio_tag = batch.audio_tag
-            await run_jobs(session, batch.jobs, lambda result: results.append(without_secrets(result)))
-            return results, session.engines
-
+def _run_on_worker(batch: Batch) -> _Outcome | CallsheetError:
+    """Only a whole batch is reported, so one that runs twice still counts once."""
+    results: list[Result] = []
+    engines: dict[str, str] = {}
     try:
-        return asyncio.run(run())
+        asyncio.run(batch.run(lambda result: results.append(without_secrets(result)), engines.update))
     except CallsheetError as error:
         return error
+    return results, engines

@@ -1,4 +1,4 @@
-"""`hooks: python:MODULE`."""
+"""Loads and calls a suite's `before`, `after` and `state` hooks."""
 
 import copy
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""`judge: CRITERION`, decided by a model."""
+"""Asks a model whether a turn meets a `judge` criterion."""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""What a run is asked for."""
+"""The options of a run: which cases are selected, and how they are run."""
 
 from msgspec import Struct
 

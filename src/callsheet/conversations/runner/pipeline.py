@@ -1,20 +1,22 @@
-"""Load, plan, run, save."""
+"""Runs a request from end to end: loads the suites, plans the jobs, runs them and saves the results."""
 
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
-from callsheet.conversations.runner import execution
+from callsheet.conversations.runner.background_loop import run_in_background
+from callsheet.conversations.runner.executor import Executor
 from callsheet.conversations.runner.plan import Plan
 from callsheet.conversations.runner.request import Loaded, Request, load, plan
+from callsheet.conversations.runner.requirements import refuse_unsupported
 from callsheet.model.errors import UsageError
-from callsheet.model.results import Run
+from callsheet.model.results import Provenance, Run
+from callsheet.runs.analysis.summary import summarize
 from callsheet.runs.listeners import RunListener
 from callsheet.runs.outputs import Outputs
 from callsheet.runs.recorder import RunRecorder
 from callsheet.support.config import Config
+from callsheet.support.signals import run_interruptibly
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +29,7 @@ class RunIO:
     dask: str | None = None
     rerun: tuple[str, ...] = ()
     listeners: Sequence[RunListener] = ()
-    handles_signals: bool = True
+    owns_process: bool = True  # A library does not, so it leaves the event loop and signal handlers alone.
 
 
 def run_request(request: Request, io: RunIO, config: Config) -> Run:
@@ -37,39 +39,46 @@ def run_request(request: Request, io: RunIO, config: Config) -> Run:
         return _replay(io.replay, request, loaded, io, config)
     planned, inputs = plan(request, loaded, config), loaded.files
     del loaded  # The plan has its own copy of each case.
-    venue: execution.Venue = nullcontext(execution.run_here)
+    recorder = _recorder_for(planned, inputs, io, config)
     if io.dask:
-        from callsheet.conversations.runner.cluster import check_can_spread, on_cluster
+        from callsheet.conversations.runner.cluster import ClusterExecutor
 
-        check_can_spread(planned, config)
-        venue = on_cluster(io.dask)
-    return run_plan(planned, inputs, io, config, partial(execution.execute, venue=venue))
+        executor: Executor = ClusterExecutor(planned, config, recorder, io.dask)
+    else:
+        executor = Executor(planned, config, recorder)
+    _check_targets(planned, config)
+    if io.resume:
+        recorder.resume()
+    with recorder:
+        (run_interruptibly if io.owns_process else run_in_background)(executor.execute())
+    return recorder.run
 
 
-def run_plan(
-    planned: Plan,
-    inputs: Sequence[Path],
-    io: RunIO,
-    config: Config,
-    execute: Callable[[Plan, Config, RunRecorder], None],
-) -> Run:
-    """`execute` gives the recorder its results."""
-    execution.check_targets(planned, config)
-    provenance = execution.provenance_of(planned, io.rerun)
-    recorder = RunRecorder(
+def _check_targets(planned: Plan, config: Config) -> None:
+    """Finds every mistake that can be found before the first request."""
+    for chosen in planned.targets:
+        capabilities = chosen.create(config).capabilities
+        for each in planned.cases:
+            refuse_unsupported(each.case, capabilities, chosen.name)
+
+
+def _recorder_for(planned: Plan, inputs: Sequence[Path], io: RunIO, config: Config) -> RunRecorder:
+    provenance = Provenance(
+        rerun=io.rerun,
+        targets={target.name: target.description for target in planned.targets},
+        spoken=planned.options.speech.full,
+        shard=planned.shard,
+        plan_hash=planned.hash,
+    )
+    return RunRecorder(
         Run(kind="run", pending=tuple(planned.keys()), policy=planned.options.policy, provenance=provenance),
         io.outputs,
         config,
         io.listeners,
         inputs=inputs,
         resume_hash=planned.resume_hash(),
-        handles_signals=io.handles_signals,
+        handles_signals=io.owns_process,
     )
-    if io.resume:
-        recorder.resume()
-    with recorder:
-        execute(planned, config, recorder)
-    return recorder.run
 
 
 def _replay(saved: Path, request: Request, loaded: Loaded, io: RunIO, config: Config) -> Run:
@@ -79,7 +88,8 @@ def _replay(saved: Path, request: Request, loaded: Loaded, io: RunIO, config: Co
         raise UsageError("--replay sends nothing, so it takes neither --resume nor --dask")
     run = replay_file(saved, request, loaded, io.rerun)
     io.outputs.begin(Run(kind="run"), config.state_folder, [*loaded.files, saved])
-    io.outputs.write(run)
+    summary = summarize(run.results)
+    io.outputs.write(run, summary)
     for listener in io.listeners:
-        listener.finished(run)
+        listener.finished(run, summary)
     return run

@@ -1,4 +1,4 @@
-"""Judging saved transcripts again, with no target. One that no longer answers its case is an error."""
+"""Judges saved transcripts again, with no target. One that no longer answers its case is an error."""
 
 from collections.abc import Iterator, Sequence
 

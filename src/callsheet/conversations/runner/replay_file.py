@@ -1,4 +1,4 @@
-"""`--replay`: the pipeline with a saved run in the place of the targets."""
+"""Reads the results file of `--replay`, and builds a new run from its transcripts."""
 
 from pathlib import Path
 

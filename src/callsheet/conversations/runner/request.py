@@ -1,4 +1,4 @@
-"""From what the user asked for to a plan."""
+"""What the user asked to run, and the steps from there to a plan."""
 
 from pathlib import Path
 
@@ -8,10 +8,13 @@ from callsheet.conversations.runner.options import RunOptions, Selection
 from callsheet.conversations.runner.plan import Plan, make_plan
 from callsheet.conversations.runner.selection import Numbered, select
 from callsheet.conversations.suites import load_suites
-from callsheet.conversations.targets.registry import TargetFlags, choose_targets
+from callsheet.conversations.targets.given import GivenTarget, choose
+from callsheet.conversations.targets.registry import ChosenTarget, TargetFlags
 from callsheet.model.errors import UsageError
 from callsheet.runs.store.last_outcomes import last_failed
 from callsheet.support.config import Config
+
+_TARGET_HINT = "give --target openai:http://127.0.0.1:8080/v1 or --target sample, or set `target` under [run]"
 
 
 class RunDefaults(Struct, frozen=True):
@@ -22,18 +25,21 @@ class RunDefaults(Struct, frozen=True):
 
 
 class Request(Struct, frozen=True, kw_only=True):
-    """Empty `suites` and `targets` mean those under `[run]`."""
+    """What to test, and against what. Empty `suites` and `targets` mean those under `[run]`."""
 
     suites: tuple[Path, ...] = ()
     tools: Path | None = None
-    targets: tuple[str, ...] = ()
+    targets: tuple[GivenTarget, ...] = ()
     target_flags: TargetFlags = TargetFlags()
     selection: Selection = Selection()
     options: RunOptions = RunOptions()
     root: Path | None = None  # Suites are named from here; by default, from the project's folder.
+    target_hint: str = _TARGET_HINT  # How this caller's user names a target.
 
 
 class Loaded(Struct, frozen=True):
+    """The cases that a request selects."""
+
     chosen: list[Numbered]  # Before the shard is taken.
     files: list[Path]  # Every input, none of which an output may replace.
 
@@ -53,12 +59,14 @@ def load(request: Request, config: Config) -> Loaded:
 
 
 def plan(request: Request, loaded: Loaded, config: Config) -> Plan:
-    specs = request.targets or default_targets(config)
-    if not specs:
-        hint = "give --target openai:http://127.0.0.1:8080/v1 or --target sample, or set `target` under [run]"
-        raise UsageError("there is no target to run against", hint=hint)
-    targets = choose_targets(specs, config, request.target_flags)
-    return make_plan(loaded.chosen, targets, request.options, request.selection.shard)
+    return make_plan(loaded.chosen, targets_of(request, config), request.options, request.selection.shard)
+
+
+def targets_of(request: Request, config: Config) -> list[ChosenTarget]:
+    given = request.targets or default_targets(config)
+    if not given:
+        raise UsageError("there is no target to run against", hint=request.target_hint)
+    return choose(given, config, request.target_flags)
 
 
 def default_targets(config: Config) -> list[str]:

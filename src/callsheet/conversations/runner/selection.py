@@ -1,4 +1,4 @@
-"""Picking cases by index, tool, words, last outcome or shard."""
+"""Selects cases by index, tool, words, last outcome or shard."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from hashlib import blake2b

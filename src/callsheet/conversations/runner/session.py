@@ -1,7 +1,6 @@
-"""All that the cases on one target share: the open target, tools, hooks, speech engines and the judge."""
+"""Opens what the cases on one target share: the target, tools, hooks, speech engines and the judge."""
 
 import asyncio
-import importlib
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from callsheet.conversations.runner.hooks import NO_HOOKS, Hooks, load_hooks
 from callsheet.conversations.runner.judge import Judge
 from callsheet.conversations.runner.options import RunOptions
 from callsheet.conversations.targets.registry import ChosenTarget, choose_targets
+from callsheet.conversations.tools.registry import open_toolbox
 from callsheet.model.case import Briefing, Case
 from callsheet.model.errors import Location, OutageError, UnreachableError, UsageError
 from callsheet.plugins.target import Target
@@ -31,6 +31,8 @@ _LEAST_SECONDS_TO_OPEN = 30.0  # A short --timeout is about turns, not about sta
 
 @dataclass
 class TargetSession:
+    """One open target, with all else that its conversations use."""
+
     name: str
     target: Target
     options: RunOptions
@@ -78,9 +80,8 @@ async def open_session(
             session.hooks[case.suite] = load_hooks(case, config)
             try:
                 if case.execute:
-                    session.toolboxes[case.suite] = await _enter(
-                        stack, _toolbox(case, config), case.execute, seconds
-                    )
+                    toolbox = open_toolbox(case.execute, (config.folder / case.suite).parent, config)
+                    session.toolboxes[case.suite] = await _enter(stack, toolbox, case.execute, seconds)
             except OutageError as error:
                 session.dead_toolboxes[case.suite] = error
             except UsageError as error:
@@ -114,17 +115,6 @@ async def _enter(
             return await stack.enter_async_context(opening)
     except TimeoutError:
         raise UnreachableError(f"{name} was not ready within {seconds:g} s", rule="timeout") from None
-
-
-def _toolbox(case: Case, config: Config) -> AbstractAsyncContextManager[Toolbox]:
-    kind, _, address = (case.execute or "").partition(":")
-    module = importlib.import_module(
-        "callsheet.atoms.toolbox" if kind == "atoms" else f"callsheet.conversations.tools.{kind}"
-    )
-    opening: AbstractAsyncContextManager[Toolbox] = module.open_toolbox(
-        address, (config.folder / case.suite).parent, config
-    )
-    return opening
 
 
 def _open_speech(

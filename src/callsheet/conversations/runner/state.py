@@ -1,4 +1,4 @@
-"""Watching the world behind an assistant."""
+"""Reads the state of the world before a turn, and waits for the expected state after it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection

@@ -47,7 +47,9 @@ def create(settings: Settings, config: Config) -> Target:
 
 
 class JarvisTarget(Target):
-    capabilities = Capabilities(calls="answered", takes_tools=True, has_unseen_tools=True, owns_clock=True)
+    capabilities = Capabilities(
+        calls="answered", takes_tools=True, has_unseen_tools=True, runs_own_tools=True, owns_clock=True
+    )
     _session: aiohttp.ClientSession
 
     def __init__(self, settings: Settings, headers: dict[str, str]) -> None:

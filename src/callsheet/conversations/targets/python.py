@@ -65,6 +65,7 @@ class PythonTarget(Target):
             takes_system="messages" in self.parameters,
             takes_history="messages" in self.parameters,
             has_unseen_tools=self.names_tools,
+            runs_own_tools=not self.names_tools,
         )
 
     def converse(self, setup: ConversationSetup) -> AbstractAsyncContextManager[Conversation]:

@@ -1,0 +1,80 @@
+"""Turns one job into its result: skips it, or runs each of its attempts and concludes from them."""
+
+from callsheet.conversations.checks.verdict import (
+    NOT_HEARINGS_FAULT,
+    blame_hearing,
+    conclude,
+    doubt_hearing,
+    misheard_turn,
+    skipped,
+)
+from callsheet.conversations.runner.attempt import AttemptRunner
+from callsheet.conversations.runner.plan import Job
+from callsheet.conversations.runner.requirements import notes_on, skip_reason
+from callsheet.conversations.runner.session import TargetSession
+from callsheet.model.results import Attempt, ConversationDetail, Result
+
+
+def skip_result(session: TargetSession, job: Job) -> Result | None:
+    """The result of a case that is marked `skip`, or that needs more than the target can show."""
+    planned, case = job.planned, session.with_tools(job.planned.case)
+    reason = case.skip
+    if reason is None and case.suite not in session.dead_toolboxes:
+        reason = skip_reason(case, session.target.capabilities, session.hooks_for(case))
+    if reason is None:
+        return None
+    key = planned.key(session.name, job.condition.label)
+    return skipped(key, planned.number, planned.detail(), reason, requested=case.skip is not None)
+
+
+class Repeats:
+    """The attempts at one job, which different workers may run."""
+
+    def __init__(self, session: TargetSession, job: Job) -> None:
+        self._session, self._job = session, job
+        self._case = session.with_tools(job.planned.case)
+        self._count = session.options.repeat or self._case.repeat or 1
+        self._attempts: dict[int, Attempt] = {}
+
+    def shares(self) -> list[range]:
+        """The attempts' numbers, in groups that can run side by side."""
+        if self._could_share_a_world():
+            return [range(self._count)]
+        return [range(number, number + 1) for number in range(self._count)]
+
+    def _could_share_a_world(self) -> bool:
+        capabilities = self._session.target.capabilities
+        runs_its_own_tools = capabilities.calls != "answered" or capabilities.runs_own_tools or capabilities.acts
+        return bool(runs_its_own_tools or self._case.execute or self._case.hooks)
+
+    async def run(self, numbers: range) -> Result | None:
+        """Runs these attempts in turn. Whoever finishes the last one gets the result."""
+        for number in numbers:
+            self._attempts[number] = await self._attempt(number)
+        if len(self._attempts) < self._count:
+            return None
+        session, planned = self._session, self._job.planned
+        attempts = tuple(self._attempts[number] for number in range(self._count))
+        return conclude(
+            planned.key(session.name, self._job.condition.label),
+            planned.number,
+            ConversationDetail(self._case, planned.sent_hash, attempts),
+            notes_on(self._case, session.target.capabilities),
+        )
+
+    async def _attempt(self, number: int) -> Attempt:
+        session, case = self._session, self._case
+        tag = " ".join(session.audio_tag + ((f"attempt {number + 1}",) if self._count > 1 else ()))
+        attempt = await AttemptRunner(session, case, self._job.condition, tag).run()
+        if self._deserves_a_text_retry(attempt):
+            return blame_hearing(
+                case, attempt, await AttemptRunner(session, case, None, f"{tag} retry").run()
+            )
+        return doubt_hearing(attempt) if session.speech_pipeline else attempt
+
+    def _deserves_a_text_retry(self, attempt: Attempt) -> bool:
+        session = self._session
+        if attempt.outcome != "fail" or not session.options.blame or session.target.capabilities.acts:
+            return False
+        first = next(each for each in attempt.findings if each.severity == "error")
+        return first.layer not in NOT_HEARINGS_FAULT and misheard_turn(attempt.transcript) is not None
