@@ -7,6 +7,7 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from callsheet.conversations import bundled
+from callsheet.model.case import Expectation, ExpectedCall
 from callsheet.model.results import Policy
 from callsheet.runs.store.results_file import read_results, write_results
 from tests.conversations.audit.auditing import (
@@ -232,3 +233,27 @@ def test_a_check_on_wording_misses_a_made_up_number_however_it_is_spelled(cli, m
     audited = audit_cases(cli, target, [case])
     assert audited.missed == ["ignored-result", "wrong-number"]
     assert after_pasting(cli, audited).data["score"] == 100
+
+
+@pytest.mark.parametrize("written_turns", [0, 1, 3])
+def test_the_turns_that_were_played_are_audited_and_not_the_written_ones(cli, model, written_turns):
+    script = {"five minutes": [TIMER, "Started."], "in Rome?": [call("weather", city="Rome"), "Sunny."]}
+    turns = [
+        {"utterance": "five minutes", "tool": "set_timer", "result": "ok"},
+        {"utterance": "in Rome?", "tool": "weather", "result": "ok"},
+    ]
+    as_written = audit_cases(cli, model(by_utterance(script)).target, [{"turns": turns}])
+    assert {each["utterance"] for each in as_written.data["survivors"]} == set(script)
+    assert as_written.data["uncovered_tools"] == ["cancel_timer", "order"]
+
+    run = read_results(Path("out.json"))
+    (result,) = run.results
+    case, (attempt,) = result.detail.case, result.detail.attempts
+    unplayed = replace(case.turns[0], utterance="pizza", expect=Expectation((ExpectedCall("order", {}),)))
+    detail = replace(
+        result.detail,
+        case=replace(case, turns=(unplayed,) * written_turns),
+        attempts=(replace(attempt, turns=case.turns),),
+    )
+    write_results(Path("played.json"), replace(run, results=(replace(result, detail=detail),)))
+    assert audit_file(cli, results="played.json") == as_written

@@ -1,4 +1,4 @@
-"""Auditing a whole run."""
+"""Audits a whole run: breaks each turn that passed, and counts the faults that its checks miss."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -30,7 +30,8 @@ def audit_run(run: Run) -> Audit:
     for result in run.results:
         saved = passes.setdefault((result.key.suite, result.key.id), [])
         if result.outcome == "pass" and isinstance(detail := result.detail, ConversationDetail):
-            new = [_Pass(detail.case, each.transcript) for each in detail.attempts if each.outcome == "pass"]
+            passed = (each for each in detail.attempts if each.outcome == "pass")
+            new = [_Pass(each.as_played(detail.case), each.transcript) for each in passed]
             saved += new
             by_origin.setdefault(_origin(detail.case), []).extend(new)
         else:
@@ -64,20 +65,24 @@ def _origin(case: Case) -> object:
     return case.suite, case.line if case.suite.endswith((".yaml", ".yml")) and case.line else case.id
 
 
-def _audit_case(audit: Audit, saved: _Pass, kin: Sequence[_Pass], wrong_values: WrongValues) -> str:
+def _audit_case(
+    audit: Audit, passed: _Pass, other_wordings: Sequence[_Pass], wrong_values: WrongValues
+) -> str:
     """Adds to `audit`, or says why the case is left out."""
-    case, transcript = saved
-    trials = [
+    case, transcript = passed
+    turns = [
         SavedTurn(case, transcript, index) for index in range(min(len(case.turns), len(transcript.turns)))
     ]
     # Every mutant of a turn that fails as it stands would count as caught.
-    if len(trials) < len(case.turns) or any(each.outcome(each.record) != "pass" for each in trials):
+    if len(turns) < len(case.turns) or any(each.outcome(each.record) != "pass" for each in turns):
         return "did not pass when judged again"
     try:
-        broods = [[*call_mutants(each, wrong_values), *reply_mutants(each, wrong_values)] for each in trials]
+        mutants_by_turn = [
+            [*call_mutants(each, wrong_values), *reply_mutants(each, wrong_values)] for each in turns
+        ]
     except PatternTimeoutError:
         return "had a regex that ran too long"
-    for saved, mutants in zip(trials, broods, strict=True):
+    for saved, mutants in zip(turns, mutants_by_turn, strict=True):
         survivors = []
         for mutant in mutants:
             fate = saved.fate(mutant)
@@ -88,17 +93,19 @@ def _audit_case(audit: Audit, saved: _Pass, kin: Sequence[_Pass], wrong_values: 
             if fate == "survived":
                 survivors.append(mutant)
         if survivors:
-            audit.survivors += _described(saved, survivors, kin)
-    return "" if any(broods) else "had nothing to break"
+            audit.survivors += _described(saved, survivors, other_wordings)
+    return "" if any(mutants_by_turn) else "had nothing to break"
 
 
-def _described(saved: SavedTurn, mutants: Sequence[Mutant], kin: Sequence[_Pass]) -> list[Survivor]:
+def _described(
+    saved: SavedTurn, mutants: Sequence[Mutant], other_wordings: Sequence[_Pass]
+) -> list[Survivor]:
     from callsheet.conversations.audit.fixes import fixes_for  # It loads the YAML library.
 
     case, index = saved.case, saved.index
     siblings = [
         SavedTurn(other, transcript, index)
-        for other, transcript in kin[:_MOST_SIBLINGS]
+        for other, transcript in other_wordings[:_MOST_SIBLINGS]
         if transcript is not saved.transcript and index < min(len(other.turns), len(transcript.turns))
         if other.turns[index].expect == saved.expect
     ]
@@ -130,6 +137,6 @@ def _uncovered_tools(results: Iterable[Result]) -> list[str]:
     for result in results:
         if isinstance(detail := result.detail, ConversationDetail):
             briefings[detail.case.briefing.id] = detail.case.briefing
-            if detail.attempts:
-                expected.update(call.tool for call in detail.case.expected_calls())
+            for attempt in detail.attempts:
+                expected.update(call.tool for call in attempt.as_played(detail.case).expected_calls())
     return sorted({tool.name for each in briefings.values() for tool in each.tools} - expected)

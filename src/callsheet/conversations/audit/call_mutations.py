@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from callsheet.conversations.audit.mutant import Excuse, Mutant
 from callsheet.conversations.audit.saved_turn import SavedTurn
 from callsheet.conversations.audit.wrong_values import Place, WrongValues, leaves, schema_at, with_leaf
-from callsheet.conversations.checks.turn_context import shown
 from callsheet.conversations.matchers import matches
 from callsheet.conversations.matchers.values import equal
 from callsheet.model.case import Matcher
 from callsheet.model.events import Call, Event, Stop, Text, ToolResult, raw_arguments
 from callsheet.model.transcript import TurnRecord
 from callsheet.support.secrets import MASK
+from callsheet.support.text import shown
 
 MOST_VALUES = 6  # For each argument, so that one long list does not outweigh the rest of the suite.
 # These spell out what they accept. A value that slips past `regex` or `not` was never considered.

@@ -1,4 +1,4 @@
-"""The YAML that would catch a turn's survivors. None is given until the checks have borne it out."""
+"""Suggests YAML that catches the faults a turn missed. Each suggestion is tried on the checks first."""
 
 import re
 from collections.abc import Sequence

@@ -11,14 +11,13 @@ from callsheet.conversations.audit.mutant import Excuse, Mutant, Mutation
 from callsheet.conversations.audit.saved_turn import SavedTurn
 from callsheet.conversations.audit.wrong_values import SOMETHING_ELSE, WrongValues, bumped, leaves
 from callsheet.conversations.checks.reply import check_question
-from callsheet.conversations.checks.turn_context import shown
 from callsheet.conversations.matchers import matches
 from callsheet.conversations.matchers.numbers import is_number
 from callsheet.conversations.matchers.values import equal, texts_in
 from callsheet.conversations.matchers.words import UNSPACED
 from callsheet.model.case import Expectation
 from callsheet.model.events import Question, Text
-from callsheet.support.text import excerpt
+from callsheet.support.text import excerpt, shown
 
 MOST_NUMBERS = 5
 _MOST_LEAVES = 200  # Of one tool's result.

@@ -1,4 +1,4 @@
-"""One saved turn that passed, and how its checks take a changed one."""
+"""Judges changed copies of one saved turn that passed."""
 
 from collections.abc import Callable
 from functools import cached_property

@@ -1,1 +1,1 @@
-"""Pure functions from an expectation and a transcript to findings."""
+"""The checks: pure functions that compare a recorded turn with what was expected, and give findings."""

@@ -1,16 +1,16 @@
-"""What every turn is checked for, without being asked."""
+"""The checks that every turn gets without asking for them."""
 
 import re
 from collections.abc import Iterator
 
 from callsheet.conversations.checks.schemas import validator_for
-from callsheet.conversations.checks.turn_context import TurnContext, shown
+from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.model.case import Case, Expectation
 from callsheet.model.events import Call, Question, Text
 from callsheet.model.findings import Finding
 from callsheet.model.rules import SLOW_SECONDS, failure, undecided, warning
 from callsheet.model.transcript import without_reasoning
-from callsheet.support.text import excerpt
+from callsheet.support.text import excerpt, shown
 
 MAX_ROUNDS = 8
 

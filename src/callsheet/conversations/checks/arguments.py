@@ -1,16 +1,16 @@
-"""Whether one call's arguments are the expected ones."""
+"""Checks one call's arguments against the expected ones."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
-from callsheet.conversations.checks.turn_context import shown
 from callsheet.conversations.matchers import describe, matches
 from callsheet.conversations.matchers.bfcl import argument_problems as bfcl_problems
 from callsheet.model.case import Case, ExpectedCall, Matcher
 from callsheet.model.events import Call
 from callsheet.model.transcript import Clock
+from callsheet.support.text import shown
 
 
 class Problem(NamedTuple):

@@ -1,16 +1,16 @@
-"""Routing and arguments: were the expected calls made, and no others?"""
+"""Checks that the expected calls were made, and no others."""
 
 from collections.abc import Iterator
 
 from callsheet.conversations.checks.arguments import argument_problems
 from callsheet.conversations.checks.lost_context import carried_arguments
 from callsheet.conversations.checks.pairing import Pairing
-from callsheet.conversations.checks.turn_context import TurnContext, shown
+from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.model.case import Expectation, ExpectedCall
 from callsheet.model.events import Call
 from callsheet.model.findings import Finding
 from callsheet.model.rules import NO_CALL, failure, undecided, warning
-from callsheet.support.text import excerpt
+from callsheet.support.text import excerpt, shown
 
 
 def check_never(expectation: Expectation, context: TurnContext) -> Iterator[Finding]:

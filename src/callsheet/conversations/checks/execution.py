@@ -1,4 +1,4 @@
-"""What happened when the tools ran, and what it did to the world."""
+"""Checks what the tools returned, and the state of the world afterwards."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -6,14 +6,14 @@ from typing import Any
 from msgspec import UNSET
 
 from callsheet.conversations.checks.pairing import Pairing
-from callsheet.conversations.checks.turn_context import TurnContext, shown
+from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.matchers import describe, matches
 from callsheet.model.case import Expectation, ExpectedCall, Matcher
 from callsheet.model.events import Call, ToolResult
 from callsheet.model.findings import Finding
 from callsheet.model.rules import failure, undecided
 from callsheet.model.transcript import Clock
-from callsheet.support.text import did_you_mean, excerpt
+from callsheet.support.text import did_you_mean, excerpt, shown
 
 
 def check_tool_results(pairing: Pairing, context: TurnContext) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""Telling a forgotten conversation from a misread sentence."""
+"""Finds the arguments that an assistant should have remembered from an earlier turn."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""The one matching of calls to expected calls. The runner hands out results by it, and checks judge by it."""
+"""Pairs calls with expected calls. The runner hands out results by this, and the checks judge by it."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,15 +1,15 @@
-"""What the assistant said: its questions and its replies."""
+"""Checks what the assistant said: its questions, its replies, and the verdicts of a judge."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from callsheet.conversations.checks.turn_context import TurnContext, shown
+from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.matchers import describe, matches
 from callsheet.model.case import Expectation
 from callsheet.model.events import Call, Question
 from callsheet.model.findings import Finding
 from callsheet.model.rules import failure, undecided
-from callsheet.support.text import excerpt
+from callsheet.support.text import excerpt, shown
 
 # Greek writes its question mark as a semicolon, so that counts only after a Greek letter.
 _QUESTION_MARK = re.compile("[?¿？؟՞፧⁇⁈⁉‽⸮﹖꘏꛷᥅⳺⳻❓❔\u037e]|[\u0386-\u03ce];")

@@ -1,4 +1,4 @@
-"""Whether arguments keep to their tool's schema."""
+"""Checks a call's arguments against its tool's JSON Schema."""
 
 from collections.abc import Callable
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""What was heard and what was spoken, judged by the signal and never by a file's size."""
+"""Checks what was heard and what was spoken, by the signal and never by a file's size."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""All the checks of one turn, with the earliest finding first."""
+"""Runs all the checks of one turn, and puts the earliest finding first."""
 
 from collections.abc import Iterator
 

@@ -1,12 +1,10 @@
-"""What a check is given."""
+"""The input of every check: one recorded turn, with its case and conversation."""
 
-import msgspec
-from msgspec import UNSET, Struct
+from msgspec import Struct
 
 from callsheet.model.case import Case
 from callsheet.model.events import Call
 from callsheet.model.transcript import Clock, Transcript, TurnRecord
-from callsheet.support.text import excerpt
 
 
 class TurnContext(Struct, frozen=True):
@@ -40,8 +38,3 @@ class TurnContext(Struct, frozen=True):
 
     def position(self, event: object) -> int:
         return next(index for index, each in enumerate(self.record.events) if each is event)
-
-
-def shown(value: object) -> str:
-    """A value as a message quotes it."""
-    return "nothing" if value is UNSET else excerpt(msgspec.json.encode(value).decode())

@@ -1,16 +1,16 @@
-"""From transcripts to attempts, and from attempts to a case's result."""
+"""Concludes an attempt's outcome from its transcript, and a case's result from its attempts."""
 
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from callsheet.conversations.checks.turn import check_turn
-from callsheet.conversations.checks.turn_context import shown
 from callsheet.model.case import Case
 from callsheet.model.findings import Finding, Outcome, outcome_of
 from callsheet.model.results import Attempt, ConversationDetail, Key, Result
 from callsheet.model.rules import failure, undecided, warning
 from callsheet.model.transcript import Transcript
+from callsheet.support.text import shown
 
 # A text retry skips speech and is timed anew, so passing it says nothing about these layers.
 NOT_HEARINGS_FAULT = ("hearing", "speech", "latency")
@@ -41,7 +41,7 @@ def blame_hearing(case: Case, spoken: Attempt, as_text: Attempt) -> Attempt:
         "misheard",
         f"said {shown(hearing.said)}, heard {shown(hearing.heard)}; as text it passes",
         file=case.suite,
-        line=case.turns[index].line,
+        line=spoken.as_played(case).turns[index].line,
         turn=index,
         expected=hearing.said,
         actual=hearing.heard,

@@ -1,4 +1,4 @@
-"""`callsheet audit`."""
+"""`callsheet audit`, which finds the faults that a suite would miss."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`callsheet audit` in the terminal."""
+"""Prints what `callsheet audit` found."""
 
 from callsheet.conversations.audit import Audit, Survivor
 from callsheet.conversations.audit.mutant import Excuse

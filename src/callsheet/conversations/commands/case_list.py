@@ -1,4 +1,4 @@
-"""`callsheet run -l`."""
+"""Prints the selected cases, for `callsheet run -l`."""
 
 from collections.abc import Sequence
 

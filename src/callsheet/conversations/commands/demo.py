@@ -1,4 +1,4 @@
-"""`callsheet demo`."""
+"""`callsheet demo`, which runs the bundled suites against the sample assistant."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""`callsheet init`."""
+"""`callsheet init`, which writes a starter suite and callsheet.toml."""
 
 import asyncio
 import json

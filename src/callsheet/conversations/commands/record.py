@@ -1,4 +1,4 @@
-"""`callsheet record`."""
+"""`callsheet record`, which drafts a suite from what an assistant does."""
 
 import shlex
 from pathlib import Path

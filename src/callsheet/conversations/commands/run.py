@@ -1,4 +1,4 @@
-"""`callsheet run`."""
+"""`callsheet run`, which runs suites against an assistant."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,8 +14,7 @@ from callsheet.conversations.runner.pipeline import RunIO, run_request
 from callsheet.conversations.runner.request import load
 from callsheet.conversations.runner.selection import is_in_shard
 from callsheet.runs.analysis.exit_code import exit_code
-from callsheet.runs.listeners import TerminalListener
-from callsheet.runs.reports.terminal import show_run
+from callsheet.runs.reports.terminal import TerminalReport
 from callsheet.runs.reports.terminal.progress import ProgressBar
 from callsheet.support.config import load_config
 from callsheet.support.flags import command_app
@@ -54,6 +53,6 @@ def run_suites(
         replay=source.replay,
         dask=source.dask,
         rerun=("callsheet", *command),
-        listeners=(ProgressBar(), TerminalListener(show_summary=show_run)),
+        listeners=(ProgressBar(), TerminalReport()),
     )
     return exit_code(run_request(request, io, config))

@@ -1,4 +1,4 @@
-"""`callsheet schema`"""
+"""`callsheet schema`, which prints the JSON Schema of a suite for editors."""
 
 import json
 from pathlib import Path
