@@ -1,8 +1,10 @@
-"""Making other people's text safe to show, and wording our own."""
+"""Helpers for messages: quoting outside text safely, counting things, and suggesting a name."""
 
 import difflib
 import re
 from collections.abc import Iterable
+
+import msgspec
 
 from callsheet.support.secrets import scrub
 
@@ -20,6 +22,11 @@ def excerpt(text: str, limit: int = 300) -> str:
     """One line of at most `limit` characters. Secrets go first, so that the cut cannot leave half of one."""
     line = " ".join(scrub(text).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def shown(value: object) -> str:
+    """A value as a message quotes it: as JSON, on one short line."""
+    return "nothing" if value is msgspec.UNSET else excerpt(msgspec.json.encode(value).decode())
 
 
 def without_colour(text: str) -> str:

@@ -9,7 +9,7 @@ from urllib.parse import quote, urlsplit
 import aiohttp
 from msgspec import Struct
 
-from callsheet.conversations.targets.http_paths import MISSING, follow, quoted, require
+from callsheet.conversations.targets.http_paths import MISSING, follow, require
 from callsheet.conversations.targets.http_template import NAMES, fill, fill_text, is_known, placeholders
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.model.events import Call, Event, Stop, Text, ToolResult, raw_arguments
@@ -17,7 +17,7 @@ from callsheet.plugins import target as protocol
 from callsheet.plugins.target import Capabilities, Conversation, ConversationSetup, Message, Target, Utterance
 from callsheet.support import http
 from callsheet.support.config import Config
-from callsheet.support.text import did_you_mean
+from callsheet.support.text import did_you_mean, shown
 
 
 class CallPaths(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -171,7 +171,7 @@ class HttpConversation(Conversation):
         if isinstance(found, str | int) and found != "":
             self._server_id = found
         elif is_first:
-            raise OutageError(f'"{path}" is no session id: {quoted(found)}', hint="check `session`")
+            raise OutageError(f'"{path}" is no session id: {shown(found)}', hint="check `session`")
 
     def _observed(self, document: Any, paths: CallPaths) -> Iterator[Call | ToolResult]:
         def read(source: Any, path: str, key: str, within: str) -> Any:
@@ -182,7 +182,7 @@ class HttpConversation(Conversation):
         steps = read(document, paths.path, "path", "the reply")
         if not isinstance(steps, list | dict | None):
             raise OutageError(
-                f'"{paths.path}" is no list of calls: {quoted(steps)}', hint="check `calls.path`"
+                f'"{paths.path}" is no list of calls: {shown(steps)}', hint="check `calls.path`"
             )
         for step in [steps] if isinstance(steps, dict) else steps or ():
             kinds = {
@@ -192,13 +192,13 @@ class HttpConversation(Conversation):
                 continue
             name = require(step, paths.name, setting="calls.name", within="a call")
             if not isinstance(name, str) or not name:
-                raise OutageError(f"a call has no tool's name: {quoted(step)}", hint="check `calls.name`")
+                raise OutageError(f"a call has no tool's name: {shown(step)}", hint="check `calls.name`")
             self._calls_seen += 1
             call_id = f"call_{self._calls_seen}"
             yield Call(call_id, name, raw_arguments(read(step, paths.args, "args", "a call")), observed=True)
             output, error = (_optional(step, path) for path in (paths.result, paths.error))
             if error:
-                yield ToolResult(call_id, name, output, error if isinstance(error, str) else quoted(error))
+                yield ToolResult(call_id, name, output, error if isinstance(error, str) else shown(error))
             elif paths.result:
                 yield ToolResult(call_id, name, output)
 
@@ -212,9 +212,7 @@ def _reply_text(document: Any, path: str) -> str:
     found = require(document, path, setting="reply")
     parts = [part for part in (found if isinstance(found, list) else [found]) if part is not None]
     if not all(type(part) in (str, int, float) for part in parts):
-        raise OutageError(
-            f'"{path}" is not text: {quoted(found)}', hint="point `reply` at the text within it"
-        )
+        raise OutageError(f'"{path}" is not text: {shown(found)}', hint="point `reply` at the text within it")
     return "\n".join(map(str, parts))
 
 
@@ -228,5 +226,5 @@ def _filled_url(template: str, values: dict[str, Any]) -> str:
 
 def _header_text(value: str) -> str:
     if not value.isprintable():
-        raise OutageError(f"a header cannot hold {quoted(value)}", hint="send it in `body`")
+        raise OutageError(f"a header cannot hold {shown(value)}", hint="send it in `body`")
     return value

@@ -4,10 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-import msgspec
-
 from callsheet.model.errors import OutageError
-from callsheet.support.text import did_you_mean, excerpt
+from callsheet.support.text import did_you_mean, shown
 
 MISSING: Any = object()
 WHOLE = "."
@@ -45,8 +43,4 @@ def require(document: Any, path: str, *, setting: str, within: str = "the reply"
     hint = f"check `{setting}` in callsheet.toml"
     if isinstance(parent, dict) and parent:
         hint += f": {did_you_mean(steps[depth], parent)}"
-    raise OutageError(f'{within} has no "{path}": {quoted(document)}', hint=hint)
-
-
-def quoted(value: Any) -> str:
-    return excerpt(msgspec.json.encode(value).decode())
+    raise OutageError(f'{within} has no "{path}": {shown(document)}', hint=hint)
