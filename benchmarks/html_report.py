@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from playwright.sync_api import Browser, sync_playwright
 
 from callsheet.model.results import Run
-from callsheet.runs.reports.html import write_html
+from callsheet.runs.outputs import Outputs
 from callsheet.runs.store.results_file import read_results
 
 SIZES = (100, 10_000)
@@ -59,7 +59,7 @@ def grown(run: Run, size: int) -> Run:
 
 def measure(browser: Browser, run: Run, path: Path) -> dict[str, float]:
     started = time.process_time()
-    write_html(path, run)
+    Outputs(reports={"html": path}).write(run)
     figures = {
         "write (ms of CPU)": 1000 * (time.process_time() - started),
         "size (kB)": path.stat().st_size / 1000,
@@ -73,7 +73,7 @@ def measure(browser: Browser, run: Run, path: Path) -> dict[str, float]:
 
 
 def photograph(browser: Browser, run: Run, path: Path) -> None:
-    write_html(path, run)
+    Outputs(reports={"html": path}).write(run)
     page = browser.new_page(viewport={"width": 1280, "height": 858}, device_scale_factor=1.5, offline=True)
     page.goto(path.as_uri())
     page.wait_for_selector(".case .body")

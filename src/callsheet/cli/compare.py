@@ -1,4 +1,4 @@
-"""`callsheet compare`."""
+"""`callsheet compare`: says what regressed between two saved runs."""
 
 from pathlib import Path
 from typing import Annotated

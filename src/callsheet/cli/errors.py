@@ -3,7 +3,7 @@
 import traceback
 
 from callsheet.model.errors import CallsheetError
-from callsheet.runs.reports.errors import error_as_text
+from callsheet.runs.reports.error_text import error_as_text
 from callsheet.support.terminal import warn
 
 

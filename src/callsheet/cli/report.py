@@ -1,4 +1,4 @@
-"""`callsheet report`."""
+"""`callsheet report`: shows, converts or merges saved results."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from callsheet.model.errors import UsageError
 from callsheet.runs.analysis.exit_code import exit_code
 from callsheet.runs.analysis.merge import merge
+from callsheet.runs.analysis.summary import summarize
 from callsheet.runs.flags import NO_LENIENCY, NO_OUTPUTS, Leniency, OutputFlags
 from callsheet.runs.input_files import sources_of
 from callsheet.runs.reports.terminal import show_run
@@ -34,6 +35,7 @@ def report(
         name: value for name, value in asdict(leniency).items() if value is not None and value is not False
     }
     run = replace(run, policy=replace(run.policy, **given))
-    outputs.write(run)
-    show_run(run)
+    summary = summarize(run.results)
+    outputs.write(run, summary)
+    show_run(run, summary)
     return exit_code(run)

@@ -1,7 +1,7 @@
 """Results and runs. Every command that tests something gives a Run, so all share reports and exit codes."""
 
 from datetime import UTC, datetime
-from typing import Literal, NoReturn, TypeAlias
+from typing import Literal, NoReturn, TypeAlias, TypeVar
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -62,6 +62,7 @@ class ConversationDetail(Struct, frozen=True, gc=False, omit_defaults=True, tag=
 
 
 Detail: TypeAlias = ConversationDetail | AtomDetail | ScenarioDetail | ProcessDetail
+OneDetail = TypeVar("OneDetail", bound=Detail)
 
 
 class Result(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
@@ -76,6 +77,16 @@ class Result(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     critical: bool = False
     skip_reason: str | None = None
     skip_requested: bool = False  # A skip that nobody asked for keeps the run from being green.
+
+    @property
+    def conversation(self) -> ConversationDetail | None:
+        """The detail of a conversation, for code that passes over results of other kinds."""
+        return self.detail if isinstance(self.detail, ConversationDetail) else None
+
+    def detail_as(self, kind: type[OneDetail]) -> OneDetail:
+        """The detail, for code that handles only one kind of result."""
+        assert isinstance(self.detail, kind)
+        return self.detail
 
     @property
     def blamed(self) -> Finding | None:

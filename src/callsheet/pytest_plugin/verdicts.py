@@ -14,7 +14,7 @@ from callsheet.model.errors import CallsheetError, Location
 from callsheet.model.findings import Finding
 from callsheet.model.results import Result
 from callsheet.pytest_plugin import CallsheetWarning
-from callsheet.runs.reports.errors import error_as_text
+from callsheet.runs.reports.error_text import error_as_text
 from callsheet.runs.reports.terminal.problems import problem_as_text
 from callsheet.support.secrets import scrub
 from callsheet.support.text import printable, without_colour

@@ -1,25 +1,35 @@
-"""Flags that several commands share."""
+"""The output and verdict flags that several commands share, such as -o, --html and --strict."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from cyclopts import Parameter
 
 from callsheet.runs.outputs import Outputs
+from callsheet.runs.reports import REPORT_FLAGS
 from callsheet.support.flags import PERCENT
+
+_Flags = TypeVar("_Flags", bound=type)
+
+
+def _with_report_flags(flags: _Flags) -> _Flags:
+    """Add a field, and so a flag, for each report."""
+    for name, help_text in REPORT_FLAGS.items():
+        flags.__annotations__[name] = Annotated[Path | None, Parameter(help=help_text)]
+        setattr(flags, name, None)
+    return flags
 
 
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
+@_with_report_flags
 class OutputFlags:
     output: Annotated[Path | None, Parameter(alias="-o", help="Write the results file here.")] = None
-    junit: Annotated[Path | None, Parameter(help="Write JUnit XML here.")] = None
-    html: Annotated[Path | None, Parameter(help="Write a one-file HTML report here.")] = None
-    markdown: Annotated[Path | None, Parameter(help="Write a Markdown summary here.")] = None
 
     def outputs(self) -> Outputs:
-        return Outputs(results=self.output, junit=self.junit, html=self.html, markdown=self.markdown)
+        reports = {name: path for name in REPORT_FLAGS if (path := getattr(self, name))}
+        return Outputs(results=self.output, reports=reports)
 
 
 @Parameter(name="*", group="Verdict")

@@ -1,4 +1,4 @@
-"""The files behind a saved run, which nothing made from its results may replace."""
+"""Finds the suites and config file of a saved run, so that no output overwrites them."""
 
 import os
 from pathlib import Path

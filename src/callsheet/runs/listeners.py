@@ -1,8 +1,9 @@
-"""Listeners, which show a run while it is being recorded."""
+"""Listeners, which are told of a run's progress so that they can show it."""
 
 from collections.abc import Callable
 
 from callsheet.model.results import Result, Run
+from callsheet.runs.analysis.summary import Summary
 from callsheet.support.terminal import warn
 
 
@@ -21,7 +22,7 @@ class RunListener:
     def stopped(self) -> None:
         """No more results will come. This is called after a crash too."""
 
-    def finished(self, run: Run) -> None:
+    def finished(self, run: Run, summary: Summary) -> None:
         """The run is saved, whether it was complete or interrupted."""
 
 
@@ -43,6 +44,6 @@ class TerminalListener(RunListener):
     def noticed(self, text: str) -> None:
         warn(text)
 
-    def finished(self, run: Run) -> None:
+    def finished(self, run: Run, summary: Summary) -> None:
         if self._show_summary:
             self._show_summary(run)

@@ -1,10 +1,13 @@
-"""The files that a run leaves, kept so that yesterday's green never outlives today's crash."""
+"""Checks and writes a run's results file and reports.
 
-import importlib
+Old ones are moved away first, so a crashed run never leaves a passing report behind.
+"""
+
 import shutil
 import tempfile
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,23 +15,30 @@ from msgspec.structs import replace
 from callsheet.model.case import digest
 from callsheet.model.errors import CallsheetError, Location, UsageError
 from callsheet.model.results import Run
+from callsheet.runs.analysis.derived_sections import derived_sections
+from callsheet.runs.analysis.summary import Summary, summarize
+from callsheet.runs.reports import REPORTS
+from callsheet.runs.store.results_file import write_results
+from callsheet.support.files import write_text
 
 _ROOM_PER_RESULT = 1000  # Bytes: about the least that an entry takes.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
+    """Where a command's results file and reports go."""
+
     results: Path | None = None
-    junit: Path | None = None
-    html: Path | None = None
-    markdown: Path | None = None
+    reports: Mapping[str, Path] = field(default_factory=dict)  # By their names in `REPORTS`.
 
     @property
     def paths(self) -> list[Path]:
-        return [path for path in (self.results, self.junit, self.html, self.markdown) if path]
+        return [path for path in (self.results, *self.reports.values()) if path]
 
     def check(self, inputs: Iterable[Path] = (), *, planned: int = 1) -> None:
         """Refuse, before any work is done, what could not be written afterwards."""
+        for name in self.reports:
+            REPORTS.load(name)
         taken = {path.resolve(): "an input of this run" for path in inputs}
         for path in self.paths:
             if path.is_fifo():
@@ -48,24 +58,29 @@ class Outputs:
             if path.is_file():
                 _retire(path, state_folder / "previous")
         if self.results and not self.results.exists():
-            _write("results", self.results, replace(planned, finished=False))
+            _write_results(self.results, replace(planned, finished=False), summarize(planned.results))
 
-    def write(self, run: Run) -> None:
-        """Write every output. One that fails does not cost the others."""
+    def write(self, run: Run, summary: Summary | None = None) -> None:
+        """Write every output. One that fails does not cost the others. Pass `summary` if you have it."""
+        summary = summary or summarize(run.results)
+        writers = [partial(_write_results, self.results)] if self.results else []
+        writers += [partial(_write_report, name, path) for name, path in self.reports.items()]
         problems = []
-        for kind in ("results", "junit", "html", "markdown"):
-            if path := getattr(self, kind):
-                try:
-                    _write(kind, path, run)
-                except CallsheetError as problem:
-                    problems.append(problem)
+        for write in writers:
+            try:
+                write(run, summary)
+            except CallsheetError as problem:
+                problems.append(problem)
         if problems:
             raise problems[0]
 
 
-def _write(kind: str, path: Path, run: Run) -> None:
-    """Each format has imports of its own, which only a command that writes it should pay for."""
-    getattr(importlib.import_module(f"callsheet.runs.reports.{kind}"), f"write_{kind}")(path, run)
+def _write_results(path: Path, run: Run, summary: Summary) -> None:
+    write_results(path, run, derived_sections(run, summary))
+
+
+def _write_report(name: str, path: Path, run: Run, summary: Summary) -> None:
+    write_text(path, REPORTS.load(name).render(run, summary))
 
 
 def _check_writable(path: Path, room: int) -> None:

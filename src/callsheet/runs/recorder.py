@@ -1,4 +1,4 @@
-"""Records the results of any command as they arrive, so that no way of stopping loses them."""
+"""Records any command's results as they arrive, so that an interrupt or a crash loses none."""
 
 import threading
 from collections.abc import Iterable, Sequence
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from callsheet.model.errors import CallsheetError
 from callsheet.model.results import Key, Provenance, Result, Run
+from callsheet.runs.analysis.summary import summarize
 from callsheet.runs.listeners import RunListener
 from callsheet.runs.outputs import Outputs
 from callsheet.runs.store.journal import Journal
@@ -128,13 +129,14 @@ class RunRecorder:
             self._checkpoint()
             return False
         self.run = replace(self._so_far(), finished=True, interrupted=is_interrupted)
+        summary = summarize(self.run.results)
         try:
-            self._outputs.write(self.run)
+            self._outputs.write(self.run, summary)
             if self.run.kind == "run":
                 remember(self._config.state_folder, self.run.results)
         finally:  # A full disk must not also cost the summary.
             for listener in self._listeners:
-                listener.finished(self.run)
+                listener.finished(self.run, summary)
         return True
 
     def _so_far(self) -> Run:

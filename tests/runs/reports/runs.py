@@ -16,12 +16,27 @@ from callsheet.model.results import Attempt, ConversationDetail, Key, Policy, Pr
 from callsheet.model.rules import failure, undecided, warning
 from callsheet.model.scenario import ScenarioDetail
 from callsheet.model.transcript import AudioStats, Clock, Hearing, Outage, Transcript, TurnRecord, Verdict
+from callsheet.runs.analysis.summary import summarize
+from callsheet.runs.outputs import Outputs
+from callsheet.runs.reports import html, markdown
 
 CLOCK = Clock(datetime(2026, 3, 1, 12, tzinfo=UTC), "UTC")
 HOSTILE = (
     '</script><img src=x onerror="document.title=\'run\'"><!--<script> \'" autofocus x=" {{7*7}} '
     "</code></summary></details> ``` **bold** [link](page.html) | @name #12 =1+1 \x1b[31m\x00\u202e\n# title"
 )
+
+
+def render_html(run):
+    return html.render(run, summarize(run.results))
+
+
+def render_markdown(run):
+    return markdown.render(run, summarize(run.results))
+
+
+def write_html(path, run):
+    Outputs(reports={"html": path}).write(run)
 
 
 def talk(name, tool="lamp", called=None, *, target="home", condition="", findings=(), reply="Done.", **turn):
@@ -157,5 +172,11 @@ def run_holding(text, cases=1):
             skipped(f"s{name}", name),
             warned(f"w{name}", name),
         ]
-    origin = {"notes": (text,), "engines": {text: text}, "commits": {text: text}, "rerun": (text,)}
+    origin = {
+        "notes": (text,),
+        "notices": (text,),
+        "engines": {text: text},
+        "commits": {text: text},
+        "rerun": (text,),
+    }
     return run_of(*results, origin=origin, pending=(Key(text, text),))

@@ -4,9 +4,9 @@ from base64 import b64decode, b64encode
 import pytest
 from msgspec.structs import replace
 
-from callsheet.runs.reports.html import audio, render_html
+from callsheet.runs.reports.html import audio
 from callsheet.runs.reports.html.audio import Clips
-from tests.runs.reports.runs import run_of, spoken, tone
+from tests.runs.reports.runs import render_html, run_of, spoken, tone
 
 
 @pytest.fixture

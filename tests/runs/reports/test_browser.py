@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from callsheet.runs.reports.html import write_html
 from callsheet.support import secrets
 from tests.runs.reports.runs import (
     HOSTILE,
@@ -17,6 +16,7 @@ from tests.runs.reports.runs import (
     spoken,
     talk,
     tone,
+    write_html,
 )
 
 playwright = pytest.importorskip("playwright.sync_api")

@@ -3,7 +3,6 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from callsheet.runs.reports.markdown import render_markdown
 from callsheet.support import secrets
 from tests.runs.reports.runs import (
     HOSTILE,
@@ -11,6 +10,7 @@ from tests.runs.reports.runs import (
     noisy_run,
     other_kind,
     outage,
+    render_markdown,
     run_holding,
     run_of,
     talk,

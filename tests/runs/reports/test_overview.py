@@ -3,10 +3,17 @@ from msgspec.structs import replace
 
 from callsheet.model.results import Key
 from callsheet.runs.analysis.summary import summarize
-from callsheet.runs.reports.html import render_html
-from callsheet.runs.reports.markdown import render_markdown
 from callsheet.runs.reports.overview import headline_of, worst_first
-from tests.runs.reports.runs import other_kind, outage, run_of, skipped, talk, warned
+from tests.runs.reports.runs import (
+    other_kind,
+    outage,
+    render_html,
+    render_markdown,
+    run_of,
+    skipped,
+    talk,
+    warned,
+)
 
 GOOD, BAD = talk("good"), talk("bad", called="fan")
 

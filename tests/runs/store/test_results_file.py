@@ -12,6 +12,7 @@ from callsheet.model.events import Call, Stop, Text, ToolResult
 from callsheet.model.results import ConversationDetail, Key, Run
 from callsheet.model.transcript import Clock, Transcript, TurnRecord
 from callsheet.runs.analysis.derived_sections import derived_sections
+from callsheet.runs.analysis.summary import summarize
 from callsheet.runs.store.results_file import read_results, write_results
 
 scalars = (
@@ -39,7 +40,7 @@ def run_of(words="hi", arguments="{}", output=None):
 @given(words=st.text(), arguments=st.text() | values.map(json.dumps), output=values)
 def test_what_is_written_reads_back_whole(tmp_path_factory, words, arguments, output):
     path, run = tmp_path_factory.mktemp("results") / "out.json", run_of(words, arguments, output)
-    write_results(path, run, derived_sections(run))
+    write_results(path, run, derived_sections(run, summarize(run.results)))
     assert read_results(path) == run
     assert len(json.loads(path.read_bytes())["briefings"]) == 1
 

@@ -46,8 +46,7 @@ def _coloured(line: str) -> str:
 
 def check_lines(result: Result) -> Iterator[str]:
     """One atom: a line for each check, then the deeper findings, then its verdict."""
-    detail = result.detail
-    assert isinstance(detail, AtomDetail)
+    detail = result.detail_as(AtomDetail)
     checks = CHECKS[detail.contract] | {CONNECTION_CHECK: "Connection resolves, is unexpired and fits"}
     yield from (result.key.id, _RULE)
     for check, label in checks.items():
@@ -122,8 +121,7 @@ def list_lines(standings: Mapping[Atom, Standing]) -> Iterator[str]:
 
 
 def execution_lines(result: Result) -> Iterator[str]:
-    detail = result.detail
-    assert isinstance(detail, AtomDetail)
+    detail = result.detail_as(AtomDetail)
     assert detail.standing
     yield from (f"  | {line}" for line in detail.log.splitlines())
     if detail.output is not None:

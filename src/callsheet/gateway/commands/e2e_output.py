@@ -11,19 +11,14 @@ _STYLES = {"PASS": "green", "PARTIAL": "yellow", "SKIP": "dim", "FAIL": "bold re
 _INDENT = " " * 12
 
 
-def _detail(result: Result) -> ScenarioDetail:
-    assert isinstance(result.detail, ScenarioDetail)
-    return result.detail
-
-
 def label_of(result: Result) -> str:
     if result.outcome == "pass":
-        return "PARTIAL" if _detail(result).manual_step else "PASS"
+        return "PARTIAL" if result.detail_as(ScenarioDetail).manual_step else "PASS"
     return "SKIP" if result.outcome == "skip" else "FAIL"
 
 
 def show_scenario(result: Result) -> None:
-    label, detail, blamed = label_of(result), _detail(result), result.blamed
+    label, detail, blamed = label_of(result), result.detail_as(ScenarioDetail), result.blamed
     summary = excerpt(blamed.message if blamed else result.skip_reason or detail.note, 500)
     terminal = console()
     terminal.print(f"{label:<8}", style=_STYLES[label], end="")

@@ -1,1 +1,1 @@
-"""What a run means: counts, rates, advice and the exit code. Nothing here prints."""
+"""Works out a run's counts, rates, advice and exit code. Nothing here prints."""

@@ -1,4 +1,4 @@
-"""What changed between two runs, and whether it is more than noise."""
+"""Finds what changed between two runs, and whether the change is statistically significant."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator

@@ -1,17 +1,16 @@
-"""The parts of the results file that are derived from its entries. Jarvis's keys keep their meaning."""
+"""Builds the results file's summary and analysis sections. Jarvis's keys keep their meaning."""
 
 from typing import Any
 
-from callsheet.model.results import ConversationDetail, Result, Run
+from callsheet.model.results import Result, Run
 from callsheet.model.rules import NO_CALL
 from callsheet.runs.analysis.recommendations import recommend
 from callsheet.runs.analysis.routing import routing_of
-from callsheet.runs.analysis.summary import Figures, Summary, summarize
+from callsheet.runs.analysis.summary import Figures, Summary
 from callsheet.runs.store.entries import jarvis_keys
 
 
-def derived_sections(run: Run) -> dict[str, Any]:
-    summary = summarize(run.results)
+def derived_sections(run: Run, summary: Summary) -> dict[str, Any]:
     head = _figures(summary.overall) | {
         "test_run_timestamp": f"{run.provenance.started.astimezone():%Y-%m-%d %H:%M:%S}",
         "warnings": summary.warnings,
@@ -90,23 +89,18 @@ def _analysis(run: Run) -> dict[str, Any]:
     }
 
 
-def _keys(result: Result) -> dict[str, Any]:
-    assert isinstance(result.detail, ConversationDetail)
-    return jarvis_keys(result, result.detail)
-
-
 def _identity(result: Result) -> dict[str, Any]:
     return {
         "test_number": result.number,
         "id": result.key.id,
         "target": result.key.target,
         "description": result.description,
-        "voice_command": _keys(result)["voice_command"],
+        "voice_command": jarvis_keys(result)["voice_command"],
     }
 
 
 def _failure(result: Result) -> dict[str, Any]:
-    keys = _keys(result)
+    keys = jarvis_keys(result)
     return _identity(result) | {
         "expected_command": keys["expected"]["command"],
         "expected_params": keys["expected"]["parameters"],
@@ -116,7 +110,7 @@ def _failure(result: Result) -> dict[str, Any]:
 
 
 def _argument_fault(result: Result) -> dict[str, Any]:
-    keys = _keys(result)
+    keys = jarvis_keys(result)
     return {
         "voice_command": keys["voice_command"],
         "expected_params": keys["expected"]["parameters"],

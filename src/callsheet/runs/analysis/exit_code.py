@@ -1,4 +1,4 @@
-"""The one function that decides whether a run is green."""
+"""Decides whether a run passed, and gives its exit code."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Several runs as one: shards of the same plan, or runs that have no case in common."""
+"""Merges saved runs into one: shards of the same plan, or runs that have no case in common."""
 
 from collections.abc import Mapping, Sequence
 
@@ -99,5 +99,6 @@ def _joined(each: Sequence[Provenance]) -> Provenance:
         engines=union([one.engines for one in each]),
         commits=union([one.commits for one in each]),
         notes=tuple(dict.fromkeys(note for one in each for note in one.notes)),
+        notices=tuple(dict.fromkeys(notice for one in each for notice in one.notices)),
         shard=None,
     )

@@ -1,4 +1,4 @@
-"""What to change, with the evidence for it."""
+"""Suggests what to change in the assistant, from the cases that failed."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,10 +6,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from callsheet.model.results import ConversationDetail, Result
+from callsheet.model.results import Result
 from callsheet.model.rules import NO_CALL
-from callsheet.runs.analysis.routing import Routing, command_of, utterance_at_fault
+from callsheet.runs.analysis.routing import Routing, command_of
 from callsheet.runs.analysis.tally import grouped
+from callsheet.runs.analysis.turn_at_fault import turn_at_fault
 from callsheet.support.text import counted, excerpt
 
 LOW_PASS_RATE = 70
@@ -109,7 +110,7 @@ def _argument_remedy(tool: str, results: Sequence[Result]) -> str:
 
 
 def _were_offered_tools(results: Sequence[Result]) -> bool:
-    details = (each.detail for each in results if isinstance(each.detail, ConversationDetail))
+    details = filter(None, (each.conversation for each in results))
     return any(attempt.transcript.offered_tools for detail in details for attempt in detail.attempts)
 
 
@@ -129,7 +130,12 @@ def _other_causes(failures: Sequence[Result], said: Sequence[Recommendation]) ->
             yield Recommendation("MEDIUM", None, issue, remedy)
 
 
+def _utterance_at_fault(result: Result) -> str:
+    turn = turn_at_fault(result).turn
+    return (turn.utterance if turn else None) or result.key.id
+
+
 def _quoted(results: Sequence[Result]) -> str:
-    utterances = list(dict.fromkeys(map(utterance_at_fault, results)))
+    utterances = list(dict.fromkeys(map(_utterance_at_fault, results)))
     more = f" and {len(utterances) - _MOST_QUOTED} more" if len(utterances) > _MOST_QUOTED else ""
     return ", ".join(f'"{excerpt(each, 80)}"' for each in utterances[:_MOST_QUOTED]) + more

@@ -1,4 +1,4 @@
-"""Which tools succeed, and which are taken for each other."""
+"""Works out each tool's pass rate, and which tools were called in place of which."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from callsheet.model.findings import Finding
-from callsheet.model.results import ConversationDetail, Result
+from callsheet.model.results import Result
 from callsheet.model.rules import NO_CALL
 from callsheet.runs.analysis.tally import Tally, grouped
 
@@ -21,9 +21,7 @@ class Routing(Struct, frozen=True, kw_only=True):
 
 
 def routing_of(results: Sequence[Result]) -> Routing:
-    judged = [
-        each for each in results if each.outcome != "skip" and isinstance(each.detail, ConversationDetail)
-    ]
+    judged = [each for each in results if each.outcome != "skip" and each.conversation]
     rates = {name: Tally.of(each) for name, each in grouped(judged, command_of).items() if name}
     matrix: Counter[tuple[str, str]] = Counter()
     confused = defaultdict(list)
@@ -43,9 +41,9 @@ def routing_of(results: Sequence[Result]) -> Routing:
 
 def command_of(result: Result) -> str | None:
     """The tool that a case is about: the expected one at fault, else its first."""
-    if not isinstance(result.detail, ConversationDetail):
+    if not (detail := result.conversation):
         return None
-    case, blamed = result.detail.case, result.blamed
+    case, blamed = detail.shown_case, result.blamed
     tools = [call.tool for call in case.expected_calls()]
     if blamed and blamed.tool in tools:
         return blamed.tool
@@ -54,14 +52,13 @@ def command_of(result: Result) -> str | None:
 
 def cells_of(result: Result) -> list[tuple[str, str]]:
     """The (expected, actual) pairs of one result. A misheard case says nothing about routing."""
-    attempt = result.detail.shown if isinstance(result.detail, ConversationDetail) else None
-    if not attempt or result.outcome not in ("pass", "fail") or result.layer == "hearing":
+    detail = result.conversation
+    attempt = detail.shown if detail else None
+    if not (detail and attempt) or result.outcome not in ("pass", "fail") or result.layer == "hearing":
         return []
-    assert isinstance(result.detail, ConversationDetail)
     cells = []
-    for index, (turn, record) in enumerate(
-        zip(result.detail.case.turns, attempt.transcript.turns, strict=False)
-    ):
+    played = zip(attempt.as_played(detail.case).turns, attempt.transcript.turns, strict=False)
+    for index, (turn, record) in enumerate(played):
         wrong = _misroutings(finding for finding in attempt.findings if finding.turn == index)
         made = [call.name for call in record.calls]
         cells += wrong
@@ -80,10 +77,3 @@ def _misroutings(findings: Iterable[Finding]) -> list[tuple[str, str]]:
         for each in findings
         if each.rule in _MISROUTINGS and each.expected and each.actual and each.expected != each.actual
     ]
-
-
-def utterance_at_fault(result: Result) -> str:
-    assert isinstance(result.detail, ConversationDetail)
-    blamed = result.blamed
-    turn = result.detail.case.turns[(blamed.turn or 0) if blamed else 0]
-    return turn.utterance or result.key.id

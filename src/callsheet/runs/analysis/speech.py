@@ -1,11 +1,11 @@
-"""How well a run's utterances were heard."""
+"""Works out a spoken run's word error rate, and its most often misheard words."""
 
 from collections import Counter
 from collections.abc import Iterable
 
 from msgspec import Struct
 
-from callsheet.model.results import ConversationDetail, Result
+from callsheet.model.results import Result
 
 MOST_LISTED = 10
 
@@ -22,8 +22,8 @@ def hearing_summary(results: Iterable[Result]) -> HearingSummary | None:
     hearings = [
         turn.hearing
         for result in results
-        if isinstance(result.detail, ConversationDetail)
-        for attempt in result.detail.attempts
+        if (detail := result.conversation)
+        for attempt in detail.attempts
         for turn in attempt.transcript.turns
         if turn.hearing and turn.hearing.reference_words
     ]

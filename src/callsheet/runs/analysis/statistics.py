@@ -1,4 +1,7 @@
-"""Intervals and paired tests. The case is the unit, since attempts at one case are not independent."""
+"""Confidence intervals for pass rates, and paired tests between two sets of results.
+
+The case is the unit, since attempts at one case are not independent.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +11,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from callsheet.model.findings import Outcome
-from callsheet.model.results import ConversationDetail, Result
+from callsheet.model.results import Result
 from callsheet.runs.analysis.tally import grouped
 
 ALPHA = 0.05
@@ -60,8 +63,8 @@ def attempt_pass_rate(results: Iterable[Result]) -> Rate | None:
 
 
 def attempts_of(result: Result) -> list[Outcome]:
-    detail = result.detail
-    if isinstance(detail, ConversationDetail) and len(detail.attempts) > 1 and not detail.case.xfail:
+    detail = result.conversation
+    if detail and len(detail.attempts) > 1 and not detail.case.xfail:
         return [each.outcome for each in detail.attempts]
     return [result.outcome]
 

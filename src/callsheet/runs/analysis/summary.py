@@ -1,4 +1,4 @@
-"""A run in figures."""
+"""Computes the figures that every report shows: counts, pass rates, latency and tokens."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -44,38 +44,26 @@ class Summary(Struct, frozen=True, kw_only=True):
     lead: Lead | None
 
 
-_latest: tuple[Sequence[Result], Summary] | None = None
-
-
-def summarize(results: tuple[Result, ...]) -> Summary:
-    """The last one is kept, since each report of a run asks for the same."""
-    global _latest
-    latest = _latest
-    if latest is None or latest[0] is not results:
-        latest = _latest = results, _summarize(results)
-    return latest[1]
-
-
-def _summarize(results: Sequence[Result]) -> Summary:
+def summarize(results: Sequence[Result]) -> Summary:
     overall, sides = figures_of(results), by_side(results)
     layers = Counter(result.layer for result in results)
-    slow = [result for result, _ in _talks(results) if (result.seconds or 0) > SLOW_SECONDS]
+    slow = [result for result, _ in _conversations(results) if (result.seconds or 0) > SLOW_SECONDS]
     return Summary(
         overall=overall,
         sides={side: figures_of(each) if len(sides) > 1 else overall for side, each in sides.items()},
         layers={layer: layers[layer] for layer in LAYER_ORDER if layer in layers},
-        depths=dict(Counter(str(detail.case.until) for _, detail in _talks(results) if detail.attempts)),
+        depths=dict(
+            Counter(str(detail.case.until) for _, detail in _conversations(results) if detail.attempts)
+        ),
         warnings=sum(len(result.warnings) for result in results if result.findings),
         slow=sorted(slow, key=lambda result: -(result.seconds or 0)),
-        flaky=[result for result, detail in _talks(results) if detail.is_flaky],
+        flaky=[result for result, detail in _conversations(results) if detail.is_flaky],
         lead=lead_among(results) if len(sides) > 1 else None,
     )
 
 
 def figures_of(results: Sequence[Result]) -> Figures:
-    times = [
-        r.seconds for r in results if r.seconds is not None and not isinstance(r.detail, ConversationDetail)
-    ]
+    times = [each.seconds for each in results if each.seconds is not None and not each.conversation]
     stages: dict[str, list[float]] = defaultdict(list)
     stops = []
     for turn in _turns_of(results):
@@ -98,12 +86,12 @@ def figures_of(results: Sequence[Result]) -> Figures:
     )
 
 
-def _talks(results: Iterable[Result]) -> Iterator[tuple[Result, ConversationDetail]]:
-    return ((each, each.detail) for each in results if isinstance(each.detail, ConversationDetail))
+def _conversations(results: Iterable[Result]) -> Iterator[tuple[Result, ConversationDetail]]:
+    return ((each, detail) for each in results if (detail := each.conversation))
 
 
 def _turns_of(results: Iterable[Result]) -> Iterator[TurnRecord]:
-    for _, detail in _talks(results):
+    for _, detail in _conversations(results):
         for attempt in detail.attempts:
             yield from attempt.transcript.turns
 

@@ -1,4 +1,4 @@
-"""Counting outcomes and timing."""
+"""Counts outcomes, takes percentiles of times, and groups results."""
 
 import math
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""A transcript as the lines of a script, for any report to lay out."""
+"""Turns a transcript into lines of who said what, for any report to lay out."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,17 +1,17 @@
-"""JUnit XML. A wrong answer is a failure and an outage is an error, as in the results file."""
+"""The JUnit XML report. A wrong answer is a failure and an outage is an error, as in the results file."""
 
-from pathlib import Path
+from io import BytesIO
 
 import junitparser
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from callsheet.model.results import Key, Result, Run
+from callsheet.runs.analysis.summary import Summary
 from callsheet.runs.analysis.tally import grouped
-from callsheet.support.files import replacing
 from callsheet.support.text import printable
 
 
-def write_junit(path: Path, run: Run) -> None:
+def render(run: Run, summary: Summary) -> str:
     document = JUnitXml("callsheet")
     for name, results in grouped(run.results, lambda result: result.key.suite).items():
         document.add_testsuite(_suite(name, [_case(result, strict=run.policy.strict) for result in results]))
@@ -20,8 +20,9 @@ def write_junit(path: Path, run: Run) -> None:
         unfinished.result = [Error(f"the run is incomplete: {len(run.pending)} planned cases have no result")]
         document.add_testsuite(_suite("callsheet", [unfinished]))
     document.update_statistics()  # type: ignore[no-untyped-call]
-    with replacing(path) as file:
-        document.write(file)
+    xml = BytesIO()
+    document.write(xml)
+    return xml.getvalue().decode()
 
 
 def _suite(name: str, cases: list[TestCase]) -> TestSuite:

@@ -1,18 +1,22 @@
-"""A run as a pull-request comment or a job summary."""
+"""The Markdown report, for a pull-request comment or a job summary."""
 
 import html
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
-from callsheet.model.results import ConversationDetail, Result, Run
+from callsheet.model.results import Result, Run
 from callsheet.model.rules import SLOW_SECONDS
 from callsheet.runs.analysis.recommendations import recommend
 from callsheet.runs.analysis.routing import routing_of
-from callsheet.runs.analysis.summary import Figures, Summary, summarize
+from callsheet.runs.analysis.summary import Figures, Summary
 from callsheet.runs.analysis.tally import grouped
-from callsheet.runs.reports.dialogue import dialogue
-from callsheet.runs.reports.overview import FORMAT_VERSION, KIND_NAMES, headline_of, worst_first
+from callsheet.runs.reports.kinds import view_of
+from callsheet.runs.reports.overview import (
+    FORMAT_VERSION,
+    KIND_NAMES,
+    headline_of,
+    notices_to_show,
+    worst_first,
+)
 from callsheet.runs.reports.phrases import (
     duration,
     lead_in_words,
@@ -21,7 +25,6 @@ from callsheet.runs.reports.phrases import (
     title_of,
     with_interval,
 )
-from callsheet.support.files import write_text
 from callsheet.support.markdown import code, code_block, escape, table
 from callsheet.support.text import counted, excerpt, printable
 
@@ -34,16 +37,12 @@ _MARKS = {"pass": "✅", "fail": "❌", "error": "⚠️"}
 _CUT = "_The report is cut here to fit a comment. `--html` holds all of it._"
 
 
-def write_markdown(path: Path, run: Run) -> None:
-    write_text(path, render_markdown(run))
-
-
-def render_markdown(run: Run) -> str:
-    summary = summarize(run.results)
+def render(run: Run, summary: Summary) -> str:
     problems = _alike(each for each in worst_first(run.results) if each.outcome in ("fail", "error"))
     blocks = [
         *_verdict(run, summary),
         *_problems(run, problems),
+        *_notices(run),
         *_sides(run, summary),
         *_doubts(run, summary),
         *_speech(run, summary),
@@ -129,6 +128,11 @@ def _message(result: Result) -> str:
     return result.blamed.message if result.blamed else ""
 
 
+def _notices(run: Run) -> Iterator[str]:
+    rows = [[_text(notice, 400)] for notice in notices_to_show(run)]
+    yield from _section("Notices", ["During the run"], rows, len(rows))
+
+
 def _sides(run: Run, summary: Summary) -> Iterator[str]:
     def cells(figures: Figures) -> list[str]:
         times, tally, hearing = figures.times, figures.tally, figures.hearing
@@ -198,8 +202,8 @@ def _evidence(run: Run, red: Sequence[Result]) -> Iterator[str]:
         blamed = result.blamed
         lines += ["", f"{place_of(result, blamed)}: {_message(result)}"]
         lines += [f"hint: {blamed.hint}"] if blamed and blamed.hint else []
-        if run.provenance.rerun and run.kind == "run":
-            lines.append(f"rerun: {shlex.join([*run.provenance.rerun, '-t', str(result.number)])}")
+        if command := view_of(result).rerun_command(run):
+            lines.append(f"rerun: {command}")
         body = code_block("\n".join(printable(line).replace("\n", " ")[:400] for line in lines))
         name = html.escape(_short(title_of(run, result), 120))  # Markdown's escapes do not work in a tag.
         yield f"<details><summary><code>{name}</code></summary>\n\n{body}\n\n</details>"
@@ -207,10 +211,6 @@ def _evidence(run: Run, red: Sequence[Result]) -> Iterator[str]:
 
 def _script(result: Result) -> list[str]:
     """The end of the conversation or of the log, where the fault is."""
-    detail = result.detail
-    if not isinstance(detail, ConversationDetail):
-        return printable(detail.log).splitlines()[-_MOST_LINES:]
-    lines = dialogue(detail.shown.transcript, result.findings) if detail.shown else ()
-    return [f"{'✗' if each.is_at_fault else ' '} {each.speaker:<7}{each.text}" for each in lines][
-        -_MOST_LINES:
-    ]
+    view = view_of(result)
+    said = [f"{'✗' if each.is_at_fault else ' '} {each.speaker:<7}{each.text}" for each in view.dialogue()]
+    return [*said, *printable(view.log()).splitlines()][-_MOST_LINES:]

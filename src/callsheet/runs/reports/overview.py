@@ -1,17 +1,19 @@
-"""What the HTML and Markdown reports both say about a run."""
+"""The headline, notices and order of cases that the HTML and Markdown reports share."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from callsheet.model.errors import ExitCode
 from callsheet.model.results import Result, Run, RunKind
-from callsheet.model.scenario import ScenarioDetail
 from callsheet.runs.analysis.exit_code import exit_code
 from callsheet.runs.analysis.summary import Summary
+from callsheet.runs.reports.kinds import view_of
+from callsheet.runs.reports.kinds.scenario import PARTIAL
 from callsheet.runs.reports.phrases import why_this_exit
 from callsheet.support.text import counted
 
 FORMAT_VERSION = 1
+_MOST_NOTICES = 10
 KIND_NAMES: dict[RunKind, str] = {
     "run": "Assistant tests",
     "atom": "Atom tests",
@@ -32,8 +34,7 @@ def headline_of(run: Run, summary: Summary) -> Headline:
     code, reason, tally = exit_code(run), why_this_exit(run, summary), summary.overall.tally
     if code == ExitCode.PASSED:
         forgiven = f", with {counted(tally.failed, 'failure')} allowed" if tally.failed else ""
-        scenarios = (each.detail for each in run.results if isinstance(each.detail, ScenarioDetail))
-        if partial := sum(bool(each.manual_step) for each in scenarios):
+        if partial := sum(PARTIAL in view_of(each).labels() for each in run.results):
             reason = f"{counted(partial, 'scenario')} passed only in part, with a step to check by hand."
         return Headline("pass", f"Passed{forgiven}", reason if run.results else "This shard is empty.")
     if code == ExitCode.FAILED:
@@ -45,6 +46,12 @@ def headline_of(run: Run, summary: Summary) -> Headline:
     return Headline(
         "error", "Inconclusive", reason or f"{counted(tally.errors, 'case')} gave nothing to judge."
     )
+
+
+def notices_to_show(run: Run) -> list[str]:
+    notices = run.provenance.notices
+    more = len(notices) - _MOST_NOTICES
+    return [*notices[:_MOST_NOTICES], *([f"… and {more:,} more in the results file."] if more > 0 else [])]
 
 
 def worst_first(results: Iterable[Result]) -> list[Result]:

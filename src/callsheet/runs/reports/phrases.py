@@ -1,6 +1,8 @@
-"""Phrases that every report shares."""
+"""Puts times, rates, names and verdicts into the words that every report uses."""
 
 import math
+
+import msgspec
 
 from callsheet.model.errors import ExitCode
 from callsheet.model.findings import Finding
@@ -8,6 +10,7 @@ from callsheet.model.results import Result, Run
 from callsheet.runs.analysis.exit_code import exit_code
 from callsheet.runs.analysis.statistics import Lead, Rate
 from callsheet.runs.analysis.summary import Summary
+from callsheet.support.secrets import scrubbed
 from callsheet.support.text import counted
 
 
@@ -18,6 +21,10 @@ def duration(seconds: float) -> str:
 def percent(value: float) -> str:
     """One failure in ten thousand must not read as 100%."""
     return "99.9%" if 99.9 < value < 100 else f"{value:.1f}%"
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(scrubbed(value), enc_hook=str), indent=0).decode()
 
 
 def with_interval(rate: Rate | None) -> str:

@@ -1,18 +1,19 @@
-"""One result as an entry of `test_results`, with Jarvis's keys derived beside our own."""
+"""Converts a result to and from its entry in the results file, which also has Jarvis's keys."""
 
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from callsheet.model.case import Briefing
 from callsheet.model.findings import Finding, Outcome
 from callsheet.model.results import ConversationDetail, Detail, Key, Result
+from callsheet.runs.analysis.turn_at_fault import turn_at_fault
+from callsheet.runs.store.briefings import with_briefing_id_only
 from callsheet.support.secrets import scrubbed
 
 
 class Entry(Struct, kw_only=True, omit_defaults=True):
-    """What reading needs."""
+    """The keys of an entry that a result is read back from."""
 
     test_number: int
     id: str
@@ -29,15 +30,12 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     findings: tuple[Finding, ...]
     detail: Detail
 
-    def result(self, briefings: dict[str, Briefing]) -> Result:
-        detail = self.detail
-        if isinstance(detail, ConversationDetail) and detail.case.briefing.id:
-            detail = with_briefing(detail, briefings[detail.case.briefing.id])
+    def result(self) -> Result:
         return Result(
             key=Key(self.suite, self.id, self.target, self.condition),
             number=self.test_number,
             outcome=self.outcome,
-            detail=detail,
+            detail=self.detail,
             findings=self.findings,
             seconds=self.response_time_seconds,
             description=self.description,
@@ -50,11 +48,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
 
 def entry_of(result: Result) -> dict[str, Any]:
     """The entry to write. Its case names the briefing by id alone."""
-    if isinstance(result.detail, ConversationDetail):
-        result = replace(
-            result, detail=with_briefing(result.detail, Briefing(result.detail.case.briefing.id))
-        )
-    result = without_secrets(result)
+    result = without_secrets(with_briefing_id_only(result))
     key, detail, blamed = result.key, result.detail, result.blamed
     entry: dict[str, Any] = {
         "test_number": result.number,
@@ -75,8 +69,8 @@ def entry_of(result: Result) -> dict[str, Any]:
         entry["critical"] = True
     if result.outcome == "skip":
         entry |= {"skip_reason": result.skip_reason, "skip_requested": result.skip_requested}
-    if isinstance(detail, ConversationDetail):
-        entry |= jarvis_keys(result, detail)
+    if result.conversation:
+        entry |= jarvis_keys(result)
     entry["findings"] = result.findings
     entry["detail"] = detail
     return entry
@@ -88,17 +82,14 @@ def without_secrets(result: Result) -> Result:
     return result if clean is result else replace(clean, key=result.key)
 
 
-def jarvis_keys(result: Result, detail: ConversationDetail) -> dict[str, Any]:
+def jarvis_keys(result: Result) -> dict[str, Any]:
     """Jarvis knows one utterance and one call, so these describe the turn at fault, else the first."""
-    blamed, attempt = result.blamed, detail.shown
-    index = (blamed.turn or 0) if blamed else 0
-    turn = detail.case.turns[index]
-    record = attempt.transcript.turns[index] if attempt and index < len(attempt.transcript.turns) else None
-    expected = turn.expect.calls[0] if turn.expect.calls else None
+    attempt, (turn, record) = result.detail_as(ConversationDetail).shown, turn_at_fault(result)
+    expected = turn.expect.calls[0] if turn and turn.expect.calls else None
     actual = next(iter(record.calls), None) if record else None
     actual_args = actual.args if actual else None
     return {
-        "voice_command": turn.utterance or (record.sent if record else None),
+        "voice_command": (turn and turn.utterance) or (record.sent if record else None),
         "expected": {"command": expected and expected.tool, "parameters": expected.args if expected else {}},
         "actual": {
             "command": actual and actual.name,
@@ -108,7 +99,3 @@ def jarvis_keys(result: Result, detail: ConversationDetail) -> dict[str, Any]:
         "pre_routed": False,
         "conversation_id": attempt and attempt.transcript.conversation_id,
     }
-
-
-def with_briefing(detail: ConversationDetail, briefing: Briefing) -> ConversationDetail:
-    return replace(detail, case=replace(detail.case, briefing=briefing)) if briefing.id else detail

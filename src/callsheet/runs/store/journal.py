@@ -1,4 +1,4 @@
-"""Results as they finish, a line each, so that a killed run loses none and can be resumed."""
+"""Appends each result to a file as it finishes, so that a killed run can be resumed."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,8 +10,9 @@ from msgspec import Struct
 
 from callsheet.model.case import Briefing, digest
 from callsheet.model.errors import CallsheetError, Location, UsageError
-from callsheet.model.results import ConversationDetail, Result
-from callsheet.runs.store.entries import with_briefing, without_secrets
+from callsheet.model.results import Result
+from callsheet.runs.store.briefings import briefing_of, with_briefing_id_only, with_whole_briefing
+from callsheet.runs.store.entries import without_secrets
 from callsheet.runs.store.results_file import FORMAT_VERSION, check_format
 from callsheet.support.files import replacing
 from callsheet.support.secrets import scrubbed
@@ -38,7 +39,7 @@ class Journal:
         self.path = state_folder / "journals" / f"{name}.jsonl"
         self._plan_hash = plan_hash
         self._file: BinaryIO | None = None
-        self._briefings = {""}
+        self._briefings: set[str] = set()
 
     def read(self) -> list[Result]:
         if not self.path.is_file():
@@ -68,14 +69,14 @@ class Journal:
         """Does nothing unless the journal is being written."""
         if self._file is None:
             return
-        detail, first_use = result.detail, None
-        if isinstance(detail, ConversationDetail):
-            briefing = detail.case.briefing
-            first_use = None if briefing.id in self._briefings else scrubbed(briefing)
+        briefing, first_use = briefing_of(result), None
+        if briefing and briefing.id not in self._briefings:
+            first_use = scrubbed(briefing)
             self._briefings.add(briefing.id)
-            result = msgspec.structs.replace(result, detail=with_briefing(detail, Briefing(briefing.id)))
         try:
-            self._file.write(_encode(_Line(without_secrets(result), first_use)) + b"\n")
+            self._file.write(
+                _encode(_Line(without_secrets(with_briefing_id_only(result)), first_use)) + b"\n"
+            )
         except OSError as error:
             raise CallsheetError(
                 f"cannot write it: {error.strerror}", where=Location(str(self.path))
@@ -83,7 +84,7 @@ class Journal:
 
 
 def _results_in(lines: Iterable[bytes]) -> Iterator[Result]:
-    briefings = {"": Briefing()}
+    briefings: dict[str, Briefing] = {}
     for text in lines:
         try:
             line = msgspec.json.decode(text, type=_Line)
@@ -91,7 +92,4 @@ def _results_in(lines: Iterable[bytes]) -> Iterator[Result]:
             return  # Cut short by a kill; its case simply runs again.
         if line.briefing:
             briefings[line.briefing.id] = line.briefing
-        detail = line.result.detail
-        if isinstance(detail, ConversationDetail):
-            detail = with_briefing(detail, briefings[detail.case.briefing.id])
-        yield msgspec.structs.replace(line.result, detail=detail)
+        yield with_whole_briefing(line.result, briefings)

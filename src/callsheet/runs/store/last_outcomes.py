@@ -1,4 +1,4 @@
-"""Each case's last outcome, for `--failed`."""
+"""Remembers each case's last outcome, so that `--failed` can choose cases."""
 
 from collections.abc import Iterable
 from pathlib import Path

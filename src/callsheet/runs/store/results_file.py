@@ -1,4 +1,4 @@
-"""The results file."""
+"""Reads and writes the JSON results file of `-o`."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from callsheet.model.case import Briefing
 from callsheet.model.errors import Location, UsageError
-from callsheet.model.results import ConversationDetail, Key, Policy, Provenance, Result, Run, RunKind
+from callsheet.model.results import Key, Policy, Provenance, Result, Run, RunKind
+from callsheet.runs.store.briefings import briefing_of, with_whole_briefing
 from callsheet.runs.store.entries import Entry, entry_of
 from callsheet.support.files import MEGABYTE, read_bytes, replacing
 from callsheet.support.secrets import scrubbed
@@ -69,9 +70,7 @@ def _write_list(file: BinaryIO, name: str, items: Iterable[object]) -> None:
 
 
 def _briefings_of(results: Iterable[Result]) -> dict[str, Briefing]:
-    details = (result.detail for result in results)
-    briefings = (detail.case.briefing for detail in details if isinstance(detail, ConversationDetail))
-    return {briefing.id: briefing for briefing in briefings if briefing.id}
+    return {briefing.id: briefing for briefing in map(briefing_of, results) if briefing}
 
 
 def read_results(path: Path) -> Run:
@@ -80,7 +79,9 @@ def read_results(path: Path) -> Run:
     try:
         check_format(msgspec.json.decode(content, type=_Version).format_version, where)
         document = msgspec.json.decode(content, type=_Document)
-        results = tuple(entry.result(document.briefings) for entry in document.test_results)
+        results = tuple(
+            with_whole_briefing(each.result(), document.briefings) for each in document.test_results
+        )
     except (msgspec.ValidationError, KeyError) as error:
         raise UsageError(f"this is not a whole results file: {error}", where=where) from error
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:

@@ -88,14 +88,14 @@ def _explain(result: Result) -> None:
     name, message = result.key.id, result.blamed.message
     is_case = _test_of(result) or result.outcome == "fail"
     say(f"\n{name}: {message}" if is_case else f"\nerror: {message}")
-    if isinstance(result.detail, ProcessDetail) and result.detail.log:
-        say(quoted_log(last_lines(result.detail.log, _LOG_LINES)))
+    if log := result.detail_as(ProcessDetail).log:
+        say(quoted_log(last_lines(log, _LOG_LINES)))
     if result.blamed.hint:
         say(f"  hint: {result.blamed.hint}")
 
 
 def _test_of(result: Result) -> str:
-    return (result.detail.test or "") if isinstance(result.detail, ProcessDetail) else ""
+    return result.detail_as(ProcessDetail).test or ""
 
 
 def _summary(run: Run, plan: Plan) -> str:

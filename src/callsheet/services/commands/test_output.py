@@ -44,8 +44,7 @@ def _outcome(tested: Tested, policy: Policy) -> str:
 
 
 def _process(result: Result) -> ProcessDetail:
-    assert isinstance(result.detail, ProcessDetail)
-    return result.detail
+    return result.detail_as(ProcessDetail)
 
 
 def _show_details(tested: Tested) -> None:

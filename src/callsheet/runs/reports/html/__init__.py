@@ -1,4 +1,4 @@
-"""A run as one HTML file that works offline.
+"""The HTML report: one file that works offline.
 
 The summary and charts are laid out here, by an escaping template. The cases travel as JSON, and the
 page's script builds only those on show, which keeps a run of 10,000 cases quick.
@@ -8,7 +8,6 @@ from base64 import b64encode
 from collections.abc import Callable
 from hashlib import sha256
 from importlib.resources import files
-from pathlib import Path
 
 import jinja2
 import msgspec
@@ -17,25 +16,20 @@ from markupsafe import Markup
 from callsheet.model.results import Result, Run
 from callsheet.runs.analysis.recommendations import recommend
 from callsheet.runs.analysis.routing import routing_of
-from callsheet.runs.analysis.summary import summarize
+from callsheet.runs.analysis.summary import Summary
 from callsheet.runs.analysis.tally import Tally, grouped
 from callsheet.runs.reports import overview, phrases
 from callsheet.runs.reports.html import charts
 from callsheet.runs.reports.html.audio import Clips
-from callsheet.runs.reports.html.cases import Tags, case_view
-from callsheet.support.files import write_text
+from callsheet.runs.reports.html.cases import Tags, case_data
 from callsheet.support.text import counted, printable
 
 
-def write_html(path: Path, run: Run) -> None:
-    write_text(path, render_html(run))
-
-
-def render_html(run: Run) -> str:
-    summary, routing = summarize(run.results), routing_of(run.results)
+def render(run: Run, summary: Summary) -> str:
+    routing = routing_of(run.results)
     tags, clips = Tags(), Clips()
     # In this order, failures have the first claim on the room for audio.
-    cases = [case_view(run, result, tags, clips) for result in overview.worst_first(run.results)]
+    cases = [case_data(run, result, tags, clips) for result in overview.worst_first(run.results)]
     style, script = _asset("report.css"), _asset("report.js")
     return _template().render(
         run=run,
@@ -75,7 +69,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(overview=overview, wording=phrases, counted=counted)
+    environment.globals.update(overview=overview, phrases=phrases, counted=counted)
     environment.filters.update(duration=phrases.duration, percent=phrases.percent, number="{:,}".format)
     return environment.get_template("report.html")
 

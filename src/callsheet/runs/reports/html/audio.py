@@ -1,4 +1,4 @@
-"""The audio that `--save-audio` kept, for the page to play.
+"""Embeds the audio that `--save-audio` kept in the HTML report.
 
 A results file may come from anyone, so a path in it is not trusted. A file is taken only if it is named as
 we name ours and is as long as the sound that was measured, and only its samples are copied.

@@ -1,28 +1,22 @@
-"""Each result as the plain data that the page's script lays out. Empty fields are left out."""
+"""Turns each result into the data that the HTML report's script lays out. Empty fields are left out."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
-import msgspec
 from msgspec.structs import replace
 
-from callsheet.model.atom import AtomDetail
 from callsheet.model.findings import Finding
-from callsheet.model.process import ProcessDetail
-from callsheet.model.results import ConversationDetail, Result, Run
-from callsheet.model.scenario import ScenarioDetail
+from callsheet.model.results import Result, Run
 from callsheet.model.transcript import Transcript, TurnRecord
 from callsheet.runs.analysis.routing import cells_of, command_of
 from callsheet.runs.reports.dialogue import dialogue
 from callsheet.runs.reports.html.audio import Clips
-from callsheet.runs.reports.phrases import duration, percent, place_of, side_name
-from callsheet.support.secrets import scrubbed
-from callsheet.support.text import counted, printable
+from callsheet.runs.reports.kinds import view_of
+from callsheet.runs.reports.phrases import as_json, duration, place_of, side_name
+from callsheet.support.text import printable
 
 MAX_TEXT = 10_000
-View: TypeAlias = dict[str, Any]
-_DEPTHS = {"first_response": "on the first response", "turn_end": "to the end of each turn"}
+Data: TypeAlias = dict[str, Any]
 
 
 class Tags:
@@ -35,36 +29,38 @@ class Tags:
         return self._numbers.setdefault(name, len(self._numbers))
 
 
-def case_view(run: Run, result: Result, tags: Tags, clips: Clips) -> View:
-    key, detail, blamed = result.key, result.detail, result.blamed
-    is_talk = isinstance(detail, ConversationDetail)
+def case_data(run: Run, result: Result, tags: Tags, clips: Clips) -> Data:
+    key, view, blamed = result.key, view_of(result), result.blamed
     findings = sorted(result.findings, key=lambda each: (each is not blamed, each.severity != "error"))
-    can_rerun = run.provenance.rerun and run.kind == "run"
+    facts = [("Id", key.id), ("Category", result.category), *view.facts()]
     names = [("suite", key.suite), ("side", key.target, key.condition), ("layer", result.layer)]
     names += [("category", result.category), ("tool", command_of(result))]
     names += [("cell", *cell) for cell in cells_of(result)]
-    return _view(
+    return _data(
         id=key.id,
-        title=_title(result),
+        title=view.title(),
         outcome=result.outcome,
         layer=result.layer,
         side=side_name(run, key.target, key.condition)
         if key.condition or len(run.provenance.targets) > 1
         else None,
-        flags=list(_flags(result)),
+        flags=list(_flags(result, view.labels())),
         seconds=result.seconds,
         time=None if result.seconds is None else duration(result.seconds),
-        why=result.skip_reason or (findings[0].message if findings else _subtitle(result)),
+        why=result.skip_reason or (findings[0].message if findings else view.subtitle()),
         tags=[tags.of(*name) for name in names],
         findings=[_finding(result, each) for each in findings],
-        talks=list(_talks(detail, result, clips)) if isinstance(detail, ConversationDetail) else None,
-        facts=[[_text(name), _text(value)] for name, value in _facts(result) if value],
-        log=None if is_talk else _tail(getattr(detail, "log", "")),
-        rerun=shlex.join([*run.provenance.rerun, "-t", str(result.number)]) if can_rerun else None,
+        talks=[
+            _data(title=each.title, turns=_turns(each.transcript, each.findings, clips))
+            for each in view.transcripts()
+        ],
+        facts=[[_text(name), _text(value)] for name, value in facts if value],
+        log=_tail(view.log()),
+        rerun=view.rerun_command(run),
     )
 
 
-def _view(**fields: Any) -> View:
+def _data(**fields: Any) -> Data:
     return {
         name: _text(value) if isinstance(value, str) else value
         for name, value in fields.items()
@@ -82,37 +78,16 @@ def _tail(log: str) -> str:
     return shown if len(shown) <= MAX_TEXT else "…" + shown[1 - MAX_TEXT :]
 
 
-def _json(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(scrubbed(value), enc_hook=str), indent=0).decode()
-
-
-def _title(result: Result) -> str:
-    detail = result.detail
-    utterance = detail.case.turns[0].utterance if isinstance(detail, ConversationDetail) else None
-    return utterance or result.description or result.key.id
-
-
-def _subtitle(result: Result) -> str | None:
-    """What a passing row adds to its title: the test behind a lane's case, or what a scenario saw."""
-    detail = result.detail
-    if isinstance(detail, ProcessDetail) and detail.test != result.key.id:
-        return detail.test
-    return detail.note if isinstance(detail, ScenarioDetail) else None
-
-
-def _flags(result: Result) -> Iterator[str]:
+def _flags(result: Result, labels: Sequence[str]) -> Iterator[str]:
     if result.critical and result.outcome != "pass":
         yield "critical"
-    if isinstance(result.detail, ConversationDetail) and result.detail.is_flaky:
-        yield "flaky"
-    if getattr(result.detail, "manual_step", None):
-        yield "partial"
+    yield from labels
     if result.warnings:
         yield "warning"
 
 
-def _finding(result: Result, finding: Finding) -> View:
-    return _view(
+def _finding(result: Result, finding: Finding) -> Data:
+    return _data(
         tone="warning" if finding.severity == "warning" else "error" if finding.undecided else "fail",
         source=f"{finding.layer} · {finding.rule} · {place_of(result, finding)}",
         message=finding.message,
@@ -122,76 +97,31 @@ def _finding(result: Result, finding: Finding) -> View:
     )
 
 
-def _talks(detail: ConversationDetail, result: Result, clips: Clips) -> Iterator[View]:
-    """The attempt that explains the result comes first."""
-    shown, count = detail.shown, len(detail.attempts)
-    for number, attempt in sorted(enumerate(detail.attempts, 1), key=lambda each: each[1] is not shown):
-        findings = result.findings if attempt is shown else attempt.findings
-        title = f"Attempt {number} of {count}: {attempt.outcome}" if count > 1 else None
-        yield _view(title=title, turns=_turns(attempt.transcript, findings, clips))
-        if attempt.as_text:
-            yield _view(title="Tried again as text", turns=_turns(attempt.as_text, (), clips))
-
-
-def _turns(transcript: Transcript, findings: Sequence[Finding], clips: Clips) -> list[View]:
-    views = []
+def _turns(transcript: Transcript, findings: Sequence[Finding], clips: Clips) -> list[Data]:
+    turns = []
     for index, turn in enumerate(transcript.turns):
         here = [replace(each, turn=0) for each in findings if each.turn == index]
         lines = []
         for line in dialogue(replace(transcript, turns=(turn,)), here):
             sound = turn.hearing.audio if turn.hearing and line.speaker == "heard" else turn.reply_audio
             audio = clips.add(sound) if line.audio and sound else None
-            lines.append(_view(who=line.speaker, text=line.text, fault=line.is_at_fault, audio=audio))
-        views.append(_view(lines=[*lines, *_asides(turn)], timing=_timing(turn)))
-    return views
+            lines.append(_data(who=line.speaker, text=line.text, fault=line.is_at_fault, audio=audio))
+        turns.append(_data(lines=[*lines, *_asides(turn)], timing=_timing(turn)))
+    return turns
 
 
-def _asides(turn: TurnRecord) -> Iterator[View]:
+def _asides(turn: TurnRecord) -> Iterator[Data]:
     if turn.outage:
-        yield _view(who="outage", text=turn.outage.message, fault=True)
+        yield _data(who="outage", text=turn.outage.message, fault=True)
     if turn.state_after is not None:
         before, after = turn.state_before or {}, turn.state_after
         changed = {name: after.get(name) for name in before | after if before.get(name) != after.get(name)}
-        yield _view(who="state", text=_json(changed) if changed else "unchanged")
+        yield _data(who="state", text=as_json(changed) if changed else "unchanged")
     for verdict in turn.verdicts:
         decision = {True: "holds", False: "does not hold", None: "undecided"}[verdict.holds]
-        yield _view(who="judge", text=f"{verdict.criterion}: {decision}. {verdict.reason}")
+        yield _data(who="judge", text=f"{verdict.criterion}: {decision}. {verdict.reason}")
 
 
 def _timing(turn: TurnRecord) -> str:
     stages = [f"{name.replace('_', ' ')} {duration(seconds)}" for name, seconds in turn.stages.items()]
     return " · ".join([f"turn {duration(turn.seconds)}", *(stages if len(stages) > 1 else ())])
-
-
-def _facts(result: Result) -> Iterator[tuple[str, str]]:
-    detail = result.detail
-    yield "Id", result.key.id
-    yield "Category", result.category or ""
-    if isinstance(detail, ConversationDetail):
-        case = detail.case
-        yield "Suite", f"{case.suite}:{case.line}" if case.line else case.suite
-        yield "About", result.description or ""
-        for turn in case.turns:
-            for expectation in turn.expect.walk():
-                name = "Expects" if expectation is turn.expect else "Accepts"
-                for call in expectation.calls or ():
-                    yield name, f"{call.tool} {_json(call.args) if call.args else ''}".strip()
-        yield "Judged", _DEPTHS.get(str(case.until), "") if detail.attempts else ""
-        return
-    yield "Suite", result.key.suite
-    if isinstance(detail, AtomDetail):
-        yield "File", detail.file
-        yield "Checks held", ", ".join(detail.passed)
-        yield "Output", "" if detail.output is None else _json(detail.output)
-        if standing := detail.standing:
-            streak = counted(standing.streak, "success", "successes")
-            yield "Stage", f"{standing.stage} ({standing.basis}), {streak} in a row"
-    elif isinstance(detail, ProcessDetail):
-        yield "Test", detail.test or ""
-        yield "Command", detail.command or ""
-        yield "Exit code", "" if detail.exit_code is None else str(detail.exit_code)
-        yield "Coverage", "" if detail.coverage is None else percent(detail.coverage)
-        yield "Not covered", "\n".join(f"{file}: {lines}" for file, lines in detail.missing_lines.items())
-    else:
-        yield "Seen", detail.note
-        yield "Check by hand", detail.manual_step or ""

@@ -1,4 +1,4 @@
-"""What the charts show. Positions are in percent, so a chart fits any width with its text unscaled."""
+"""Computes the HTML report's charts. Positions are in percent, so a chart fits any width."""
 
 import math
 import re

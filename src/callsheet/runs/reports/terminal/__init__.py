@@ -1,20 +1,28 @@
-"""A run in the terminal: what broke and where, then the analysis, then the verdict."""
+"""The terminal report: what broke and where, then the analysis, then the verdict."""
 
 from callsheet.model.results import Run
-from callsheet.runs.analysis.summary import summarize
-from callsheet.runs.reports.terminal import figures, problems, routing
+from callsheet.runs.analysis.summary import Summary
+from callsheet.runs.listeners import TerminalListener
+from callsheet.runs.reports.terminal import problems, routing, totals
 from callsheet.runs.reports.terminal.page import Page
 
 
-def show_run(run: Run) -> None:
-    page, summary = Page(), summarize(run.results)
+class TerminalReport(TerminalListener):
+    """Prints notices as they come, and the whole report when the run is saved."""
+
+    def finished(self, run: Run, summary: Summary) -> None:
+        show_run(run, summary)
+
+
+def show_run(run: Run, summary: Summary) -> None:
+    page = Page()
     problems.show_failures(page, run)
     problems.show_errors(page, run)
     problems.show_warnings(page, run, summary)
     problems.show_skips(page, run)
     if run.kind == "run" and summary.overall.tally.failed:
         routing.show_routing(page, run)
-    figures.show_speech(page, run, summary)
-    figures.show_sides(page, run, summary)
-    figures.show_verdict(page, run, summary)
+    totals.show_speech(page, run, summary)
+    totals.show_sides(page, run, summary)
+    totals.show_verdict(page, run, summary)
     page.print()

@@ -1,4 +1,4 @@
-"""`callsheet compare` in the terminal."""
+"""Prints the differences that `callsheet compare` found between two runs."""
 
 from callsheet.model.errors import ExitCode
 from callsheet.model.results import Result, Run

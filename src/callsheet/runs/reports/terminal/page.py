@@ -1,4 +1,4 @@
-"""Lines of styled text, printed at once. Every piece is made printable on the way in."""
+"""Collects lines of styled text and prints them at once, with control characters made harmless."""
 
 import os
 import sys

@@ -1,15 +1,14 @@
-"""Failures, errors, warnings and skips. What happened to many cases alike is said once."""
+"""Prints failures, errors, warnings and skips. One that many cases share is printed once."""
 
 import difflib
 import re
-import shlex
 from collections.abc import Sequence
 
 from callsheet.model.findings import Finding
 from callsheet.model.results import ConversationDetail, Result, Run
 from callsheet.runs.analysis.summary import Summary
 from callsheet.runs.analysis.tally import grouped
-from callsheet.runs.reports.dialogue import dialogue
+from callsheet.runs.reports.kinds import view_of
 from callsheet.runs.reports.phrases import place_of, title_of
 from callsheet.runs.reports.terminal.page import Page, Piece
 from callsheet.support.text import counted, excerpt
@@ -72,7 +71,7 @@ def show_skips(page: Page, run: Run) -> None:
 
 
 def _show_result(page: Page, run: Run, result: Result) -> None:
-    blamed = result.blamed
+    view, blamed = view_of(result), result.blamed
     page.gap()
     layer = f"  [{blamed.layer}]" if blamed else ""
     page.line(
@@ -82,8 +81,7 @@ def _show_result(page: Page, run: Run, result: Result) -> None:
         (layer, "magenta"),
         (f"  {place_of(result, blamed)}", "dim"),
     )
-    attempt = result.detail.shown if isinstance(result.detail, ConversationDetail) else None
-    for line in dialogue(attempt.transcript, result.findings) if attempt else ():
+    for line in view.dialogue():
         mark, style = ("✗", "red") if line.is_at_fault else (" ", "")
         page.line(("  " + mark, style), (f" {line.speaker:<7}", "dim"), (excerpt(line.text, 400), style))
     errors = {each.message: each for each in result.findings if each.severity == "error"}
@@ -94,8 +92,8 @@ def _show_result(page: Page, run: Run, result: Result) -> None:
             _show_difference(page, finding)
             if finding.hint:
                 page.line((f"  hint: {finding.hint}", "cyan"))
-    if run.provenance.rerun and run.kind == "run":
-        page.line((f"  rerun: {shlex.join([*run.provenance.rerun, '-t', str(result.number)])}", "dim"))
+    if command := view.rerun_command(run):
+        page.line((f"  rerun: {command}", "dim"))
 
 
 def _show_difference(page: Page, finding: Finding) -> None:
@@ -113,8 +111,7 @@ def _show_difference(page: Page, finding: Finding) -> None:
 
 
 def _passes(result: Result) -> str:
-    assert isinstance(result.detail, ConversationDetail)
-    outcomes = [attempt.outcome for attempt in result.detail.attempts]
+    outcomes = [attempt.outcome for attempt in result.detail_as(ConversationDetail).attempts]
     return f"{outcomes.count('pass')} of {len(outcomes)} attempts passed"
 
 

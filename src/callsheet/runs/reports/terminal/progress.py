@@ -1,4 +1,4 @@
-"""A progress bar on a terminal, and nothing at all elsewhere."""
+"""Shows a progress bar during a run, if standard error is a terminal."""
 
 import sys
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""The confusion matrix, the weakest tools, and what to change."""
+"""Prints the tool confusion matrix, the weakest tools, and recommendations."""
 
 from callsheet.model.results import Run
 from callsheet.model.rules import NO_CALL

@@ -1,4 +1,4 @@
-"""Speech, targets side by side, and the last lines."""
+"""Prints a run's totals: speech figures, targets side by side, and the verdict."""
 
 from callsheet.model.errors import ExitCode
 from callsheet.model.results import Run

@@ -1,4 +1,4 @@
-"""How an error looks: where, what, and what to try."""
+"""Formats a `CallsheetError` for the user: its place, message, source line and hint."""
 
 from itertools import islice
 from pathlib import Path
