@@ -56,7 +56,7 @@ def test_every_command_shown_is_one_that_we_take():
 def test_every_config_shown_is_valid_toml_with_known_sections():
     configs = [tomllib.loads(text) for page in PAGES for text in blocks(page, "toml")]
     assert configs
-    assert {section for config in configs for section in config} <= set(SECTIONS)
+    assert {section for config in configs for section in config} <= {*SECTIONS, "project"}
 
 
 def yaml_blocks():

@@ -10,7 +10,7 @@ from callsheet.gateway.target import Settings, create
 from callsheet.model.errors import OutageError, UnreachableError
 from callsheet.model.events import Stop
 from callsheet.model.transcript import Clock, TurnRecord
-from callsheet.plugins.target import ConversationSetup, Utterance
+from callsheet.plugins.target import ConversationSetup, FirstOutput, Utterance
 from callsheet.support.config import Config
 from tests.gateway.servers import EXAMPLES, TOKEN
 
@@ -23,7 +23,10 @@ def target(tmp_path):
 
 
 async def say(conversation, text):
-    return TurnRecord(text, tuple([event async for event in conversation.send(Utterance(text))]))
+    first, *events = [event async for event in conversation.send(Utterance(text))]
+    assert first == FirstOutput()
+    assert FirstOutput() not in events
+    return TurnRecord(text, tuple(events))
 
 
 async def channel_names(url):

@@ -1,4 +1,4 @@
-"""`execute: atoms:DIR`: atoms as an assistant's tools."""
+"""The toolbox of `execute: atoms:DIR`: runs each call as the atom of that name."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

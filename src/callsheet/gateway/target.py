@@ -1,4 +1,4 @@
-"""An agent behind a streaming chat gateway. It runs its own tools, so calls are observed."""
+"""The `gateway` target: an agent behind a streaming chat gateway, which runs its own tools."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Literal
 
+from callsheet import plugins
 from callsheet.gateway.assertions import tool_index
 from callsheet.gateway.client import Client, connect, new_id
 from callsheet.gateway.codec import load_codec
@@ -15,8 +16,15 @@ from callsheet.gateway.requests import create_channel, delete_channel, delete_ch
 from callsheet.gateway.settings import Endpoint, find_token, gateway_settings, gateway_url
 from callsheet.model.errors import OutageError, UnreachableError
 from callsheet.model.events import Call, Event, Reasoning, Stop, Text, ToolResult, raw_arguments
-from callsheet.plugins import target as protocol
-from callsheet.plugins.target import Capabilities, Conversation, ConversationSetup, Message, Target, Utterance
+from callsheet.plugins.target import (
+    Capabilities,
+    Conversation,
+    ConversationSetup,
+    FirstOutput,
+    Message,
+    Target,
+    Utterance,
+)
 from callsheet.support.config import Config
 from callsheet.support.notices import notify
 from callsheet.support.text import excerpt
@@ -26,7 +34,7 @@ _DELETE_SECONDS = 2.0
 _RULES = {Code.NO_CONNECTION: "unreachable", Code.HELLO_REFUSED: "refused", Code.TURN_CUT: "cut-stream"}
 
 
-class Settings(protocol.Settings, frozen=True, kw_only=True):
+class Settings(plugins.Settings, frozen=True, kw_only=True):
     token: str | None = None
     codec: str | None = None  # By default, that of [gateway].
     device: str = "callsheet"
@@ -104,21 +112,32 @@ class GatewayTarget(Target):
                         self._undeleted.discard(name)
 
 
+def _is_output(frame: Frame) -> bool:
+    has_words = frame.is_final or frame.type in ("message.update", "commentary")
+    return frame.type == "tool.start" or (has_words and bool(frame.text().strip()))
+
+
 class _GatewayConversation(Conversation):
     def __init__(self, client: Client, chat_id: str) -> None:
         self._client = client
         self._chat_id = chat_id
         self._call_numbers = count(1)
 
-    async def send(self, message: Message) -> AsyncGenerator[Event]:
+    async def send(self, message: Message) -> AsyncGenerator[Event | FirstOutput]:
         assert isinstance(message, Utterance), "observed calls are never answered"
         running: dict[object, Call] = {}
+        has_begun = False
         with _as_outage():
             await self._client.begin_turn(message.text, self._chat_id)
             while not (frame := await self._client.next_of_turn()).is_final:
                 self._client.check_room()
+                if not has_begun and _is_output(frame):
+                    has_begun = True
+                    yield FirstOutput()
                 if event := self._event(frame, running):
                     yield event
+        if not has_begun and _is_output(frame):
+            yield FirstOutput()
         if reasoning := frame.text("reasoning"):
             yield Reasoning(reasoning)
         if frame.text():

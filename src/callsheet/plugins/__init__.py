@@ -1,1 +1,151 @@
-"""The public way to add a target to Callsheet from another package."""
+"""Everything that you need to write a target in another package. The names in `__all__` are public.
+
+A target is a module with two things, named by an entry point in the group `callsheet.targets`:
+
+- `Settings`, which is ours or a subclass of it: the keys of `[targets.NAME]` in callsheet.toml.
+- `create(settings, config)`, which returns a `Target`. It may be called more than once, and connects to
+  nothing. Read credentials with `config.secret(NAME)`, which also hides them in every output.
+
+`Target.converse` starts a `Conversation`, whose `send` takes a `Message` (an `Utterance` or `ToolResults`)
+and yields the events of one response. Leave their `round` and `at` to the runner.
+
+- `Text(text)`: one whole message to the user, never a streamed piece.
+- `Reasoning(text)`: what the user is not meant to hear. It satisfies no check of the reply.
+- `Question(text, options)`: the protocol's own sign that the assistant waits for an answer.
+- `Call(id, name, arguments, observed, aliases)`: a tool call. `arguments` is JSON text as it came, even if it
+  is broken; `raw_arguments` makes it from an object. `observed` means that the assistant ran the tool
+  itself. `aliases` gives, by argument, other values that name the same thing, such as a device's id.
+- `ToolResult(call_id, name, output, error)`: what an observed call returned, or the text of its failure.
+- `Stop(reason, input_tokens, output_tokens, calls_hidden)`: the last event. `calls_hidden` means that this
+  one response says nothing about calls. `reason` is "complete", "tool_calls", "question", "length" (cut at
+  a limit), "filtered", "lost_calls" (calls were announced and none came), "not_for_me" (the assistant took
+  the words as meant for someone else) or "not_handled" (it says that it tried and failed).
+
+Between events it may yield a `Signal`: `FirstOutput` or `Backoff`. Each error takes a message and a `hint`.
+
+- `UsageError`, from `create`: the settings are wrong, and the run does not start.
+- `OutageError`: there is nothing to judge, so the case is an `error`. Its `rule` is "bad-response" (the
+  default), "http-status", "cut-stream", "crashed", "timeout" or "too-large".
+- `UnreachableError`: the same for every later case, so nothing more is sent. Its `rule` is "unreachable"
+  (the default) or "refused".
+
+Over HTTP, use `open_session` with `request` or `RetriedRequest`, and read the response with `read_body` or
+`read_events`. They limit sizes and raise these errors for you. docs/plugins.md has a whole example.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from callsheet.model.case import Briefing, Tool
+    from callsheet.model.errors import OutageError, UnreachableError, UsageError
+    from callsheet.model.events import (
+        Call,
+        Event,
+        Question,
+        Reasoning,
+        Stop,
+        StopReason,
+        Text,
+        ToolResult,
+        raw_arguments,
+    )
+    from callsheet.model.transcript import Clock, Visibility
+    from callsheet.plugins.target import (
+        Backoff,
+        Capabilities,
+        Conversation,
+        ConversationSetup,
+        FirstOutput,
+        Message,
+        Settings,
+        Signal,
+        Target,
+        ToolResults,
+        Utterance,
+    )
+    from callsheet.support.config import Config
+    from callsheet.support.http import (
+        body_chunks,
+        check_url,
+        decode_json,
+        open_session,
+        read_body,
+        request,
+        status_error,
+    )
+    from callsheet.support.notices import notify
+    from callsheet.support.retries import RetriedRequest
+    from callsheet.support.server_sent_events import ServerSentEvent, read_events
+    from callsheet.support.text import excerpt
+
+__all__ = [
+    "Backoff",
+    "Briefing",
+    "Call",
+    "Capabilities",
+    "Clock",
+    "Config",
+    "Conversation",
+    "ConversationSetup",
+    "Event",
+    "FirstOutput",
+    "Message",
+    "OutageError",
+    "Question",
+    "Reasoning",
+    "RetriedRequest",
+    "ServerSentEvent",
+    "Settings",
+    "Signal",
+    "Stop",
+    "StopReason",
+    "Target",
+    "Text",
+    "Tool",
+    "ToolResult",
+    "ToolResults",
+    "UnreachableError",
+    "UsageError",
+    "Utterance",
+    "Visibility",
+    "body_chunks",
+    "check_url",
+    "decode_json",
+    "excerpt",
+    "notify",
+    "open_session",
+    "raw_arguments",
+    "read_body",
+    "read_events",
+    "request",
+    "status_error",
+]
+
+# Each name loads on first use: commands import this package for its registry, and most need no HTTP client.
+_HOMES = {
+    "model.case": "Briefing Tool",
+    "model.errors": "OutageError UnreachableError UsageError",
+    "model.events": "Call Event Question Reasoning Stop StopReason Text ToolResult raw_arguments",
+    "model.transcript": "Clock Visibility",
+    "plugins.target": "Backoff Capabilities Conversation ConversationSetup FirstOutput Message Settings "
+    "Signal Target ToolResults Utterance",
+    "support.config": "Config",
+    "support.http": "body_chunks check_url decode_json open_session read_body request status_error",
+    "support.notices": "notify",
+    "support.retries": "RetriedRequest",
+    "support.server_sent_events": "ServerSentEvent read_events",
+    "support.text": "excerpt",
+}
+
+if not TYPE_CHECKING:  # Type checkers would take any misspelt name for one of these.
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names.split():
+                return getattr(import_module(f"callsheet.{home}"), name)
+        raise AttributeError(f"module 'callsheet.plugins' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -32,7 +32,7 @@ class Registry(Generic[Entry]):
         entry_point_group: str | None = None,
         requires: Sequence[str] = (),
     ) -> None:
-        self._noun = noun
+        self.noun = noun
         self._builtins = dict(builtins)
         self._entry_point_group = entry_point_group
         self._requires = requires
@@ -54,26 +54,26 @@ class Registry(Generic[Entry]):
             return self._load_builtin(name)
         if name in self._installed:
             return self._load_installed(name)
-        raise UsageError(f'unknown {self._noun} "{name}"', hint=did_you_mean(name, self.names()))
+        raise UsageError(f'unknown {self.noun} "{name}"', hint=did_you_mean(name, self.names()))
 
     def _load_builtin(self, name: str) -> Entry:
         place = self._builtins[name]
         try:
             return self._complete(resolve_name(place), place)
         except AttributeError as error:
-            raise ImportError(f'the {self._noun} "{name}" is unfinished: {error}') from error
+            raise ImportError(f'the {self.noun} "{name}" is unfinished: {error}') from error
 
     def _load_installed(self, name: str) -> Entry:
         point, *rivals = self._installed[name]
         packages = " and ".join(sorted(each.dist.name for each in (point, *rivals) if each.dist))
         if rivals:
-            message = f'the {self._noun} "{name}" is offered by {packages}'
+            message = f'the {self.noun} "{name}" is offered by {packages}'
             raise UsageError(message, hint="uninstall all but one")
         try:
             return self._complete(point.load(), point.value)
         except (Exception, SystemExit) as error:  # Importing runs the package's own code.
             reason = excerpt(f"{type(error).__name__}: {error}")
-            message = f'the {self._noun} "{name}" cannot be loaded: {reason}'
+            message = f'the {self.noun} "{name}" cannot be loaded: {reason}'
             raise UsageError(message, hint=f"update or reinstall the package {packages}") from error
 
     def _complete(self, entry: Entry, place: str) -> Entry:

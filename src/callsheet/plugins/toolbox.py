@@ -1,4 +1,4 @@
-"""What `execute:` names: something that really runs tools."""
+"""The interface of a toolbox, which really runs the tools of a suite that has `execute:`."""
 
 from abc import ABC, abstractmethod
 from typing import Any

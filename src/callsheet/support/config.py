@@ -29,6 +29,8 @@ _Shape = TypeVar("_Shape", bound=msgspec.Struct)
 
 @dataclass(frozen=True)
 class Config:
+    """The project's callsheet.toml, and the variables of its environment and `.env`."""
+
     folder: Path  # Where callsheet.toml is, or the working folder when there is none.
     path: Path | None = None
     data: dict[str, Any] = field(default_factory=dict)
@@ -72,6 +74,7 @@ class Config:
         return os.environ.get(name, "").strip() or read_dotenv(self.folder / ".env").get(name)
 
     def secret(self, name: str) -> str | None:
+        """A credential, read as `variable` reads it, and hidden in every output from now on."""
         value = self.variable(name)
         return secrets.register(value) if value else None
 

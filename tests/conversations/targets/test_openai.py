@@ -1,12 +1,16 @@
 import asyncio
 import json
+import threading
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from aiohttp import web
 
 from callsheet import read_results
+from callsheet.conversations.targets import openai
+from callsheet.plugins import Clock, Config, ConversationSetup, FirstOutput, Stop, Utterance
 from tests.scripted import call, completion, run_suite, sse, tools_yaml
 
 LAMP = "- {utterance: go, tool: lamp, args: {room: den}}"
@@ -217,3 +221,41 @@ def test_a_stream_never_shares_its_connection(cli, serve):
     suite = "- {utterance: [a, b, c], tool: null}"
     ran = run_suite(cli, suite, "--target", f"openai:{serve(app)}", "-j", "1", "--stream")
     assert (ran.code, len(connections)) == (0, 3)
+
+
+@pytest.mark.parametrize(
+    ("deltas", "has_output"),
+    [
+        ([{"role": "assistant", "content": ""}, {"content": "It"}, {"content": " is"}], True),
+        ([{"reasoning_content": "Hm"}], True),
+        ([piece("{}", "lamp")], True),
+        ([{"role": "assistant", "content": ""}], False),
+    ],
+)
+async def test_first_output_is_signalled_once_while_the_stream_is_open(model, tmp_path, deltas, has_output):
+    signalled = threading.Event()
+
+    async def body():
+        yield sse(*deltas, done=False).body
+        if has_output:
+            await asyncio.to_thread(signalled.wait)
+        yield sse().body
+
+    server = model(lambda _: web.Response(body=body(), content_type="text/event-stream"))
+    target = openai.create(openai.Settings(kind="openai", url=server.url, stream=True), Config(tmp_path))
+    setup, events = ConversationSetup(conversation_id="c", clock=Clock(datetime.now(UTC), "UTC")), []
+    async with target.open(), target.converse(setup) as conversation:
+        try:
+            async for event in conversation.send(Utterance("go")):
+                signalled.set()
+                events.append(event)
+        finally:
+            signalled.set()
+    assert [n for n, event in enumerate(events) if event == FirstOutput()] == ([0] if has_output else [])
+    assert isinstance(events[-1], Stop)
+
+
+@pytest.mark.parametrize("answer", ["Hi.", lambda _: sse({"content": "Hi."})], ids=["plain", "streamed"])
+def test_only_a_stream_has_a_time_to_first_output(cli, model, answer):
+    assert run_suite(cli, NO_CALL, "--target", model(answer).target, "--stream").verdict == "pass"
+    assert ('"first_output"' in Path("out.json").read_text()) == callable(answer)

@@ -1,1 +1,1 @@
-"""The protocols that we speak to assistants."""
+"""The built-in targets. Each speaks one kind of assistant's protocol, and turns its answers into events."""

@@ -1,4 +1,4 @@
-"""Anyone's own JSON API, described in callsheet.toml."""
+"""The `http` target: any JSON API, whose requests and replies are described in callsheet.toml."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import asynccontextmanager
@@ -9,11 +9,11 @@ from urllib.parse import quote, urlsplit
 import aiohttp
 from msgspec import Struct
 
+from callsheet import plugins
 from callsheet.conversations.targets.http_paths import MISSING, follow, require
 from callsheet.conversations.targets.http_template import NAMES, fill, fill_text, is_known, placeholders
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.model.events import Call, Event, Stop, Text, ToolResult, raw_arguments
-from callsheet.plugins import target as protocol
 from callsheet.plugins.target import Capabilities, Conversation, ConversationSetup, Message, Target, Utterance
 from callsheet.support import http
 from callsheet.support.config import Config
@@ -32,7 +32,7 @@ class CallPaths(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     optional: bool = False  # The API leaves out the list, or a call's arguments, when there are none.
 
 
-class Settings(protocol.Settings, frozen=True, kw_only=True):
+class Settings(plugins.Settings, frozen=True, kw_only=True):
     method: Literal["POST", "PUT", "GET"] = "POST"
     headers: dict[str, str] = {}
     body: dict[str, Any] | list[Any] | None = None

@@ -1,4 +1,4 @@
-"""Dotted paths into JSON: `data.answer`, `choices.0.text`, `messages.-1.content`, `steps.*.tool`."""
+"""Reads values from the `http` target's JSON replies by dotted paths: `choices.0.text`, `steps.*.tool`."""
 
 import re
 from collections.abc import Mapping

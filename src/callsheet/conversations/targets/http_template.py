@@ -1,4 +1,4 @@
-"""The `{placeholders}` of a request. They are filled in as values, and what fills one is never read again."""
+"""Fills in the `{placeholders}` of the `http` target's requests. What fills one is never expanded again."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping

@@ -1,4 +1,4 @@
-"""Jarvis's command center, over its blocking routes."""
+"""The `jarvis` target: Jarvis's command center, over its routes that do not stream."""
 
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
@@ -9,12 +9,12 @@ from zoneinfo import ZoneInfo
 
 import aiohttp
 
+from callsheet import plugins
 from callsheet.conversations.targets.wire.jarvis import DateContext, Reply, Started, ValidationRequest
 from callsheet.conversations.targets.wire.openai import output_of
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.model.events import Event
 from callsheet.model.transcript import Clock
-from callsheet.plugins import target as protocol
 from callsheet.plugins.target import (
     Capabilities,
     Conversation,
@@ -29,7 +29,7 @@ from callsheet.support.config import Config
 _CREDENTIALS = "JARVIS_NODE_ID and JARVIS_NODE_KEY"
 
 
-class Settings(protocol.Settings, frozen=True, kw_only=True):
+class Settings(plugins.Settings, frozen=True, kw_only=True):
     headers: dict[str, str] = {}
     options: dict[str, Any] = {}
 

@@ -1,4 +1,4 @@
-"""Any server with OpenAI's chat completions, plain or streamed."""
+"""The `openai` target: any server with OpenAI's chat completions, plain or streamed."""
 
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, nullcontext
@@ -8,14 +8,23 @@ from urllib.parse import urlsplit
 import aiohttp
 import msgspec
 
-from callsheet.conversations.targets.chat import as_messages, opening_messages
+from callsheet import plugins
+from callsheet.conversations.targets.chat_messages import as_messages, opening_messages
 from callsheet.conversations.targets.wire.openai import Completion, assistant_message, response_events
 from callsheet.conversations.targets.wire.openai_stream import StreamedResponse
 from callsheet.model.case import Briefing
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Event
-from callsheet.plugins import target as protocol
-from callsheet.plugins.target import Backoff, Capabilities, Conversation, ConversationSetup, Message, Target
+from callsheet.plugins.target import (
+    Backoff,
+    Capabilities,
+    Conversation,
+    ConversationSetup,
+    FirstOutput,
+    Message,
+    Signal,
+    Target,
+)
 from callsheet.support import http
 from callsheet.support.config import Config
 from callsheet.support.retries import RetriedRequest
@@ -24,7 +33,7 @@ from callsheet.support.server_sent_events import read_events
 _PLACEHOLDER_MODEL = "default"
 
 
-class Settings(protocol.Settings, frozen=True, kw_only=True):
+class Settings(plugins.Settings, frozen=True, kw_only=True):
     model: str | None = None
     stream: bool = False
     headers: dict[str, str] = {}
@@ -93,7 +102,7 @@ class _Chat(Conversation):
         self._target, self._briefing = target, setup.briefing
         self._messages = opening_messages(setup)
 
-    async def send(self, message: Message) -> AsyncGenerator[Event | Backoff]:
+    async def send(self, message: Message) -> AsyncGenerator[Event | Signal]:
         self._messages += as_messages(message)
         target = self._target
         body = target.request_body(self._messages, self._briefing)
@@ -105,11 +114,9 @@ class _Chat(Conversation):
                 raise await self._refusal(response, body)
             if _is_stream(response, was_asked_for=bool(body.get("stream"))):
                 stream = StreamedResponse()
-                async with aclosing(read_events(response, keep_unfinished=True)) as chunks:
-                    async for chunk in chunks:
-                        stream.add(chunk)
-                        if stream.is_done:
-                            break
+                async with aclosing(_read_into(stream, response)) as signals:
+                    async for signal in signals:
+                        yield signal
                 completion = stream.completion()
             else:
                 completion = http.decode_json(await http.read_body(response), Completion)
@@ -125,6 +132,19 @@ class _Chat(Conversation):
         elif response.status == 404:
             error.hint = "the address of an OpenAI-style server usually ends in /v1"
         return error
+
+
+async def _read_into(
+    stream: StreamedResponse, response: aiohttp.ClientResponse
+) -> AsyncGenerator[FirstOutput]:
+    async with aclosing(read_events(response, keep_unfinished=True)) as events:
+        async for event in events:
+            had_output = stream.has_output
+            stream.add(event)
+            if stream.has_output and not had_output:
+                yield FirstOutput()
+            if stream.is_done:
+                return
 
 
 def _is_stream(response: aiohttp.ClientResponse, *, was_asked_for: bool) -> bool:

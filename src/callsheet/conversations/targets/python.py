@@ -1,4 +1,4 @@
-"""A function in the user's own code."""
+"""The `python` target: calls a function in the user's own code as the assistant."""
 
 import copy
 import inspect
@@ -10,11 +10,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from callsheet.conversations.targets.chat import as_messages, opening_messages
+from callsheet import plugins
+from callsheet.conversations.targets.chat_messages import as_messages, opening_messages
 from callsheet.conversations.targets.wire import openai
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.model.events import Call, Event, Stop, ToolResult
-from callsheet.plugins import target as protocol
 from callsheet.plugins.target import Capabilities, Conversation, ConversationSetup, Message, Target
 from callsheet.support.config import Config
 from callsheet.support.text import did_you_mean, excerpt
@@ -24,7 +24,7 @@ PARAMETERS = ("messages", "tools", "conversation_id", "context")
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 
 
-class Settings(protocol.Settings, frozen=True, kw_only=True):
+class Settings(plugins.Settings, frozen=True, kw_only=True):
     pass
 
 

@@ -1,19 +1,32 @@
-"""From what follows `--target` to a target."""
+"""Lists the kinds of target, and turns what follows `--target` into one."""
 
-import importlib
 from collections.abc import Sequence
 from types import ModuleType
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import fields, replace
 
 from callsheet.model.errors import UsageError
+from callsheet.plugins.registry import Registry
 from callsheet.plugins.target import Settings, Target
 from callsheet.support.config import Config
 from callsheet.support.secrets import scrub
 from callsheet.support.text import did_you_mean
 
-KINDS = ("openai", "jarvis", "home-assistant", "gateway", "python", "http", "sample")
+TARGETS: Registry[ModuleType] = Registry(
+    "target",
+    {
+        "openai": "callsheet.conversations.targets.openai",
+        "jarvis": "callsheet.conversations.targets.jarvis",
+        "home-assistant": "callsheet.conversations.targets.home_assistant",
+        "gateway": "callsheet.gateway.target",
+        "python": "callsheet.conversations.targets.python",
+        "http": "callsheet.conversations.targets.http",
+        "sample": "callsheet.conversations.targets.sample",
+    },
+    entry_point_group="callsheet.targets",
+    requires=("Settings", "create"),
+)
 
 
 class TargetFlags(Struct, frozen=True, kw_only=True):
@@ -39,7 +52,10 @@ class ChosenTarget(Struct, frozen=True):
         return scrub(f"{address} ({model})" if model else address)
 
     def create(self, config: Config) -> Target:
-        target: Target = _module(self.settings.kind).create(self.settings, config)
+        kind = self.settings.kind
+        target = TARGETS.load(kind).create(self.settings, config)
+        if not (isinstance(target, Target) and hasattr(target, "capabilities")):
+            raise _unfinished(kind, "`create` must return a Target that has `capabilities`")
         return target
 
 
@@ -72,25 +88,27 @@ def settings_of(spec: str, config: Config) -> Settings:
         raise UsageError(
             f'the target "{_hiding_credentials(spec)}" has no kind', hint=f"write it as openai:{spec}"
         )
-    if kind not in KINDS:
-        hint = did_you_mean(kind, KINDS if address else [*named, "sample"]) + "; or write KIND:ADDRESS"
+    if kind not in TARGETS:
+        known = TARGETS.names() if address else [*named, "sample"]
+        hint = f"{did_you_mean(kind, known)}; or write KIND:ADDRESS"
         raise UsageError(f'unknown target "{kind}"', hint=hint)
-    if not address and kind != "sample":
+    shape = _settings_type(kind)
+    given = {"url": _hiding_credentials(address)} if address else {}
+    if not address and any(field.name == "url" and field.required for field in fields(shape)):
         raise UsageError(f'the target "{kind}" has no address', hint=f"write it as {kind}:ADDRESS")
     try:
-        settings: Settings = _module(kind).Settings(kind=kind, url=_hiding_credentials(address))
+        return shape(kind=kind, **given)
     except TypeError:
         hint = f'describe it under [targets.NAME] in callsheet.toml, with kind = "{kind}"'
         raise UsageError(f"a target of kind {kind} needs more than an address", hint=hint) from None
-    return settings
 
 
 def _configured(name: str, config: Config) -> Settings:
     kind = config.table("targets", name).get("kind")
-    if kind not in KINDS:
+    if kind not in TARGETS:
         message = f"[targets.{name}] has no kind" if kind is None else f'unknown kind of target "{kind}"'
-        raise config.error(message, "targets", name, "kind", hint=did_you_mean(str(kind), KINDS))
-    settings: Settings = config.section(_module(kind).Settings, "targets", name, expand=True)
+        raise config.error(message, "targets", name, "kind", hint=did_you_mean(str(kind), TARGETS.names()))
+    settings = config.section(_settings_type(str(kind)), "targets", name, expand=True)
     _hiding_credentials(settings.url)
     return settings
 
@@ -103,7 +121,13 @@ def _hiding_credentials(address: str) -> str:
     return address
 
 
-def _module(kind: str) -> ModuleType:
-    if kind == "gateway":
-        return importlib.import_module("callsheet.gateway.target")
-    return importlib.import_module(f"callsheet.conversations.targets.{kind.replace('-', '_')}")
+def _settings_type(kind: str) -> type[Settings]:
+    shape = TARGETS.load(kind).Settings
+    if not (isinstance(shape, type) and issubclass(shape, Settings)):
+        raise _unfinished(kind, "its `Settings` must be a subclass of callsheet.plugins.Settings")
+    return shape
+
+
+def _unfinished(kind: str, problem: str) -> UsageError:
+    hint = "this is a fault of the package that offers it"
+    return UsageError(f'the target "{kind}" cannot be used: {problem}', hint=hint)

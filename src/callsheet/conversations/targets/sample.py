@@ -1,12 +1,12 @@
-"""The sample assistant, started for the run. `sample:jarvis,wrong-tool` picks a protocol and a fault."""
+"""The `sample` target: starts the bundled assistant. `sample:jarvis,wrong-tool` picks protocol and fault."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager
 
+from callsheet import plugins
 from callsheet.conversations.targets import jarvis, openai
 from callsheet.model.errors import UnreachableError, UsageError
-from callsheet.plugins import target as protocol
 from callsheet.plugins.target import Conversation, ConversationSetup, Target
 from callsheet.support.config import Config
 from callsheet.support.sample_process import sample_process
@@ -15,7 +15,7 @@ _PROTOCOLS = ("openai", "jarvis")
 _SPEECH_FAULTS = ("mute", "mishears")  # These show only through the sample's own speech routes.
 
 
-class Settings(protocol.Settings, frozen=True, kw_only=True):
+class Settings(plugins.Settings, frozen=True, kw_only=True):
     url: str = ""
     model: str | None = None
     stream: bool = False

@@ -1,1 +1,1 @@
-"""What answers the calls that an assistant makes."""
+"""Toolboxes, which really run the tools that an assistant calls when a suite has `execute:`."""

@@ -1,4 +1,4 @@
-"""`execute: mcp:COMMAND` and `mcp:URL`: tools that really run on an MCP server."""
+"""The toolbox of `execute: mcp:COMMAND` and `mcp:URL`: runs each call on an MCP server."""
 
 import asyncio
 import logging

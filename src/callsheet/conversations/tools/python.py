@@ -1,4 +1,4 @@
-"""`execute: python:MODULE`: a function for each tool, taking keywords."""
+"""The toolbox of `execute: python:MODULE`: runs each call as the module's function of that name."""
 
 import inspect
 from collections.abc import AsyncIterator

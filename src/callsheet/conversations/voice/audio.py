@@ -1,4 +1,4 @@
-"""Sound as numbers: reading, writing, resampling and measuring it."""
+"""Reads, writes, resamples and measures audio."""
 
 import io
 import struct

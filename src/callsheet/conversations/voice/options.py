@@ -1,4 +1,4 @@
-"""What a spoken run is asked for. Nothing here needs the voice extra."""
+"""The options of a spoken run: engines, voices and noise levels. Nothing here needs the voice extra."""
 
 import math
 from pathlib import Path

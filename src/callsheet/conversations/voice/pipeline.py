@@ -1,4 +1,4 @@
-"""A turn's way through speech: the utterance is spoken and heard, and the reply is spoken."""
+"""The speech pipeline: speaks each utterance, transcribes it for the assistant, and speaks the reply."""
 
 import asyncio
 import math
@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from callsheet.conversations.checks.speech import is_silent
 from callsheet.conversations.voice.audio import HEARING_RATE, NO_AUDIO, Audio, AudioError, read_audio
 from callsheet.conversations.voice.audio_files import SavedAudio, UtteranceCache, file_name_part
-from callsheet.conversations.voice.engines import listener_named, speaker_named
-from callsheet.conversations.voice.engines.protocol import Engine
+from callsheet.conversations.voice.engines.interface import Engine
+from callsheet.conversations.voice.engines.registry import listener_named, speaker_named
 from callsheet.conversations.voice.noise import Noise
 from callsheet.conversations.voice.options import Condition, SpeechOptions, conditions
 from callsheet.conversations.voice.word_errors import compare, primary_language

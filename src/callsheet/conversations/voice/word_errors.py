@@ -1,4 +1,4 @@
-"""Comparing what was said with what was heard, as words and not as spelling."""
+"""Counts the word errors between what was said and what was heard, ignoring differences of spelling."""
 
 import unicodedata
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""A real conversation with an agent, which switches real devices."""
+"""The conversation under `--act`: talks to a Home Assistant agent, which switches real devices."""
 
 from collections.abc import AsyncGenerator, Collection
 from typing import Any

@@ -1,4 +1,4 @@
-"""The chat log, which is the only place that says which intents really ran."""
+"""Reads Home Assistant's chat log, which is the only place that says which intents really ran."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Home Assistant's WebSocket API: the handshake, and commands and events routed by id."""
+"""A client of Home Assistant's WebSocket API: it logs in, sends commands and receives events."""
 
 import asyncio
 import itertools

@@ -1,4 +1,4 @@
-"""The live states of the devices: reading them, setting them for a case, and putting them back."""
+"""Reads the states of Home Assistant's devices, sets them for a case, and puts them back afterwards."""
 
 import asyncio
 import math

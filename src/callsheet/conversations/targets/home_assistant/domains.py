@@ -1,4 +1,4 @@
-"""What each kind of device can be told to do."""
+"""What each kind of device (a domain, to Home Assistant) can be told to do."""
 
 from typing import Any
 

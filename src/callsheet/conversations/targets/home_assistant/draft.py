@@ -1,4 +1,4 @@
-"""A first suite, from what an instance exposes. It only reads, so nothing is switched."""
+"""Drafts a first suite for `callsheet init` from the devices that Home Assistant exposes. It only reads."""
 
 import copy
 from collections import Counter

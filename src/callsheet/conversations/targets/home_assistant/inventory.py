@@ -1,4 +1,4 @@
-"""What an instance holds: its entities, devices, areas and floors, and the names that they go by."""
+"""Lists a Home Assistant's entities, devices, areas and floors, and the names that they go by."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass

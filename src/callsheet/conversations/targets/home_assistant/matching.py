@@ -1,4 +1,4 @@
-"""Asking the built-in matcher what it would do. Nothing is switched, and nothing replies."""
+"""The conversation without `--act`: asks Home Assistant which intent would match, and switches nothing."""
 
 from collections.abc import AsyncGenerator, Iterator
 from typing import Any

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from callsheet import plugins
 from callsheet.model.errors import UsageError
-from callsheet.plugins import target as protocol
 from callsheet.support import secrets
 from callsheet.support.config import Config
 
@@ -14,7 +14,7 @@ TOKEN_VARIABLE = "HASS_TOKEN"
 TOKEN_HINT = f"set {TOKEN_VARIABLE} to a long-lived access token, from the Security tab of a user's profile"
 
 
-class Settings(protocol.Settings, frozen=True, kw_only=True):
+class Settings(plugins.Settings, frozen=True, kw_only=True):
     act: bool = False
     agent: str = BUILT_IN_AGENT
     token: str | None = None

@@ -1,4 +1,4 @@
-"""The target, in its two modes: asking what would match, and acting."""
+"""Connects to Home Assistant, and starts conversations that either only match intents or really act."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

@@ -1,4 +1,4 @@
-"""Which devices a case touched, told apart from what people and automations did meanwhile."""
+"""Tracks which devices a case changed, apart from what people and automations did meanwhile."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field

@@ -1,1 +1,1 @@
-"""The message shapes of protocols that several targets share. No I/O."""
+"""Reads and writes the JSON messages of assistants' protocols, with no I/O."""

@@ -1,4 +1,4 @@
-"""The replies of Jarvis's command center."""
+"""Turns the replies of Jarvis's command center into events."""
 
 from collections.abc import Iterator
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""OpenAI's chat messages, read as loosely as real servers write them."""
+"""Turns OpenAI's chat messages into events and back, reading them as loosely as real servers write them."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Piper and Whisper in our own process, standing in for the user's engines."""
+"""The speech engines `piper` and `whisper`, which run in our process as stand-ins for the user's own."""
 
 import threading
 import time
@@ -6,9 +6,10 @@ from collections.abc import Callable, Collection
 from typing import TypeVar
 
 from callsheet.conversations.voice.audio import Audio, decode_pcm
-from callsheet.conversations.voice.engines.protocol import Listener, Speaker
+from callsheet.conversations.voice.engines.interface import Listener, Speaker
 from callsheet.conversations.voice.word_errors import primary_language
 from callsheet.model.errors import OutageError, UnreachableError, UsageError
+from callsheet.support.config import Config
 from callsheet.support.extras import require_extra
 from callsheet.support.text import did_you_mean, excerpt
 from callsheet.support.user_code import describe, off_loop
@@ -25,7 +26,7 @@ _cores = threading.Lock()
 class PiperSpeaker(Speaker):
     is_stand_in = True
 
-    def __init__(self, voice: str) -> None:
+    def __init__(self, voice: str, config: Config) -> None:
         self._voice = voice
         self._loaded: dict[str, Piper] = {}
         self.name = f"piper:{voice}" if voice else "piper"
@@ -62,7 +63,7 @@ class WhisperListener(Listener):
     is_stand_in = True
     _whisper: Whisper
 
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, config: Config) -> None:
         self._model = model or DEFAULT_MODEL
         self.name = f"whisper:{self._model}"
 

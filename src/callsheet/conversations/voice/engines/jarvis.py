@@ -1,4 +1,4 @@
-"""`jarvis:URL`: the command center's media routes, or Jarvis's Whisper and TTS services themselves."""
+"""The speech engine `jarvis:URL`: the command center's media routes, or its Whisper and TTS services."""
 
 import time
 from collections.abc import AsyncIterator, Callable
@@ -9,7 +9,7 @@ from typing import Any
 import aiohttp
 
 from callsheet.conversations.voice.audio import Audio
-from callsheet.conversations.voice.engines.over_http import (
+from callsheet.conversations.voice.engines.http_engine import (
     HttpSpeech,
     credential,
     read_sound,

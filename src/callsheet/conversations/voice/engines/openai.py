@@ -1,4 +1,4 @@
-"""`openai:URL[#MODEL]`: OpenAI's audio routes, which many local servers have too."""
+"""The speech engine `openai:URL[#MODEL]`: OpenAI's audio routes, which many local servers have too."""
 
 import time
 from collections.abc import AsyncIterator
@@ -9,7 +9,7 @@ import aiohttp
 from yarl import URL
 
 from callsheet.conversations.voice.audio import Audio
-from callsheet.conversations.voice.engines.over_http import (
+from callsheet.conversations.voice.engines.http_engine import (
     HttpSpeech,
     credential,
     read_sound,

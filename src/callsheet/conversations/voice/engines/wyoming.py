@@ -1,4 +1,4 @@
-"""`wyoming:tcp://HOST:PORT[#MODEL or VOICE]`: the protocol of Home Assistant's speech services."""
+"""The speech engine `wyoming:tcp://HOST:PORT[#MODEL or VOICE]`, for Home Assistant's speech services."""
 
 import asyncio
 import os
@@ -16,9 +16,10 @@ from wyoming.info import Describe
 from wyoming.tts import Synthesize, SynthesizeVoice
 
 from callsheet.conversations.voice.audio import MAX_AUDIO_BYTES, NO_AUDIO, Audio, decode_pcm
-from callsheet.conversations.voice.engines.protocol import Listener, Speaker
+from callsheet.conversations.voice.engines.interface import Listener, Speaker
 from callsheet.model.case import digest
 from callsheet.model.errors import OutageError, UnreachableError, UsageError
+from callsheet.support.config import Config
 from callsheet.support.files import MEGABYTE
 from callsheet.support.http import CONNECT_SECONDS, check_url
 from callsheet.support.text import excerpt
@@ -40,7 +41,7 @@ class _Transcript(msgspec.Struct):
 
 
 class WyomingSpeech(Speaker, Listener):
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, config: Config) -> None:
         url, _, model = address.partition("#")
         parts = urlsplit(check_url(url, "tcp"))
         if parts.port is None:

@@ -1,4 +1,4 @@
-"""What the speech pipeline needs from a speech engine."""
+"""The interface of a speech engine: a Speaker turns text into speech, and a Listener speech into text."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""The running list of OpenAI-style messages, for targets that are sent the whole conversation each time."""
+"""Builds the list of OpenAI-style messages for targets that are sent the whole conversation each time."""
 
 from typing import Any
 

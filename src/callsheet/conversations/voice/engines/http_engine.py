@@ -1,4 +1,4 @@
-"""What the engines behind HTTP share: uploading speech, and reading the words or the sound that come back."""
+"""What the speech engines behind HTTP share: uploading audio, and reading the text or audio that returns."""
 
 import time
 from contextlib import AbstractAsyncContextManager
@@ -15,7 +15,7 @@ from callsheet.conversations.voice.audio import (
     decode,
     decode_pcm,
 )
-from callsheet.conversations.voice.engines.protocol import Listener, Speaker
+from callsheet.conversations.voice.engines.interface import Listener, Speaker
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.support import http
 from callsheet.support.config import Config
