@@ -1,7 +1,9 @@
-"""Matchers are plain data, as a suite writes them. This package checks, describes and applies them."""
+"""Matchers, such as `{contains: lamp}`: validating them, applying them to values, and describing them."""
 
+from callsheet.conversations.matchers.dispatch import all_kinds, check_matcher, describe, matches
 from callsheet.conversations.matchers.errors import MatcherError, PatternTimeoutError
-from callsheet.conversations.matchers.table import KINDS, check_matcher, describe, matches
 from callsheet.conversations.matchers.words import fold
+
+KINDS = all_kinds()
 
 __all__ = ["KINDS", "MatcherError", "PatternTimeoutError", "check_matcher", "describe", "fold", "matches"]

@@ -1,4 +1,4 @@
-"""The Berkeley Function Calling Leaderboard's rules for one call's arguments."""
+"""Judging one call's arguments by the Berkeley Function Calling Leaderboard's rules."""
 
 import json
 from typing import Any, Literal, TypeAlias

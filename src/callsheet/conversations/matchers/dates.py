@@ -1,4 +1,4 @@
-"""Dates by name (`tomorrow`, `this_weekend`, `in_20_minutes`) or in ISO 8601, on the user's own calendar.
+"""Resolving and comparing dates, written by name (`tomorrow`, `in_20_minutes`) or in ISO 8601.
 
 Days are counted on the local calendar and durations in UTC, so both stay right across a change of clocks.
 """

@@ -1,4 +1,4 @@
-"""A matcher that makes no sense, and one that gave no answer."""
+"""The errors that matchers raise: one is wrongly written, or its regex ran out of time."""
 
 from callsheet.model.errors import CallsheetError, UsageError
 

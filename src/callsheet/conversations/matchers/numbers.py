@@ -1,4 +1,4 @@
-"""Numbers as decimals, whether they come as values or inside text."""
+"""Reading numbers as decimals, whether they come as values or inside text."""
 
 import re
 from collections.abc import Iterator

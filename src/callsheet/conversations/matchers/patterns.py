@@ -1,4 +1,4 @@
-"""Users' regular expressions, under limits. `re` cannot be timed out, so they run on `regex`."""
+"""Running users' regular expressions under limits. `re` cannot be timed out, so they run on `regex`."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""`similar`: the same content words, give or take, and the same negations and numbers."""
+"""Testing whether two texts are similar: most content words, and all negations and numbers, agree."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Equality and containment between JSON values."""
+"""Testing whether one JSON value equals or contains another."""
 
 import re
 from collections.abc import Callable, Iterator

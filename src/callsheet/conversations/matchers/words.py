@@ -1,4 +1,4 @@
-"""Comparing text as a reader would, in any script."""
+"""Comparing text without regard to case or Unicode form, and finding whole words in any script."""
 
 import re
 import unicodedata

@@ -1,0 +1,28 @@
+"""`similar`: the matcher for text that says about the same."""
+
+from typing import Any
+
+from callsheet.conversations.matchers.errors import MatcherError
+from callsheet.conversations.matchers.kind import TEXT_SCHEMA, Kind, shown
+from callsheet.conversations.matchers.similarity import has_content, is_similar
+from callsheet.conversations.matchers.values import texts_in
+
+
+def _check_sentence(operand: Any) -> None:
+    if not isinstance(operand, str):
+        raise MatcherError('"similar" takes text', hint='for a number, use "contains"')
+    if not has_content(operand):
+        hint = 'words such as "the" and "is" do not count; use "contains" for those'
+        raise MatcherError("the text has no content words, so it can never fail", hint=hint)
+
+
+KINDS = {
+    "similar": Kind(
+        lambda operand, subject: is_similar(operand, "\n".join(texts_in(subject.value))),
+        _check_sentence,
+        lambda operand: f"text similar to {shown(operand)}",
+        "Has 60% of these content words, and all the negations and numbers.",
+        TEXT_SCHEMA,
+        cell="text",
+    ),
+}
