@@ -1,4 +1,4 @@
-"""What a suite asks for: what is said, and what should happen."""
+"""A loaded test case: its turns, what is said in each, and what should happen."""
 
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b

@@ -1,23 +1,27 @@
-"""What will be run: each case at its depth, on each target, under each condition."""
+"""Planning a run: which cases go to which targets, under which conditions, and how far each turn runs."""
 
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from callsheet.conversations.runner.options import RunOptions
 from callsheet.conversations.runner.selection import Numbered, is_in_shard
+from callsheet.conversations.runner.sent_hash import content_hash, sent_hash
+from callsheet.conversations.suites.key import Level, sets_any
+from callsheet.conversations.suites.keys import CALL_KEYS, KEYS
 from callsheet.conversations.targets.registry import ChosenTarget
 from callsheet.conversations.voice.options import Condition, SpeechOptions, conditions
 from callsheet.model.case import NO_BRIEFING, Case, Depth, Expectation, digest
 from callsheet.model.errors import UsageError
 from callsheet.model.results import ConversationDetail, Key
-from callsheet.support.files import MEGABYTE, read_bytes
 from callsheet.support.notices import notify
 
-_MAX_HASHED_BYTES = 500 * MEGABYTE
+_TO_TURN_END = [key for key in KEYS.values() if key.turn_end]
+_case_goes_on = sets_any(Level.CASE, _TO_TURN_END)
+_turn_goes_on = sets_any(Level.TURN, _TO_TURN_END)
+_call_goes_on = sets_any(Level.CALL, (key for name, key in CALL_KEYS.items() if name not in ("tool", "args")))
 
 
 class PlannedCase(Struct, frozen=True):
@@ -81,7 +85,7 @@ def make_plan(
     every_condition = conditions(speech)
     if not speech.full:
         _check_text_run(speech, chosen)
-    noise = speech.noise and _content_hash(speech.noise)
+    noise = speech.noise and content_hash(speech.noise)
     heard_through = (speech.full, speech.tts, speech.stt, noise, [each.label for each in every_condition])
     judged_by = (options.repeat, options.judge, options.policy.budget)
     whole = blake2b(
@@ -115,43 +119,16 @@ def _check_text_run(speech: SpeechOptions, chosen: Sequence[Numbered]) -> None:
 
 
 def depth_of(case: Case, *, full: bool = False) -> Depth:
+    """How far each turn runs. Only a case that just names one call, or none, stops at the first response."""
     if case.until:
         return case.until
-    if full or case.execute or case.allow or len(case.turns) > 1:
+    if full or len(case.turns) > 1 or _case_goes_on(case) or _turn_goes_on(case.turns[0]):
         return "turn_end"
     expect = case.turns[0].expect
-    names_one_call_at_most = expect.calls is not None and len(expect.calls) <= 1
-    if not names_one_call_at_most or expect != Expectation(calls=expect.calls, lines=expect.lines):
+    calls = expect.calls
+    if calls is None or len(calls) > 1 or expect != Expectation(calls=calls, lines=expect.lines):
         return "turn_end"
-    is_routing = not any(call.is_scripted or call.raises is not None for call in expect.calls or ())
-    return "first_response" if is_routing else "turn_end"
-
-
-def sent_hash(case: Case) -> str:
-    """Of all that the case gives the assistant, and nothing that only judges it."""
-    turns = [
-        (
-            turn.utterance,
-            turn.audio and _content_hash(Path(turn.audio)),
-            [
-                (call.tool, call.error or [call.result])
-                for expectation in turn.expect.walk()
-                for call in expectation.calls or ()
-                if call.is_scripted
-            ],
-        )
-        for turn in case.turns
-    ]
-    around = (
-        case.briefing.id,
-        case.history,
-        case.given,
-        case.context,
-        case.timezone,
-        case.now,
-        case.language,
-    )
-    return digest((turns, around, case.until, case.results, case.execute, case.hooks))
+    return "turn_end" if calls and _call_goes_on(calls[0]) else "first_response"
 
 
 def _portable(case: Case) -> Case:
@@ -159,7 +136,3 @@ def _portable(case: Case) -> Case:
     has_audio = any(turn.audio for turn in case.turns)
     turns = tuple(replace(turn, audio=None) for turn in case.turns) if has_audio else case.turns
     return replace(case, briefing=NO_BRIEFING, turns=turns)
-
-
-def _content_hash(path: Path) -> str:
-    return blake2b(read_bytes(path, limit=_MAX_HASHED_BYTES), digest_size=8).hexdigest()

@@ -44,7 +44,9 @@ class Repeats:
 
     def _could_share_a_world(self) -> bool:
         capabilities = self._session.target.capabilities
-        runs_its_own_tools = capabilities.calls != "answered" or capabilities.runs_own_tools or capabilities.acts
+        runs_its_own_tools = (
+            capabilities.calls != "answered" or capabilities.runs_own_tools or capabilities.acts
+        )
         return bool(runs_its_own_tools or self._case.execute or self._case.hooks)
 
     async def run(self, numbers: range) -> Result | None:

@@ -24,9 +24,9 @@ def replay(
     by_key = {result.key: result for result in saved.results}
     # A suite that was copied or renamed still finds its transcripts; the hash vouches for them.
     by_content = {
-        (replace(result.key, suite=""), result.detail.sent_hash): result
+        (replace(result.key, suite=""), result.conversation.sent_hash): result
         for result in saved.results
-        if isinstance(result.detail, ConversationDetail)
+        if result.conversation
     }
     for planned in cases:
         for side in sides:
@@ -39,13 +39,13 @@ def _judge_again(key: Key, planned: PlannedCase, old: Result | None, budget: flo
     case, number = planned.case, planned.number
     if case.skip is not None:
         return skipped(key, number, planned.detail(), case.skip, requested=True)
-    if old is None or not isinstance(old.detail, ConversationDetail):
+    if old is None or (saved := old.conversation) is None:
         return _stale(key, planned, "this case is not in the saved run")
-    if old.detail.sent_hash != planned.sent_hash:
+    if saved.sent_hash != planned.sent_hash:
         return _stale(key, planned, "this case would now send something different")
-    if old.outcome == "skip" and not (old.skip_requested or old.detail.attempts):
+    if old.outcome == "skip" and not (old.skip_requested or saved.attempts):
         return skipped(key, number, planned.detail(), old.skip_reason or "", requested=False)
-    case, attempts = replace(case, briefing=old.detail.case.briefing), old.detail.attempts
+    case, attempts = replace(case, briefing=saved.case.briefing), saved.attempts
     if len(attempts) < (case.repeat or 1):
         return _stale(key, planned, "the saved run holds too few attempts at this case")
     if reason := skip_reason(case, _capabilities_in(attempts[0].transcript), NO_HOOKS):

@@ -1,13 +1,39 @@
-"""What a case needs, against what a target can do. What cannot be seen is never a pass."""
+"""Deciding whether a target can run a case. A case that it cannot is skipped or refused, never passed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import cache
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from callsheet.conversations.runner.hooks import Hooks
+from callsheet.conversations.suites.key import Level, Need, sets_any, stored_at, structs_at
+from callsheet.conversations.suites.keys import KEYS, NEEDS
 from callsheet.model.case import Case
 from callsheet.model.errors import Location, UsageError
 from callsheet.model.findings import Finding
 from callsheet.model.rules import warning
 from callsheet.plugins.target import Capabilities
+
+
+class _Rule(NamedTuple):
+    """One need of one key."""
+
+    level: Level
+    is_set: Callable[[Any], bool]
+    need: Need
+
+
+# BFCL's relevance questions check calls through a field that no suite key sets.
+_ANY_CALL = replace(KEYS["calls"], stored_in="any_call")
+_RULES = [
+    _Rule(level, sets_any(level, [key]), need)
+    for name, need in NEEDS.items()
+    for key in (*KEYS.values(), _ANY_CALL)
+    if name in key.needs
+    for level in stored_at(key)
+]
 
 
 def refuse_unsupported(case: Case, capabilities: Capabilities, target: str) -> None:
@@ -25,36 +51,27 @@ def notes_on(case: Case, capabilities: Capabilities) -> list[Finding]:
 
 
 def skip_reason(case: Case, capabilities: Capabilities, hooks: Hooks) -> str | None:
-    reason = next(_unmet_needs_of_tools(case, capabilities), None) or next(
-        _other_unmet_needs(case, capabilities, hooks), None
+    """Why this target cannot run the case, or None if it can."""
+    for level, rules in _unmet_rules(capabilities, bool(hooks.state), bool(hooks.before)):
+        for struct in structs_at(level, case):
+            for _, is_set, need in rules:
+                if is_set(struct) and (reason := need.explain(struct, case, capabilities)):
+                    return f"{reason}; {capabilities.unlock_hint}" if capabilities.unlock_hint else reason
+    return None
+
+
+@cache
+def _unmet_rules(
+    capabilities: Capabilities, has_state_hook: bool, has_before_hook: bool
+) -> list[tuple[Level, list[_Rule]]]:
+    """Neighbours of one level are grouped, so that among them the earliest turn gives the reason."""
+    with_hooks = replace(
+        capabilities,
+        shows_state=capabilities.shows_state or has_state_hook,
+        takes_given=capabilities.takes_given or has_before_hook,
     )
-    return f"{reason}; {capabilities.unlock_hint}" if reason and capabilities.unlock_hint else reason
-
-
-def _unmet_needs_of_tools(case: Case, capabilities: Capabilities) -> Iterator[str]:
-    for expectation in case.expectations():
-        if expectation.needs_calls and capabilities.calls == "hidden":
-            yield "it checks calls, and this target's calls are hidden"
-        for name in expectation.never if capabilities.has_unseen_tools else ():
-            if not (capabilities.takes_tools and case.briefing.tool(name)):
-                yield f"`never: {name}` cannot be seen: only calls to tools that we offer are visible"
-    if capabilities.calls != "answered":
-        scripted = [*(call.tool for call in case.expected_calls() if call.is_scripted), *case.results]
-        if scripted:
-            yield f"it scripts the result of {scripted[0]}, and this target runs its own tools"
-
-
-def _other_unmet_needs(case: Case, capabilities: Capabilities, hooks: Hooks) -> Iterator[str]:
-    for each in case.expectations():
-        if each.state is not None and not (capabilities.shows_state or hooks.state):
-            yield "it checks `state`, which neither this target nor the suite's hooks show"
-        if not capabilities.replies and (
-            each.reply is not None or each.asks is not None or each.judge or each.silent
-        ):
-            yield "it checks the reply, and this target gives none"
-    if len(case.turns) > 1 and not capabilities.follows_up:
-        yield "it has a follow-up, and this target keeps no conversation"
-    if case.history and not capabilities.takes_history:
-        yield "it has a `history`, which this target cannot be given"
-    if case.given and not (capabilities.takes_given or hooks.before):
-        yield "it has `given` states, which neither this target nor a `before` hook sets"
+    return [
+        (level, unmet)
+        for level, rules in groupby(_RULES, lambda rule: rule.level)
+        if (unmet := [rule for rule in rules if not rule.need.is_met(with_hooks)])
+    ]

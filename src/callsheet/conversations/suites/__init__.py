@@ -1,4 +1,4 @@
-"""Suite files, in every format, become cases."""
+"""Loading suite files, in every format, as cases."""
 
 from callsheet.conversations.suites.loading import LoadedSuites, load_suites
 

@@ -1,4 +1,4 @@
-"""The Berkeley Function Calling Leaderboard's single-turn files, with their answers."""
+"""Loading the Berkeley Function Calling Leaderboard's single-turn questions and answers as cases."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A case as written becomes one Case for each wording, with its suite's defaults filled in."""
+"""Building a Case for each wording of a written case, with its suite's defaults filled in."""
 
 import math
 from itertools import product
@@ -8,15 +8,17 @@ from typing import Any
 from callsheet.conversations.suites import fields
 from callsheet.conversations.suites.expectations import build_expectation, checks_something
 from callsheet.conversations.suites.ids import settle_ids, slug
+from callsheet.conversations.suites.key import Level, Role, sets_any, stored_at, structs_at
+from callsheet.conversations.suites.key_reading import read_keys, unknown_key
 from callsheet.conversations.suites.keys import (
     CASE_KEYS,
     EXTENSION_PREFIX,
-    OWN_CASE_KEYS,
-    SHARED_KEYS,
+    KEYS,
     SUITE_KEYS,
     TURN_KEYS,
-    read_keys,
-    unknown_key,
+    TURN_STARTERS,
+    TURN_STARTERS_IN_WORDS,
+    keys_at,
 )
 from callsheet.conversations.suites.toolsets import NO_TOOLS, Toolset, Toolsets, check_tool
 from callsheet.model.case import Case, Turn, digest
@@ -27,8 +29,23 @@ MAX_CASES = 1_000_000
 MAX_WORDINGS = 10_000
 
 _CASE_FIELDS = frozenset(Case.__struct_fields__) - {"id", "turns"}
-_SETTINGS = frozenset(OWN_CASE_KEYS.keys() | SHARED_KEYS.keys()) - {"id", "turns"}
-_ONLY_IN_A_TURN = frozenset(TURN_KEYS.keys() - SHARED_KEYS.keys())
+_SETTINGS = frozenset(keys_at(Level.CASE)) - {"id", "turns"}
+_CASE_CHECKS = frozenset(name for name in _SETTINGS if KEYS[name].role is Role.JUDGED)
+_COMBINED = {name: key.combine for name, key in KEYS.items() if key.combine}
+_ONLY_IN_A_TURN = frozenset(TURN_KEYS) - _SETTINGS
+_ALSO_IN_A_TURN = frozenset(TURN_KEYS) & _SETTINGS
+_TURN_FIELDS = frozenset(keys_at(Level.TURN)) - {"utterance", "audio"}
+_PAST_FIRST_RESPONSE = [
+    (name, level, sets_any(level, [key]))
+    for name, key in KEYS.items()
+    if key.turn_end == "required"
+    for level in stored_at(key)
+]
+
+
+def turn_fields(read: dict[str, Any]) -> dict[str, Any]:
+    """Those of a turn's keys that go into its Turn as they were read."""
+    return {name: read[name] for name in _TURN_FIELDS if name in read}
 
 
 class CaseBuilder:
@@ -81,13 +98,15 @@ class CaseBuilder:
         read = read_keys(source, written, CASE_KEYS)
         tools = self._toolsets.written(source, written) if "tools" in read else self._tools
         settings = self._defaults if _SETTINGS.isdisjoint(read) else self._settings(written, read, tools)
-        is_timed = read.pop("within", None) is not None
+        has_own_check = not _CASE_CHECKS.isdisjoint(read)
+        for key in _ALSO_IN_A_TURN:  # Written on a case, it is the case's and not its only turn's.
+            read.pop(key, None)
         wordings = self._turns(written, read, tools)
-        if not is_timed and not any(checks_something(each[0].expect) for each in wordings):
+        if not has_own_check and not any(checks_something(each[0].expect) for each in wordings):
             hint = 'add "tool", "reply" or "asks"; for no call, write tool: null (in a table, none)'
             raise source.error("the case expects nothing, so it can never fail", written, hint=hint)
         if settings.get("until") == "first_response":
-            self._refuse_unjudged(written, [each[0] for each in wordings])
+            self._refuse_unjudged(written, Case(id="", turns=tuple(each[0] for each in wordings), **settings))
         count = math.prod(map(len, wordings))
         if count > MAX_WORDINGS or len(self._cases) + count > MAX_CASES:
             message = (
@@ -111,9 +130,9 @@ class CaseBuilder:
     def _settings(self, written: dict[str, Any], read: dict[str, Any], tools: Toolset) -> dict[str, Any]:
         self._check_tool_names(written, read, tools)
         settings = self._defaults | {key: value for key, value in read.items() if key in _CASE_FIELDS}
-        for key in ("context", "results"):
-            if key in read:
-                settings[key] = self._defaults.get(key, {}) | read[key]
+        for key, combine in _COMBINED.items():
+            if key in read and key in self._defaults:
+                settings[key] = combine(self._defaults[key], read[key])
         settings["briefing"] = self._toolsets.briefing(tools, read.get("system", self._system))
         return settings
 
@@ -146,28 +165,28 @@ class CaseBuilder:
                 raise source.error(
                     "a recording has one wording", written, "utterance", hint="give its words alone"
                 )
-        elif "utterance" not in read:
-            raise source.error("nothing is said", written, hint='every turn needs "utterance" or "audio"')
+        elif read.keys().isdisjoint(TURN_STARTERS):
+            raise source.error("nothing is said", written, hint=f"every turn needs {TURN_STARTERS_IN_WORDS}")
         expect = build_expectation(source, written, read, tools)
-        line = source.line(written)
+        line, others = source.line(written), turn_fields(read)
         if len(utterances) == 1:
-            return [Turn(expect, utterances[0], audio, line)]
+            return [Turn(expect, utterances[0], audio, line, **others)]
         listed = written["utterance"]
         return [
-            Turn(expect, each, audio, source.line(listed, index)) for index, each in enumerate(utterances)
+            Turn(expect, each, audio, source.line(listed, index), **others)
+            for index, each in enumerate(utterances)
         ]
 
-    def _refuse_unjudged(self, written: dict[str, Any], turns: list[Turn]) -> None:
-        expectations = list(turns[0].expect.walk())
-        if len(turns) > 1:
-            unreached = "its later turns"
-        elif any(call.is_scripted for each in expectations for call in each.calls or ()):
-            unreached = "its scripted result"
-        elif any(call.raises is not None for each in expectations for call in each.calls or ()):
-            unreached = '"raises"'
-        elif any(each.state is not None for each in expectations):
-            unreached = '"state"'
-        else:
-            return
-        message = f"with until: first_response, the case would never reach {unreached}"
-        raise self._source.error(message, written, "until", hint="give this case until: turn_end")
+    def _refuse_unjudged(self, written: dict[str, Any], case: Case) -> None:
+        if unreached := _past_first_response(case):
+            message = f"with until: first_response, the case would never reach {unreached}"
+            raise self._source.error(message, written, "until", hint="give this case until: turn_end")
+
+
+def _past_first_response(case: Case) -> str | None:
+    if len(case.turns) > 1:
+        return "its later turns"
+    for name, level, is_set in _PAST_FIRST_RESPONSE:
+        if any(map(is_set, structs_at(level, case))):
+            return "its scripted result" if name in ("result", "error") else f'"{name}"'
+    return None

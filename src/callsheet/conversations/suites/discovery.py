@@ -1,4 +1,4 @@
-"""Which files are suites, told without loading them."""
+"""Finding the suite files in a folder, without loading them."""
 
 import os
 import re

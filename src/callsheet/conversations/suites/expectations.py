@@ -1,10 +1,10 @@
-"""A turn's keys become an Expectation. Keys that contradict each other, or check nothing, are refused."""
+"""Building an Expectation from a turn's keys, and refusing keys that contradict or check nothing."""
 
 from typing import Any
 
-from msgspec import UNSET
-
-from callsheet.conversations.suites.keys import CALL_KEYS, EXPECTATION_KEYS, read_keys
+from callsheet.conversations.suites.key import Level, Role, sets_any
+from callsheet.conversations.suites.key_reading import read_keys
+from callsheet.conversations.suites.keys import CALL_KEYS, EXPECTATION_KEYS, KEYS
 from callsheet.conversations.suites.toolsets import Toolset, check_arguments, check_tool
 from callsheet.model.case import Expectation, ExpectedCall
 from callsheet.support.documents.source import Source
@@ -12,9 +12,11 @@ from callsheet.support.documents.source import Source
 # One empty map for all cases, where each default would otherwise be a map of its own.
 _NOTHING: dict[str, Any] = {}
 
-_ANSWERS = ("result", "error", "raises")
+_ANSWERS = ("result", "error", "raises")  # A call has one of these at most.
+_CALL_DETAILS = tuple(name for name in CALL_KEYS if name not in ("tool", "args"))
 _BEYOND_ONE_CALL = frozenset(EXPECTATION_KEYS.keys() - CALL_KEYS.keys())
 _AS_READ = _BEYOND_ONE_CALL - {"calls", "either"}
+_has_a_check = sets_any(Level.EXPECTATION, (key for key in KEYS.values() if key.role is Role.JUDGED))
 
 
 def build_expectation(
@@ -36,10 +38,7 @@ def build_expectation(
 
 
 def checks_something(expect: Expectation) -> bool:
-    optional = (expect.calls, expect.asks, expect.reply, expect.state, expect.within)
-    return any(each is not None for each in optional) or any(
-        (expect.never, expect.silent, expect.either, expect.judge)
-    )
+    return _has_a_check(expect)
 
 
 def _alternative(source: Source, written: dict[str, Any], tools: Toolset) -> Expectation:
@@ -59,7 +58,7 @@ def _calls(
                 f'"{key}" cannot stand beside "calls"', written, key, hint='move it into "calls"'
             )
         return tuple(_call(source, each, read_keys(source, each, CALL_KEYS), tools) for each in read["calls"])
-    if read.get("tool") or read.get("args") or not read.keys().isdisjoint(_ANSWERS):
+    if read.get("tool") or read.get("args") or not read.keys().isdisjoint(_CALL_DETAILS):
         return (_call(source, written, read, tools),)
     return () if "tool" in read else None
 
@@ -67,7 +66,7 @@ def _calls(
 def _call(source: Source, written: dict[str, Any], read: dict[str, Any], tools: Toolset) -> ExpectedCall:
     name, args = read.get("tool"), read.get("args") or _NOTHING
     if name is None:
-        key = next((key for key in ("args", *_ANSWERS) if key in read), None)
+        key = next((key for key in ("args", *_CALL_DETAILS) if key in read), None)
         message = f'"{key}" needs a tool' if key else "a call needs a tool"
         raise source.error(message, written, key, hint='name the tool with "tool"')
     if len(answers := read.keys() & _ANSWERS) > 1:
@@ -79,15 +78,8 @@ def _call(source: Source, written: dict[str, Any], read: dict[str, Any], tools: 
     line = source.line(written, "tool")
     places = source.places_of(args)
     arg_lines = {name: at for name in args if (at := places[name].line + 1) != line}
-    return ExpectedCall(
-        name,
-        args,
-        result=read.get("result", UNSET),
-        error=read.get("error"),
-        raises=read.get("raises"),
-        line=line,
-        arg_lines=arg_lines or _NOTHING,
-    )
+    details = {key: read[key] for key in _CALL_DETAILS if key in read}
+    return ExpectedCall(name, args, line=line, arg_lines=arg_lines or _NOTHING, **details)
 
 
 def _refuse_contradictions(source: Source, written: dict[str, Any], expect: Expectation) -> None:

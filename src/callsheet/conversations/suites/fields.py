@@ -1,4 +1,4 @@
-"""Reading one key's value. Each reader takes the source, the map and the key, and refuses with the place."""
+"""The readers of suite keys' values. Each takes the source, the map and the key, and refuses bad input."""
 
 import os
 import re

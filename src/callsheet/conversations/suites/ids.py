@@ -1,4 +1,4 @@
-"""Cases' ids: unique in their file, and the same however the cases are ordered."""
+"""Giving each case an id that is unique in its file, and the same however the cases are ordered."""
 
 import re
 import unicodedata

@@ -1,21 +1,57 @@
-"""Every key of a suite, by level. The loader, its hints and the JSON Schema all draw on these tables."""
+"""The table of every key that a suite may have: where it stands, what it does, and what it needs.
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+The loader, its hints, table columns, the editors' schema, pytest's keywords, the depth of a case, the replay
+hash and the skip rules are all drawn from it. `key.py` explains the parts of a row.
+"""
 
-from callsheet.conversations.matchers import KINDS
+from operator import or_
+from typing import Any
+
 from callsheet.conversations.suites import fields
-from callsheet.model.errors import UsageError
-from callsheet.support.documents.source import Source
-from callsheet.support.text import did_you_mean, nearest
+from callsheet.conversations.suites.key import Key, Level, Need, Role, make_table
+from callsheet.model.case import Case, Expectation, ExpectedCall
+from callsheet.plugins.target import Capabilities
 
 EXTENSION_PREFIX = "x-"  # A top-level key for the user's own anchors.
 
 
-class Key(NamedTuple):
-    read: Callable[[Source, Any, str], Any]
-    schema: dict[str, Any]
-    summary: str
+def _unseen_tool(expectation: Expectation, case: Case, target: Capabilities) -> str | None:
+    for name in expectation.never:
+        if not (target.takes_tools and case.briefing.tool(name)):
+            return f"`never: {name}` cannot be seen: only calls to tools that we offer are visible"
+    return None
+
+
+def _scripted_tool(holder: ExpectedCall | Case, _case: Case, _target: Capabilities) -> str:
+    tool = holder.tool if isinstance(holder, ExpectedCall) else next(iter(holder.results))
+    return f"it scripts the result of {tool}, and this target runs its own tools"
+
+
+def _follow_up(case: Case, _case: Case, _target: Capabilities) -> str | None:
+    return "it has a follow-up, and this target keeps no conversation" if len(case.turns) > 1 else None
+
+
+# A case that lacks several of these is skipped for the first.
+NEEDS = {
+    "visible calls": Need(
+        lambda target: target.calls != "hidden", "it checks calls, and this target's calls are hidden"
+    ),
+    "no unseen tools": Need(lambda target: not target.has_unseen_tools, _unseen_tool),
+    "answered calls": Need(lambda target: target.calls == "answered", _scripted_tool),
+    "state": Need(
+        lambda target: target.shows_state,
+        "it checks `state`, which neither this target nor the suite's hooks show",
+    ),
+    "replies": Need(lambda target: target.replies, "it checks the reply, and this target gives none"),
+    "follow-ups": Need(lambda target: target.follows_up, _follow_up),
+    "history": Need(
+        lambda target: target.takes_history, "it has a `history`, which this target cannot be given"
+    ),
+    "given states": Need(
+        lambda target: target.takes_given,
+        "it has `given` states, which neither this target nor a `before` hook sets",
+    ),
+}
 
 
 def _ref(name: str) -> dict[str, Any]:
@@ -35,107 +71,131 @@ _FLAG = {"type": "boolean"}
 _MAP = {"type": "object"}
 _REASON = {"type": ["string", "boolean"], "minLength": 1}
 _MATCHERS = {"type": "object", "additionalProperties": _ref("matcher")}
-_WITHIN = Key(fields.seconds, {"type": "number", "exclusiveMinimum": 0}, "Seconds that a turn may take.")
+_TEXT_OR_NULL = {"type": ["string", "null"]}
+_MATCHER = _ref("matcher")
 
-CALL_KEYS = {
-    "tool": Key(
-        fields.tool, {"type": ["string", "null"], "minLength": 1}, "The tool to call; null for no call."
-    ),
-    "args": Key(fields.arguments, _MATCHERS | {"type": ["object", "null"]}, "A matcher for each argument."),
-    "result": Key(fields.anything, {}, "What the tool answers."),
-    "error": Key(fields.text, _TEXT, "The error that the tool answers with."),
-    "raises": Key(fields.raises, _ref("matcher"), "The real tool fails: true, or a matcher for its message."),
-}
-EXPECTATION_KEYS = CALL_KEYS | {
-    "calls": Key(fields.maps, _list_of(_ref("call")), "Several calls, in any order unless ordered."),
-    "ordered": Key(fields.flag, _FLAG, "The calls must come in the order given."),
-    "extra_calls": Key(fields.flag, _FLAG, "Further calls are permitted."),
-    "extra_args": Key(fields.flag, _FLAG, "false fails an argument that is not listed."),
-    "never": Key(fields.names, _one_or_list(_TEXT), "Tools that must not be called."),
-    "asks": Key(fields.asks, _ref("matcher"), "Whether it asks a question, or a matcher for the question."),
-    "silent": Key(fields.flag, _FLAG, "There must be no reply."),
-    "reply": Key(fields.reply, _ref("matcher"), "A matcher for the reply."),
-    "either": Key(fields.maps, _list_of(_ref("expectation")), "Expectations, one of which must hold."),
-    "judge": Key(fields.texts, _one_or_list(_TEXT), "Criteria for the model given with --judge."),
-    "state": Key(fields.state, {"anyOf": [{"const": "unchanged"}, _MATCHERS]}, "The world after the turn."),
-    "within": _WITHIN,
-}
-TURN_KEYS = {
-    "utterance": Key(fields.texts, _one_or_list(_TEXT), "What the user says. A list gives a case for each."),
-    "audio": Key(fields.text, _TEXT, "A recording, from the suite's folder."),
-} | EXPECTATION_KEYS
-SHARED_KEYS = {
-    "tools": Key(
-        fields.anything, {"anyOf": [_TEXT, _list_of(_MAP, 0)]}, "OpenAI function schemas, or their file."
-    ),
-    "system": Key(fields.text_or_none, {"type": ["string", "null"]}, "The system prompt."),
-    "context": Key(fields.mapping, _MAP, "Values for the target."),
-    "allow": Key(
-        fields.names_or_none, _one_or_list(_TEXT, 0), "Tools that may be called anywhere, unjudged."
-    ),
-    "results": Key(fields.mapping, _MAP, "A default answer for each tool."),
-    "until": Key(fields.depth, {"enum": list(fields.DEPTHS)}, "How far each turn runs."),
-    "within": _WITHIN,
-    "repeat": Key(
-        fields.repeat, {"type": "integer", "minimum": 1, "maximum": fields.MAX_REPEAT}, "Attempts."
-    ),
-    "min_pass_rate": Key(
-        fields.percent,
-        {"type": "number", "exclusiveMinimum": 1, "maximum": 100},
-        "The percentage of attempts that must pass.",
-    ),
-}
-OWN_CASE_KEYS = {
-    "id": Key(fields.text, _TEXT, "Its name in this file. By default, a slug of the first utterance."),
-    "description": Key(fields.label, {"type": ["string", "null"]}, "What it is for."),
-    "category": Key(fields.label, {"type": ["string", "null"]}, "A group, for -c and for reports."),
-    "critical": Key(fields.flag, _FLAG, "--min-pass-rate never forgives it."),
-    "skip": Key(fields.reason, _REASON, "Why it is not run."),
-    "xfail": Key(fields.reason, _REASON, "Why it is known to fail."),
-    "history": Key(fields.history, _list_of(_MAP, 0), "Messages before the first turn."),
-    "given": Key(fields.mapping, _MAP, "States to set before the first turn."),
-    "turns": Key(fields.maps, _list_of(_ref("turn")), "A conversation, turn by turn."),
-}
-CASE_KEYS = OWN_CASE_KEYS | TURN_KEYS | SHARED_KEYS
-SUITE_KEYS = {
-    "cases": Key(fields.anything, _list_of(_ref("case")), "What is said, and what should happen."),
-    "timezone": Key(fields.timezone, _TEXT, "An IANA name, such as America/New_York."),
-    "now": Key(fields.moment, _TEXT, "Pins the clock, in ISO 8601."),
-    "language": Key(fields.text, _TEXT, "The language spoken, such as en or de."),
-    "execute": Key(
-        fields.executor,
+CALL, EXPECTATION, TURN, CASE, SUITE = Level
+SENT, JUDGED, MODIFIER, LABEL = Role
+
+# fmt: off
+_ROWS = (
+    # On a suite.
+    Key("cases", SUITE, LABEL, fields.anything, _list_of(_ref("case")),
+        "What is said, and what should happen.", only_in_files=True, stored_in=None),
+    Key("timezone", SUITE, SENT, fields.timezone, _TEXT, "An IANA name, such as America/New_York."),
+    Key("now", SUITE, SENT, fields.moment, _TEXT, "Pins the clock, in ISO 8601."),
+    Key("language", SUITE, SENT, fields.text, _TEXT, "The language spoken, such as en or de."),
+    Key("execute", SUITE, SENT, fields.executor,
         {"type": "string", "pattern": f"^({'|'.join(fields.EXECUTORS)}):."},
-        "What really runs the tools.",
-    ),
-    "hooks": Key(fields.executor, {"type": "string", "pattern": "^python:."}, "before, after and state."),
-    "format_version": Key(fields.version, {"const": fields.FORMAT_VERSION}, "The version of this format."),
-    "$schema": Key(fields.text, _TEXT, "For editors."),
-} | SHARED_KEYS
+        "What really runs the tools.", turn_end="default"),
+    Key("hooks", SUITE, SENT, fields.executor, {"type": "string", "pattern": "^python:."},
+        "before, after and state."),
+    Key("format_version", SUITE, LABEL, fields.version, {"const": fields.FORMAT_VERSION},
+        "The version of this format.", only_in_files=True, stored_in=None),
+    Key("$schema", SUITE, LABEL, fields.text, _TEXT, "For editors.", only_in_files=True, stored_in=None),
 
-_HOMES = (
-    (TURN_KEYS, 'in a turn, beside "utterance"'),
-    (OWN_CASE_KEYS, "on a case"),
-    (SHARED_KEYS, "on a case, or at the top of the suite"),
-    (SUITE_KEYS, "at the top of the suite"),
+    # On a case.
+    Key("id", CASE, LABEL, fields.text, _TEXT,
+        "Its name in this file. By default, a slug of the first utterance.", only_in_files=True),
+    Key("description", CASE, LABEL, fields.label, _TEXT_OR_NULL, "What it is for.", only_in_files=True),
+    Key("category", CASE, LABEL, fields.label, _TEXT_OR_NULL,
+        "A group, for -c and for reports.", only_in_files=True),
+    Key("critical", CASE, MODIFIER, fields.flag, _FLAG,
+        "--min-pass-rate never forgives it.", only_in_files=True),
+    Key("skip", CASE, MODIFIER, fields.reason, _REASON, "Why it is not run.", only_in_files=True),
+    Key("xfail", CASE, MODIFIER, fields.reason, _REASON, "Why it is known to fail.", only_in_files=True),
+    Key("history", CASE, SENT, fields.history, _list_of(_MAP, 0),
+        "Messages before the first turn.", needs=("history",)),
+    Key("given", CASE, SENT, fields.mapping, _MAP,
+        "States to set before the first turn.", needs=("given states",), column="named values"),
+    Key("turns", CASE, SENT, fields.maps, _list_of(_ref("turn")),
+        "A conversation, turn by turn.", needs=("follow-ups",), only_in_files=True),
+
+    # What the user does in a turn.
+    Key("utterance", TURN, SENT, fields.texts, _one_or_list(_TEXT),
+        "What the user says. A list gives a case for each.", starts_turn=True),
+    Key("audio", TURN, SENT, fields.text, _TEXT,
+        "A recording, from the suite's folder.", starts_turn=True, only_in_files=True),
+
+    # One expected call.
+    Key("tool", CALL, JUDGED, fields.tool, {"type": ["string", "null"], "minLength": 1},
+        "The tool to call; null for no call.", needs=("visible calls",)),
+    Key("args", CALL, JUDGED, fields.arguments, _MATCHERS | {"type": ["object", "null"]},
+        "A matcher for each argument.", column="named matchers"),
+    Key("result", CALL, SENT, fields.anything, {},
+        "What the tool answers.", needs=("answered calls",), turn_end="required", column="named values"),
+    Key("error", CALL, SENT, fields.text, _TEXT,
+        "The error that the tool answers with.", needs=("answered calls",), turn_end="required"),
+    Key("raises", CALL, JUDGED, fields.raises, _MATCHER,
+        "The real tool fails: true, or a matcher for its message.", turn_end="required", column="matcher"),
+
+    # What a turn should bring. Each of these but a single call makes the turn run to its end by default.
+    Key("calls", EXPECTATION, JUDGED, fields.maps, _list_of(_ref("call")),
+        "Several calls, in any order unless ordered.", needs=("visible calls",)),
+    Key("ordered", EXPECTATION, MODIFIER, fields.flag, _FLAG, "The calls must come in the order given."),
+    Key("extra_calls", EXPECTATION, MODIFIER, fields.flag, _FLAG, "Further calls are permitted."),
+    Key("extra_args", EXPECTATION, MODIFIER, fields.flag, _FLAG,
+        "false fails an argument that is not listed."),
+    Key("never", EXPECTATION, JUDGED, fields.names, _one_or_list(_TEXT),
+        "Tools that must not be called.", needs=("visible calls", "no unseen tools")),
+    Key("asks", EXPECTATION, JUDGED, fields.asks, _MATCHER,
+        "Whether it asks a question, or a matcher for the question.", needs=("replies",), column="matcher"),
+    Key("silent", EXPECTATION, JUDGED, fields.flag, _FLAG, "There must be no reply.", needs=("replies",)),
+    Key("reply", EXPECTATION, JUDGED, fields.reply, _MATCHER,
+        "A matcher for the reply.", needs=("replies",), column="matcher"),
+    Key("either", EXPECTATION, JUDGED, fields.maps, _list_of(_ref("expectation")),
+        "Expectations, one of which must hold."),
+    Key("judge", EXPECTATION, JUDGED, fields.texts, _one_or_list(_TEXT),
+        "Criteria for the model given with --judge.", needs=("replies",)),
+    Key("state", EXPECTATION, JUDGED, fields.state, {"anyOf": [{"const": "unchanged"}, _MATCHERS]},
+        "The world after the turn.", needs=("state",), turn_end="required", column="named matchers"),
+
+    # On a case, or on a suite for all of its cases.
+    Key("tools", SUITE | CASE, SENT, fields.anything, {"anyOf": [_TEXT, _list_of(_MAP, 0)]},
+        "OpenAI function schemas, or their file.", stored_in="briefing"),
+    Key("system", SUITE | CASE, SENT, fields.text_or_none, _TEXT_OR_NULL,
+        "The system prompt.", stored_in="briefing"),
+    Key("context", SUITE | CASE, SENT, fields.mapping, _MAP,
+        "Values for the target.", combine=or_, column="named values"),
+    Key("allow", SUITE | CASE, MODIFIER, fields.names_or_none, _one_or_list(_TEXT, 0),
+        "Tools that may be called anywhere, unjudged.", turn_end="default"),
+    Key("results", SUITE | CASE, SENT, fields.mapping, _MAP,
+        "A default answer for each tool.", needs=("answered calls",), combine=or_, column="named values"),
+    Key("until", SUITE | CASE, SENT, fields.depth, {"enum": list(fields.DEPTHS)},
+        "How far each turn runs.", only_in_files=True),
+    Key("within", SUITE | CASE | EXPECTATION, JUDGED, fields.seconds,
+        {"type": "number", "exclusiveMinimum": 0}, "Seconds that a turn may take."),
+    Key("repeat", SUITE | CASE, MODIFIER, fields.repeat,
+        {"type": "integer", "minimum": 1, "maximum": fields.MAX_REPEAT}, "Attempts.", only_in_files=True),
+    Key("min_pass_rate", SUITE | CASE, MODIFIER, fields.percent,
+        {"type": "number", "exclusiveMinimum": 1, "maximum": 100},
+        "The percentage of attempts that must pass.", only_in_files=True),
 )
+# fmt: on
+
+# The fields that no key sets: places in the file, and what only BFCL's files give.
+_OTHER_FIELDS = {
+    CALL: {"line", "arg_lines"},
+    EXPECTATION: {"lines", "any_call"},
+    TURN: {"line", "expect"},
+    CASE: {"line", "suite", "rules"},
+}
+KEYS = make_table(_ROWS, needs=NEEDS, other_fields=_OTHER_FIELDS)
 
 
-def read_keys(source: Source, written: dict[str, Any], table: dict[str, Key]) -> dict[str, Any]:
-    if not written.keys() <= table.keys():
-        unknown = next(name for name in written if name not in table)
-        raise unknown_key(source, written, unknown, table)
-    return {name: table[name].read(source, written, name) for name in written}
+def keys_at(level: Level) -> dict[str, Key]:
+    """The keys that declare `level`, or each of the levels that it joins."""
+    return {name: key for name, key in KEYS.items() if level in key.level}
 
 
-def unknown_key(source: Source, owner: object, name: str, table: dict[str, Key]) -> UsageError:
-    if home := next((place for keys, place in _HOMES if name in keys), None):
-        hint = f"it belongs {home}; check the indentation"
-    elif name in KINDS:
-        hint = 'a matcher goes under "reply" or under an argument; check the indentation'
-    elif "\u00a0" in name:
-        hint = "it holds a no-break space; use plain spaces"
-    elif nearest(name, table) or "args" not in table:
-        hint = did_you_mean(name, table)
-    else:
-        hint = f'an argument goes under "args"; otherwise {did_you_mean(name, table)}'
-    return source.error(f'unknown key "{name}"', owner, name, hint=hint)
+# What may be written in each kind of map.
+CALL_KEYS = keys_at(CALL)
+EXPECTATION_KEYS = CALL_KEYS | keys_at(EXPECTATION)
+TURN_KEYS = keys_at(TURN) | EXPECTATION_KEYS
+SHARED_KEYS = keys_at(SUITE | CASE)
+OWN_CASE_KEYS = {name: key for name, key in keys_at(CASE).items() if name not in SHARED_KEYS}
+CASE_KEYS = OWN_CASE_KEYS | TURN_KEYS | SHARED_KEYS
+SUITE_KEYS = keys_at(SUITE)
+
+TURN_STARTERS = tuple(name for name, key in KEYS.items() if key.starts_turn)
+TURN_STARTERS_IN_WORDS = " or ".join(f'"{name}"' for name in TURN_STARTERS)

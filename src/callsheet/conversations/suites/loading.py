@@ -1,4 +1,4 @@
-"""Reading suite files, each in its format."""
+"""Loading suite files and folders, with the right reader for each file's format."""
 
 import gc
 import os
@@ -15,6 +15,7 @@ from msgspec import Struct
 from callsheet.conversations.suites import bfcl, fields
 from callsheet.conversations.suites.cases import CaseBuilder
 from callsheet.conversations.suites.discovery import SUFFIXES, TABLE_SUFFIXES, check_suite_path, suite_files
+from callsheet.conversations.suites.keys import TURN_STARTERS
 from callsheet.conversations.suites.tables import TableDocument
 from callsheet.conversations.suites.toolsets import NO_TOOLS, Toolsets, looks_like_tool
 from callsheet.model.case import Case
@@ -100,7 +101,7 @@ class _Loader:
         if bfcl.is_bfcl(row):
             return bfcl.load_bfcl(path, text, suite=suite, files=self.files)
         # People give either kind either name, so the content decides where it can.
-        is_case = bool(row.keys() & {"utterance", "audio", "turns"})
+        is_case = bool(row.keys() & {*TURN_STARTERS, "turns"})
         is_lines = is_case or (suffix != ".json" and not re.match(r"\s*\[", text))
         return self._build(
             lambda: (JsonLinesDocument if is_lines else JsonDocument)(text, Source(path)), suite

@@ -1,14 +1,15 @@
-"""The JSON Schema of a suite, for editors, drawn from the loader's own tables."""
+"""The JSON Schema of a suite, for editors, drawn from the tables of keys and of matchers."""
 
 from typing import Any
 
 from callsheet.conversations.matchers import KINDS
 from callsheet.conversations.suites import keys
 from callsheet.conversations.suites.fields import FORMAT_VERSION
+from callsheet.conversations.suites.key import Key
 
 
 def suite_schema() -> dict[str, Any]:
-    says_something = [{"required": ["utterance"]}, {"required": ["audio"]}]
+    says_something = [{"required": [name]} for name in keys.TURN_STARTERS]
     named_matchers = {name: _described(kind.schema, kind.summary) for name, kind in KINDS.items()}
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",  # The draft that editors support best.
@@ -34,7 +35,7 @@ def suite_schema() -> dict[str, Any]:
     }
 
 
-def _level(table: dict[str, keys.Key], **rules: Any) -> dict[str, Any]:
+def _level(table: dict[str, Key], **rules: Any) -> dict[str, Any]:
     properties = {name: _described(key.schema, key.summary) for name, key in table.items()}
     return {"type": "object", "properties": properties, "additionalProperties": False, **rules}
 

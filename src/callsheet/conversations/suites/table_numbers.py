@@ -1,4 +1,4 @@
-"""Numbers as spreadsheets write them around the world. One that has two readings is refused."""
+"""Reading numbers as spreadsheets write them around the world. One that has two readings is refused."""
 
 import re
 from typing import Any

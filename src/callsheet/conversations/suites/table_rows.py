@@ -1,4 +1,4 @@
-"""The rows of a CSV, TSV or xlsx file, as text, from its header down."""
+"""Reading the rows of a CSV, TSV or xlsx file as text, from its header down."""
 
 import csv
 import io
@@ -8,6 +8,7 @@ from datetime import date, datetime, time
 from itertools import chain, islice
 from typing import Any
 
+from callsheet.conversations.suites.keys import TURN_STARTERS, TURN_STARTERS_IN_WORDS
 from callsheet.model.errors import UsageError
 from callsheet.support.documents.source import MAX_SUITE_BYTES, Mark, Source
 from callsheet.support.extras import require_extra
@@ -28,7 +29,7 @@ def read_rows(source: Source) -> tuple[Iterator[Row], str | None]:
     if rows is None:
         hint = "name the columns in a row near the top, such as utterance, tool, args.NAME, reply.contains"
         raise UsageError(
-            'no header row has "utterance" or "audio" beside other columns',
+            f"no header row has {TURN_STARTERS_IN_WORDS} beside other columns",
             where=source.at(Mark(0)),
             hint=hint,
         )
@@ -38,7 +39,7 @@ def read_rows(source: Source) -> tuple[Iterator[Row], str | None]:
 def _from_header(rows: Iterator[Row]) -> Iterator[Row] | None:
     """The header is the first row that names what is said. Rows above it are a title."""
     for row in islice(rows, MAX_TITLE_ROWS):
-        if sum(map(bool, row[1])) > 1 and any(cell.lower() in ("utterance", "audio") for cell in row[1]):
+        if sum(map(bool, row[1])) > 1 and any(cell.lower() in TURN_STARTERS for cell in row[1]):
             return chain([row], rows)
     return None
 

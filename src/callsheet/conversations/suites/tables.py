@@ -1,4 +1,4 @@
-"""A table's row is a one-turn case, and a column such as `args.team.contains` is a path into it."""
+"""Reading a spreadsheet as a suite: a row is a one-turn case, and a column such as `args.team` is a key."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from callsheet.conversations.matchers import KINDS
 from callsheet.conversations.suites import fields
-from callsheet.conversations.suites.keys import CASE_KEYS, SUITE_KEYS, unknown_key
+from callsheet.conversations.suites.key_reading import unknown_key
+from callsheet.conversations.suites.keys import CASE_KEYS, SUITE_KEYS
 from callsheet.conversations.suites.table_numbers import TableNumbers
 from callsheet.conversations.suites.table_rows import read_rows
 from callsheet.conversations.suites.toolsets import Toolset
@@ -16,9 +17,6 @@ from callsheet.support.documents.source import Mark, Place, Source
 from callsheet.support.documents.yaml_reader import YamlDocument
 from callsheet.support.text import did_you_mean, nearest
 
-_NAMED_MATCHERS = ("args", "state")
-_NAMED_VALUES = ("context", "given", "result", "results")
-_MATCHERS = ("reply", "asks", "raises")
 _TEXT_READERS = (fields.text, fields.texts, fields.text_or_none, fields.reason)
 _YES_NO_READERS = (fields.flag, fields.reason, fields.asks, fields.raises)
 _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -69,7 +67,8 @@ class TableDocument:
             if key not in SUITE_KEYS and not nearest(key, CASE_KEYS, cutoff=0.75):
                 hint = f'write "args.{key}" for an argument, or "x-{key}" for a column of your own'
             raise self._error(f'unknown column "{title}"', mark, hint)
-        if key in _MATCHERS:
+        follows = CASE_KEYS[key].column
+        if follows == "matcher":
             for part in rest:
                 if _spelled(part) not in KINDS:
                     raise self._error(
@@ -78,10 +77,10 @@ class TableDocument:
             return _Column(title, key, None, tuple(map(_spelled, rest)))
         if not rest:
             return _Column(title, key)
-        if key not in _NAMED_MATCHERS + _NAMED_VALUES:
+        if follows is None:
             raise self._error(f'unknown column "{title}"', mark, f'did you mean "{key}"?')
         matchers: list[str] = []
-        while key in _NAMED_MATCHERS and len(rest) > 1 and _spelled(rest[-1]) in KINDS:
+        while follows == "named matchers" and len(rest) > 1 and _spelled(rest[-1]) in KINDS:
             matchers.insert(0, _spelled(rest.pop()))
         name = "_".join(".".join(rest).split())
         # ARGS.ROOM and Args.Room are a header's style, but the capital in args.roomName is the name's own.
@@ -132,13 +131,14 @@ class TableDocument:
         owner[path[-1]] = value
 
     def _value(self, column: _Column, cell: str, mark: Mark) -> Any:
-        last = column.matchers[-1] if column.matchers else None
-        reader = None if column.name or last else CASE_KEYS[column.key].read
+        key = CASE_KEYS[column.key]
+        operand = KINDS[column.matchers[-1]].cell if column.matchers else None
+        reader = None if column.name or operand else key.read
         if reader is fields.tool:
             return None if cell.lower() in ("none", "null") else cell
-        if (reader in _YES_NO_READERS or last == "absent") and cell.lower() in _YES_NO:
+        if (reader in _YES_NO_READERS or operand == "flag") and cell.lower() in _YES_NO:
             return _YES_NO[cell.lower()]
-        if reader in _TEXT_READERS or last in ("regex", "similar"):
+        if reader in _TEXT_READERS or operand == "text":
             return cell
         if cell[0] in "[{" or (cell[0] == cell[-1] == '"' and cell.count('"') == 2):
             return self._yaml(column, cell, mark)
@@ -147,10 +147,10 @@ class TableDocument:
         value = self._scalar(
             column, cell.removesuffix("%").strip() if reader is fields.percent else cell, mark
         )
-        is_word = column.key in _MATCHERS or last in ("contains", "any_of")
+        is_word = key.column == "matcher" or operand == "word"
         if is_word and (value is None or isinstance(value, bool)):
             return cell
-        return [value] if last == "in" else value
+        return [value] if operand == "list" else value
 
     def _yaml(self, column: _Column, cell: str, mark: Mark) -> Any:
         if cell[0] == "[" and not re.search(r"['\"]", cell) and ", " in cell and re.search(r"\d,\d", cell):

@@ -1,9 +1,10 @@
-"""Tools' schemas: read once, shared by cases, and held against the names that a suite uses."""
+"""Loading tools' schemas, and checking the tool and argument names in a suite against them."""
 
 from pathlib import Path
 from typing import Any
 
 from callsheet.conversations.suites import fields
+from callsheet.conversations.suites.keys import TURN_STARTERS
 from callsheet.model.case import Briefing, Tool
 from callsheet.model.errors import Location, UsageError
 from callsheet.support.documents.json_reader import JsonDocument
@@ -63,14 +64,7 @@ class Toolsets:
 
 
 def looks_like_tool(item: object) -> bool:
-    if not isinstance(item, dict) or item.keys() & {
-        "utterance",
-        "audio",
-        "turns",
-        "tool",
-        "reply",
-        "question",
-    }:
+    if not isinstance(item, dict) or item.keys() & {*TURN_STARTERS, "turns", "tool", "reply", "question"}:
         return False
     return "function" in item or (
         "name" in item and bool(item.keys() & {"parameters", "description", "type"})

@@ -1,4 +1,4 @@
-"""A text file of things to say, one on each line."""
+"""Reading the text file that `callsheet record` takes, with one utterance on each line."""
 
 import re
 from pathlib import Path

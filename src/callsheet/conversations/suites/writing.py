@@ -1,4 +1,4 @@
-"""Suites as text, for the commands that draft them."""
+"""Writing a suite as readable YAML, for the commands that draft one."""
 
 import io
 import math

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines, with places and without duplicate keys, which the JSON libraries do not offer."""
+"""Reading JSON and JSON Lines with each value's line and column, and refusing duplicate keys."""
 
 import io
 import re

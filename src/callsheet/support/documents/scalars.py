@@ -1,4 +1,4 @@
-"""What unquoted text means: YAML 1.2, except that whatever would lose a character stays text."""
+"""Reading an unquoted YAML value: as YAML 1.2 does, except that what would lose a character stays text."""
 
 import math
 import re

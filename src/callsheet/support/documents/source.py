@@ -1,4 +1,4 @@
-"""Where each value was written. Readers give plain dicts and lists, and note their places here."""
+"""Keeping the line and column at which each value of a file was written, for error messages."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""YAML, built from the C parser's events: with places, YAML 1.2 scalars, and bounds on depth and aliases."""
+"""Reading YAML with each value's line and column, YAML 1.2 scalars, and limits on depth and aliases."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
