@@ -27,8 +27,7 @@ class Turn:
     """What the assistant did in one turn. What the target cannot show fails the test, and is never empty."""
 
     def __init__(self, item: pytest.Item, result: Result) -> None:
-        detail = result.detail
-        assert isinstance(detail, ConversationDetail)
+        detail = result.detail_as(ConversationDetail)
         self._item, self._result = item, result
         self._context = TurnContext.of(detail.case, detail.attempts[0].transcript, len(detail.case.turns) - 1)
 

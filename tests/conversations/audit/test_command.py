@@ -255,5 +255,5 @@ def test_the_turns_that_were_played_are_audited_and_not_the_written_ones(cli, mo
         case=replace(case, turns=(unplayed,) * written_turns),
         attempts=(replace(attempt, turns=case.turns),),
     )
-    write_results(Path("played.json"), replace(run, results=(replace(result, detail=detail),)))
+    write_results(Path("played.json"), replace(run, results=(replace(result, detail=detail),)), {})
     assert audit_file(cli, results="played.json") == as_written

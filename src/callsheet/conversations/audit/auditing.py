@@ -11,7 +11,7 @@ from callsheet.conversations.audit.saved_turn import SavedTurn
 from callsheet.conversations.audit.wrong_values import WrongValues
 from callsheet.conversations.matchers import PatternTimeoutError
 from callsheet.model.case import Case, Turn
-from callsheet.model.results import ConversationDetail, Policy, Result, Run
+from callsheet.model.results import Policy, Result, Run
 from callsheet.model.transcript import Transcript
 
 _MOST_SIBLINGS = 20
@@ -29,7 +29,7 @@ def audit_run(run: Run) -> Audit:
     others: dict[tuple[str, str], list[Result]] = {}
     for result in run.results:
         saved = passes.setdefault((result.key.suite, result.key.id), [])
-        if result.outcome == "pass" and isinstance(detail := result.detail, ConversationDetail):
+        if result.outcome == "pass" and (detail := result.conversation):
             passed = (each for each in detail.attempts if each.outcome == "pass")
             new = [_Pass(each.as_played(detail.case), each.transcript) for each in passed]
             saved += new
@@ -135,7 +135,7 @@ def _uncovered_tools(results: Iterable[Result]) -> list[str]:
     """Offered, and expected by no case that ran. A case that fails covers its tool all the same."""
     briefings, expected = {}, set[str]()
     for result in results:
-        if isinstance(detail := result.detail, ConversationDetail):
+        if detail := result.conversation:
             briefings[detail.case.briefing.id] = detail.case.briefing
             for attempt in detail.attempts:
                 expected.update(call.tool for call in attempt.as_played(detail.case).expected_calls())

@@ -60,8 +60,8 @@ def record(request: RecordRequest, config: Config, progress: RunListener) -> Rec
     answers: dict[int, Drafted | Unrecorded] = {}
 
     def keep(result: Result) -> None:
-        assert isinstance(result.detail, ConversationDetail)
-        answers[result.number] = draft_case(result.detail.case, result.detail.attempts[0].transcript)
+        detail = result.detail_as(ConversationDetail)
+        answers[result.number] = draft_case(detail.case, detail.attempts[0].transcript)
         progress.result_added(result)
 
     progress.started(len(cases))
