@@ -14,6 +14,7 @@ from callsheet_sample.options import add_brain_arguments, brain_from
 from callsheet_sample.serving import add_serving_arguments, serve
 from callsheet_sample.speech.faults import SPEECH_FAULTS
 from callsheet_sample.speech.mounting import mount_speech
+from callsheet_sample.speech.replies import Replies
 from callsheet_sample.toolbox import SCHEMAS
 
 
@@ -37,7 +38,9 @@ def build_app(arguments: argparse.Namespace) -> web.Application:
     brain = brain_from(arguments)
     authenticate, speak = node_from_environment(), None
     if arguments.speech or arguments.fault in SPEECH_FAULTS:
-        speak = mount_speech(app, fault=arguments.fault, authenticate=authenticate)
+        replies = Replies()
+        brain = replies.recording(brain)
+        speak = mount_speech(app, fault=arguments.fault, replies=replies, authenticate=authenticate)
     add_jarvis_routes(app, brain, authenticate=authenticate, speak=speak)
     add_openai_routes(app, brain)
     return app
