@@ -75,11 +75,12 @@ async def run_setup_module(hass: core.HomeAssistant, path: str, data: Any) -> An
     return result
 
 
-async def create_token(hass: core.HomeAssistant) -> str:
-    user = await hass.auth.async_create_user("Benchmark", group_ids=["system-admin"])
+async def create_token(hass: core.HomeAssistant, name: str, group: str) -> str:
+    """Add a user and give their token. A set-up module may import this from `__main__`."""
+    user = await hass.auth.async_create_user(name, group_ids=[group])
     refresh_token = await hass.auth.async_create_refresh_token(
         user,
-        client_name="Benchmark",
+        client_name=name,
         token_type="long_lived_access_token",
         access_token_expiration=timedelta(days=1),
     )
@@ -90,7 +91,7 @@ async def serve(settings: dict[str, Any], announcements: TextIO) -> None:
     try:
         keep_to_loopback(Path(settings["folder"]), settings["port"])
         hass = await start(Path(settings["folder"]))
-        ready = {"token": await create_token(hass)}
+        ready = {"token": await create_token(hass, "Benchmark", "system-admin")}
         if settings["setup"]:
             ready["setup_result"] = await run_setup_module(hass, settings["setup"], settings["setup_data"])
         print(json.dumps(ready), file=announcements, flush=True)

@@ -1,6 +1,6 @@
 """Each test plays back its own exchanges with the real Home Assistant. To record them afresh:
 
-RECORD_HOME_ASSISTANT=1 pytest tests/home_assistant
+RECORD_HOME_ASSISTANT=1 pytest tests/conversations/targets/home_assistant
 """
 
 import os

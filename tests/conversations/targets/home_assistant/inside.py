@@ -1,10 +1,11 @@
 """The set-up module of the instance that the exchanges are recorded from. It runs inside Home Assistant."""
 
 import runpy
-from datetime import timedelta
 
 from homeassistant.components import conversation
 from homeassistant.helpers import intent, llm
+
+from __main__ import create_token  # The process runs benchmarks/servers/home_assistant_server.py.
 
 
 class Agent(conversation.ConversationEntity):
@@ -47,11 +48,4 @@ class UnloggedAgent(Agent):
 async def async_setup(hass, data):
     await runpy.run_path(data["devices"])["async_setup"](hass, {})
     await hass.data["entity_components"]["conversation"].async_add_entities([Agent(), UnloggedAgent()])
-    guest = await hass.auth.async_create_user("Guest", group_ids=["system-users"])
-    refresh_token = await hass.auth.async_create_refresh_token(
-        guest,
-        client_name="Guest",
-        token_type="long_lived_access_token",
-        access_token_expiration=timedelta(days=1),
-    )
-    return {"guest_token": hass.auth.async_create_access_token(refresh_token)}
+    return {"guest_token": await create_token(hass, "Guest", "system-users")}
