@@ -86,13 +86,21 @@ def test_another_error_or_a_bare_ack_is_4(probe, scripted, kind, flags):
     assert probe(scripted(script, greet=False), *flags).code == 4
 
 
-def test_endless_chatter_times_out_and_is_not_all_kept(cli, scripted, monkeypatch):
+def test_endless_chatter_times_out_and_is_not_all_kept(cli, scripted, monkeypatch, fast_forward):
     async def script(peer):
         await peer.echo()
         while True:
             await peer.send("commentary", text="still here")
             await asyncio.sleep(0.001)
 
+    add = log.Log.add
+
+    def add_and_let_time_pass(self, *args, **options):
+        """Ten seconds for each frame: time runs out after about sixty, and never in a gap between two."""
+        fast_forward(10)
+        return add(self, *args, **options)
+
+    monkeypatch.setattr(log.Log, "add", add_and_let_time_pass)
     monkeypatch.setattr(log, "MAX_FRAMES", 30)
     finished = cli(
         "probe",
@@ -101,7 +109,7 @@ def test_endless_chatter_times_out_and_is_not_all_kept(cli, scripted, monkeypatc
         "--token",
         TOKEN,
         "--timeout",
-        1.5,
+        600,
         *SEND,
         "--record",
         "frames.jsonl",

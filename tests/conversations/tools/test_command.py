@@ -1,11 +1,13 @@
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
 
 from tests.conversations.targets.frameworks.examples import outcomes, run_example
 from tests.conversations.tools.test_toolbox import UNRULY
+from tests.waiting import wait_until
 
 # Calls the offered tool that the user names, with the arguments that follow, and reads out the result.
 ASSISTANT = """
@@ -44,7 +46,14 @@ def test_the_time_servers_tools_are_offered_and_its_errors_reach_the_assistant(c
     assert outcomes(results) == ["pass", "pass", "fail"], finished.text
 
 
-def test_a_hung_server_is_an_error_and_is_not_left_running(cli):
-    finished, results = run(cli, UNRULY, [{"utterance": "freeze", "tool": "freeze"}], "--timeout", 2)
+def test_a_hung_server_is_an_error_and_is_not_left_running(cli, tmp_path, fast_forward):
+    def run_out_of_time_once_frozen():
+        wait_until((tmp_path / "frozen").exists)
+        fast_forward(200)
+
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(run_out_of_time_once_frozen)
+        finished, results = run(cli, UNRULY, [{"utterance": "freeze", "tool": "freeze"}], "--timeout", 200)
+    waiting.result()
     assert (finished.code, outcomes(results)) == (3, ["error"]), finished.text
     assert not [each for each in psutil.Process().children() if "servers.py" in " ".join(each.cmdline())]

@@ -1,9 +1,11 @@
 import asyncio
+import threading
 
 import pytest
 from aiohttp import web
 
 from callsheet.model.errors import OutageError, UnreachableError
+from callsheet.support import http
 from tests.conversations.voice.sounds import PLAIN, case_of, encoded, pcm, rig_for, tone
 
 CASE = case_of(language="en-US")
@@ -77,15 +79,24 @@ async def test_a_new_version_of_the_service_empties_the_cache(jarvis, tmp_path):
     assert [path for path, *_ in reached].count("/speak") == 2
 
 
-async def test_the_clock_stops_at_the_first_audio_and_the_rest_is_still_judged(jarvis, tmp_path):
+async def test_the_clock_stops_at_the_first_audio_and_the_rest_is_still_judged(jarvis, tmp_path, monkeypatch):
+    body_chunks, has_audio = http.body_chunks, threading.Event()
+
+    async def watched_chunks(*args):
+        async for chunk in body_chunks(*args):
+            yield chunk
+            has_audio.set()
+
     async def slow_tail(request):
         response = web.StreamResponse(headers={"Content-Type": "audio/raw"})
         await response.prepare(request)
         await response.write(pcm(tone(1, 22_050)))
+        await asyncio.to_thread(has_audio.wait, 50)  # So a slow client cannot miss the pause.
         await asyncio.sleep(0.5)
         await response.write(pcm(tone(1, 22_050)))
         return response
 
+    monkeypatch.setattr(http, "body_chunks", watched_chunks)
     engines, _ = jarvis({"/speak/stream": slow_tail})
     async with rig_for(tmp_path, **engines) as pipeline:
         started = asyncio.get_running_loop().time()

@@ -6,6 +6,7 @@ import sys
 import pytest
 from filelock import FileLock
 
+from callsheet.services.lanes.supervisor import Supervisor
 from tests.waiting import is_running, pid_in
 
 SERVE = 'start = "echo $$ > $NAME.pid; exec python -S server.py {port}"'
@@ -91,7 +92,15 @@ def test_a_death_under_the_tests_is_an_outage_and_not_their_failure(project):
         (SERVE + '\nseed = "false"', '{ command = "echo not yet; false" }', "exited with code 1: not yet"),
     ],
 )
-def test_a_health_check_that_never_passes(project, start, health, words):
+def test_a_health_check_that_never_passes(project, monkeypatch, start, health, words):
+    probe = Supervisor._probe
+
+    def patient_probe(self, name, timeout):
+        """However busy the machine, the service starts and one check ends before time is called."""
+        pid_in(project.folder / "a.pid")
+        return probe(self, name, 50)
+
+    monkeypatch.setattr(Supervisor, "_probe", patient_probe)
     finished = project.run(one_service(f"health = {health}\nhealth_timeout = 0.3", start=start))
     assert finished.code == 3
     assert "a was not healthy within 0.3 s" in finished.out

@@ -48,8 +48,19 @@ def test_a_misnamed_device_turns_the_example_red(hass, cli, flags):
 
 
 def test_the_world_decides_whatever_the_words_say(hass, cli, monkeypatch):
-    monkeypatch.setattr("callsheet.conversations.runner.state.WAIT_SECONDS", 2)
+    wait_seconds = "callsheet.conversations.runner.state.WAIT_SECONDS"
+    monkeypatch.setattr(wait_seconds, 50)
     tape = hass(LAMP | {"delay": 0.5}, KETTLE, {"name": "Dead Bulb", "domain": "light", "broken": True})
+    commands_from = tape.commands_from
+
+    async def shortening_the_wait(socket):
+        """The late state gets all the time it needs. Only the wait for one that never comes is short."""
+        async for command in commands_from(socket):
+            if command.get("text") == "turn off the kettle":
+                monkeypatch.setattr(wait_seconds, 0.2)
+            yield command
+
+    tape.commands_from = shortening_the_wait
     cases = [
         {"id": "late", "utterance": "turn on the desk lamp", "state": {"light.desk_lamp": "on"}},
         {"id": "never", "utterance": "turn off the kettle", "state": {"switch.kettle": "on"}},
