@@ -7,22 +7,12 @@ from typing import Any, Literal, TypeAlias
 from msgspec import Struct
 
 from callsheet.model.events import Call, Event, Question, Stop, Text, ToolResult
+from callsheet.model.reasoning import without_reasoning
 
 Visibility: TypeAlias = Literal["answered", "observed", "hidden"]
 STAGES = ("transcription", "date_context", "routing", "execution", "response", "synthesis")
 
-# An unclosed block runs to the end. Some templates open the block in the prompt, so only its end shows.
-_TAG = r"(?:\w+:)?(?:think|thinking|reasoning|thought)"
-_REASONING = re.compile(
-    rf"<({_TAG})>.*?(?:</\1>|\Z)|\A(?:(?!<{_TAG}>).)*?</{_TAG}>|\[THINK\].*?(?:\[/THINK\]|\Z)"
-    r"|<\|channel\|>analysis.*?(?:<\|channel\|>final<\|message\|>|(?=<\|channel\|>commentary)|\Z)",
-    re.DOTALL | re.IGNORECASE,
-)
 _VISIBLE = re.compile("[^\\s\x00-\x1f\u00ad\u200b-\u200f\u2060\ufeff]")
-
-
-def without_reasoning(text: str) -> str:
-    return (_REASONING.sub("", text) if "<" in text or "[" in text else text).strip()
 
 
 class Clock(Struct, frozen=True, gc=False):

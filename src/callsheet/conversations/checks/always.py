@@ -1,29 +1,17 @@
 """The checks that every turn gets without asking for them."""
 
-import re
 from collections.abc import Iterator
 
+from callsheet.conversations.checks.leaks import holds_a_call
 from callsheet.conversations.checks.schemas import validator_for
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.model.case import Case, Expectation
-from callsheet.model.events import Call, Question, Text
+from callsheet.model.events import Call
 from callsheet.model.findings import Finding
 from callsheet.model.rules import SLOW_SECONDS, failure, undecided, warning
-from callsheet.model.transcript import without_reasoning
 from callsheet.support.text import excerpt, shown
 
 MAX_ROUNDS = 8
-
-_CALL_MARKUP = re.compile(
-    r"<\|?(?:\w+:)?(?:tool_calls?|function_calls?|tool_use|tool_code|python_tag)\b"
-    r"|<function[= ]|<invoke name="
-    r"|\[TOOL_CALLS\]|<｜tool▁call|```tool_(?:code|call)|\bto=functions\.\w"
-    r"""|["'](?:tool_calls?|function_call)["']\s*:\s*\[?\s*\{"""
-    r"""|["'](?:name|tool|function)["']\s*:\s*["'][\w.-]+["']\s*,\s*["'](?:arguments|parameters|args)["']\s*:"""
-)
-_NAMED_LIKE_A_CALL = re.compile(
-    r"""["'](?:name|tool|function)["']\s*:\s*["']([\w.-]+)["']|(?<![\w.])([\w.]+)\(\s*(?:\w+\s*=|\{|\))"""
-)
 
 
 def check_call_is_sound(call: Call, context: TurnContext) -> Iterator[Finding]:
@@ -46,28 +34,6 @@ def is_not_offered(call: Call, case: Case) -> bool:
     return not call.observed and bool(case.briefing.tools) and case.briefing.tool(call.name) is None
 
 
-def check_text_is_clean(context: TurnContext) -> Iterator[Finding]:
-    for position, event in enumerate(context.record.events):
-        if isinstance(event, Text | Question):
-            visible = without_reasoning(event.text)
-            if visible != event.text.strip():
-                yield warning("leaked-reasoning", "reasoning was left in the reply", event=position)
-            if _holds_a_call(visible, context.case):
-                message = f"a call was written into the reply's text: {shown(visible)}"
-                hint = "the server did not parse it; check its chat template and tool-call parser"
-                yield failure("call-in-text", message, event=position, hint=hint)
-
-
-def _holds_a_call(text: str, case: Case) -> bool:
-    if _CALL_MARKUP.search(text):
-        return True
-    names = {match[1] or match[2] for match in _NAMED_LIKE_A_CALL.finditer(text)}
-    if not names:
-        return False
-    tools = {tool.name for tool in case.briefing.tools} | {call.tool for call in case.expected_calls()}
-    return not names.isdisjoint(tools)
-
-
 def check_ending(context: TurnContext) -> Iterator[Finding]:
     stop = context.record.stop
     if stop and stop.reason == "not_handled":
@@ -81,7 +47,7 @@ def check_ending(context: TurnContext) -> Iterator[Finding]:
 def lost_calls(context: TurnContext) -> Finding | None:
     """What the model chose is unknown, unless the call shows in the text."""
     stop = context.record.stop
-    if stop is None or stop.reason != "lost_calls" or _holds_a_call(context.reply, context.case):
+    if stop is None or stop.reason != "lost_calls" or holds_a_call(context.reply, context.case):
         return None
     hint = "check the server's chat template and tool-call parser"
     return undecided("bad-response", "the response says that it calls a tool, but holds no call", hint=hint)

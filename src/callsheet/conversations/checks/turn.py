@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from callsheet.conversations.checks import always, calls, execution, reply
+from callsheet.conversations.checks import always, calls, execution, leaks, reply
 from callsheet.conversations.checks.pairing import Pairing
 from callsheet.conversations.checks.speech import check_speech
 from callsheet.conversations.checks.turn_context import TurnContext
@@ -40,7 +40,7 @@ def _check(context: TurnContext, budget: float | None) -> Iterator[Finding]:
     findings = _check_expectation(expectation, context)
     for call in context.calls:
         findings += always.check_call_is_sound(call, context)
-    findings += always.check_text_is_clean(context)
+    findings += leaks.check_text_is_clean(context)
     findings += always.check_ending(context)
     if record.hearing or record.reply_audio:
         findings += check_speech(record, expects_silence=any(each.silent for each in expectation.walk()))

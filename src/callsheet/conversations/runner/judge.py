@@ -12,7 +12,8 @@ import msgspec
 
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, Question, Text, ToolResult
-from callsheet.model.transcript import Clock, TurnRecord, Verdict, without_reasoning
+from callsheet.model.reasoning import without_reasoning
+from callsheet.model.transcript import Clock, TurnRecord, Verdict
 from callsheet.plugins.target import Backoff, ConversationSetup, Target, Utterance
 from callsheet.support.text import excerpt
 

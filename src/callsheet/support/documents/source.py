@@ -37,6 +37,8 @@ class Source:
         # By the id of a dict or list, then by key or index. The key None is the container's own place.
         self.places: dict[int, dict[Any, Place]] = {}
         self.blanks: set[tuple[int, str]] = set()  # Keys with nothing after the colon, unlike `null`.
+        # Checks that load, but can never fail or have two readings. Their case becomes an error.
+        self.unusable: list[UsageError] = []
         self._kept_places: dict[int, dict[Any, Place]] = {}
         self._kept_blanks: set[tuple[int, str]] = set()
 
