@@ -1,6 +1,6 @@
 """`callsheet.matching`, which lets a plain assert use a suite's matchers."""
 
-from typing import NoReturn
+from typing import NoReturn, Self
 
 from callsheet.conversations.api.keyword_source import KeywordSource, WrappedMatcher
 from callsheet.conversations.matchers import describe, matches
@@ -15,7 +15,13 @@ from callsheet.support.user_code import as_plain_data
 class Reply(str):
     """Text that a matcher reads as a reply, and whose repr shows no secret."""
 
-    __slots__ = ()
+    said: str | None  # All that was said in the turn, words beside calls included.
+    language: str | None
+
+    def __new__(cls, text: str, said: str | None = None, language: str | None = None) -> Self:
+        reply = super().__new__(cls, text)
+        reply.said, reply.language = said, language
+        return reply
 
     def __repr__(self) -> str:
         return repr(scrub("".join(self)))

@@ -2,8 +2,24 @@
 
 from callsheet.conversations.matchers.dispatch import all_kinds, check_matcher, describe, matches
 from callsheet.conversations.matchers.errors import MatcherError, PatternTimeoutError
+from callsheet.conversations.matchers.hints import failure_hint
+from callsheet.conversations.matchers.markup import without_markup
+from callsheet.conversations.matchers.reading import read
+from callsheet.conversations.matchers.usability import unusable
 from callsheet.conversations.matchers.words import fold
 
 KINDS = all_kinds()
 
-__all__ = ["KINDS", "MatcherError", "PatternTimeoutError", "check_matcher", "describe", "fold", "matches"]
+__all__ = [
+    "KINDS",
+    "MatcherError",
+    "PatternTimeoutError",
+    "check_matcher",
+    "describe",
+    "failure_hint",
+    "fold",
+    "matches",
+    "read",
+    "unusable",
+    "without_markup",
+]

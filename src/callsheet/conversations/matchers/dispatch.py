@@ -31,7 +31,15 @@ def all_kinds() -> dict[str, Kind]:
     return kinds
 
 
-def matches(matcher: Matcher, value: Any, *, clock: Clock, in_reply: bool = False) -> bool:
+def matches(
+    matcher: Matcher,
+    value: Any,
+    *,
+    clock: Clock,
+    in_reply: bool = False,
+    language: str | None = None,
+    said: str | None = None,
+) -> bool:
     """Whether `value` satisfies a checked matcher. A missing argument is `msgspec.UNSET`.
 
     Raises PatternTimeoutError when a regex passes its time limit.
@@ -47,7 +55,7 @@ def matches(matcher: Matcher, value: Any, *, clock: Clock, in_reply: bool = Fals
     return equal(matcher, value)
 
 
-def describe(matcher: Matcher) -> str:
+def describe(matcher: Matcher, *, in_reply: bool = False) -> str:
     """A few words that complete "expected …"."""
     if isinstance(matcher, dict):
         return " and ".join(all_kinds()[name].wording(operand) for name, operand in matcher.items())
