@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import msgspec
 
 from callsheet.support.secrets import scrub
+from callsheet.support.spelling import Spelling, first_difference, is_within_edits, without_namespaces
 
 # Terminal escapes, the controls that reorder text, and what UTF-8 or XML cannot hold.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -53,6 +54,31 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     if close := nearest(name, options):
         return f'did you mean "{close[0]}"?'
     return excerpt(f"choose from {', '.join(options)}") if options else "there are none to choose from"
+
+
+def is_misspelling(written: str, actual: str) -> bool:
+    """Whether two different names surely mean the same thing. A verdict may rest on it, so it is strict.
+
+    They differ in case or separators, by a namespace that one of them lacks, or by one slip inside a word.
+    """
+    pairs = [
+        (written, actual),
+        *((written, bare) for bare in without_namespaces(actual)),
+        *((bare, actual) for bare in without_namespaces(written)),
+    ]
+    return written != actual and any(_differ_by_a_slip(*map(Spelling.of, pair)) for pair in pairs)
+
+
+def _differ_by_a_slip(one: Spelling, other: Spelling) -> bool:
+    if one.letters == other.letters:
+        return bool(one.letters)
+    short, long = sorted((one, other), key=lambda spelling: len(spelling.letters))
+    if len(long.letters) < 5 or not is_within_edits(short.letters, long.letters, 1):
+        return False
+    # A word's first letter or a digit tells two tools apart: set_timer and get_timer, light_1 and light_2.
+    at = first_difference(short.letters, long.letters)
+    edited = (short, long) if len(short.letters) == len(long.letters) else (long,)
+    return not any(at in each.word_starts or each.letters[at].isdigit() for each in edited)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
