@@ -4,8 +4,8 @@ import re
 from itertools import accumulate
 from typing import NamedTuple
 
-_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_BETWEEN_DIGITS = re.compile(r"(?<=\d)[\W_]+(?=\d)")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_WORD = re.compile(r"(?:[^\W_]|(?<=\d)[\W_](?=\d))+")  # light_1_2 is not light_12.
 _NAMESPACE_END = re.compile(r"[./:]+|__+")
 _MAX_NAMESPACES = 4
 
@@ -18,8 +18,7 @@ class Spelling(NamedTuple):
 
     @classmethod
     def of(cls, name: str) -> "Spelling":
-        # A letter stands in for the separator in light_1_2, which is not light_12.
-        words = [word.casefold() for word in _WORD_BREAK.split(_BETWEEN_DIGITS.sub("x", name)) if word]
+        words = [word.casefold() for word in _WORD.findall(_CAMEL_HUMP.sub(" ", name))]
         return cls("".join(words), frozenset(accumulate(map(len, words[:-1]), initial=0)))
 
 

@@ -78,7 +78,7 @@ def _differ_by_a_slip(one: Spelling, other: Spelling) -> bool:
     # A word's first letter or a digit tells two tools apart: set_timer and get_timer, light_1 and light_2.
     at = first_difference(short.letters, long.letters)
     edited = (short, long) if len(short.letters) == len(long.letters) else (long,)
-    return not any(at in each.word_starts or each.letters[at].isdigit() for each in edited)
+    return all(at not in each.word_starts and each.letters[at].isalpha() for each in edited)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
