@@ -11,6 +11,8 @@ from callsheet.support.spelling import Spelling, first_difference, is_within_edi
 
 # Terminal escapes, the controls that reorder text, and what UTF-8 or XML cannot hold.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_PLURAL = re.compile(r"(?:ies|y|s)\Z")
+_SHARED_PART = 3  # As a distance between names, it comes after any slip.
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -43,7 +45,34 @@ def quoted_log(log: str) -> str:
     return "".join(f"  | {line}" for line in log.splitlines(keepends=True))
 
 
-def nearest(name: str, known: Iterable[str], *, cutoff: float = 0.6) -> list[str]:
+def nearest(name: str, known: Iterable[str]) -> list[str]:
+    """Up to three names that `name` may be a slip for, the likeliest first. Often there is none."""
+    written = Spelling.of(name)
+    bare = [Spelling.of(each).letters for each in without_namespaces(name)]
+    distances = {}
+    for option in known:
+        meant = Spelling.of(option)
+        if (distance := _SHARED_PART if meant.letters in bare else _distance(written, meant)) is not None:
+            distances[option] = (distance, -difflib.SequenceMatcher(None, name, option).ratio())
+    return sorted(distances, key=distances.__getitem__)[:3]
+
+
+def _distance(written: Spelling, meant: Spelling) -> int | None:
+    one, other = written.letters, meant.letters
+    longest = max(len(one), len(other))
+    # In a short word, two edits make another word: tags and args.
+    allowed = 2 if longest >= 7 else 1 if longest >= 3 or set(one) == set(other) else 0
+    for edits in range(allowed + 1):
+        if one and is_within_edits(one, other, edits):
+            return edits
+    stems = sorted((_PLURAL.sub("", each) for each in (one, other)), key=len)
+    is_start = len(stems[0]) >= 3 and stems[1].startswith(stems[0])
+    is_last_words = len(one) >= 3 and other.endswith(one) and len(other) - len(one) in meant.word_starts
+    return _SHARED_PART if is_start or is_last_words else None
+
+
+def most_alike(name: str, known: Iterable[str], *, cutoff: float = 0.0) -> list[str]:
+    """The three names that share most with `name`, even where none is a near spelling."""
     by_folded = {option.casefold(): option for option in known}
     return [by_folded[match] for match in difflib.get_close_matches(name.casefold(), by_folded, 3, cutoff)]
 

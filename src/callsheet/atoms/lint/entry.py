@@ -8,7 +8,7 @@ from callsheet.atoms.rules import finding
 from callsheet.atoms.source import FunctionNode, text_of, unquoted
 from callsheet.model.atom import Contract
 from callsheet.model.findings import Finding
-from callsheet.support.text import excerpt, nearest
+from callsheet.support.text import excerpt, most_alike
 
 _DICT_TYPES = {"builtins.dict", "typing.Dict", "builtins.Dict"}  # The last is reported as undefined.
 _NEVER_A_DICT = (ast.Constant, ast.JoinedStr, ast.List, ast.ListComp, ast.Tuple, ast.Set, ast.SetComp)
@@ -22,7 +22,7 @@ def find_entry(scan: Scan, name: str) -> FunctionNode | None:
 
 def missing_entry(scan: Scan, name: str) -> Finding:
     lines = {each.name: each.lineno for each in scan.tree.body if isinstance(each, FunctionNode)}
-    close = nearest(name, lines, cutoff=0.4)
+    close = most_alike(name, lines, cutoff=0.4)
     if not name.isidentifier():
         hint = "rename the file: no function can have this name"
     elif close:

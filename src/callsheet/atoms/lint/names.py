@@ -144,9 +144,7 @@ def _remedy(scan: Scan, name: str, place: Place) -> str:
         return "only the newer contract injects it: check with --contract nexus-call"
     if name == "_get_nexus_token":
         return "read the token from auth_info instead"
-    close = nearest(
-        name, islice(chain(place.scope.bindings, scan.module.bindings), _MAX_SUGGESTED), cutoff=0.8
-    )
+    close = nearest(name, islice(chain(place.scope.bindings, scan.module.bindings), _MAX_SUGGESTED))
     return f'did you mean "{close[0]}"?' if close else "define it or import it"
 
 

@@ -8,7 +8,7 @@ from callsheet.conversations.matchers import fold
 from callsheet.conversations.runner.options import Selection
 from callsheet.model.case import Case
 from callsheet.model.errors import NothingSelectedError
-from callsheet.support.text import nearest
+from callsheet.support.text import most_alike
 
 Numbered: TypeAlias = tuple[int, Case]
 _MOST_CANDIDATES = 5000  # Finding near names is slow, and a hint need not be exhaustive.
@@ -71,7 +71,7 @@ def _union(
         }
         if not found:
             known = dict.fromkeys(name for case in cases[:_MOST_CANDIDATES] for name in names_of(case))
-            close = nearest(value, known, cutoff=0)
+            close = most_alike(value, known)
             hint = f"the nearest: {', '.join(close)}" if close else "list the cases with -l"
             raise NothingSelectedError(f'{flag} "{value}" matches no case', hint=hint)
         chosen |= found

@@ -64,7 +64,7 @@ class TableDocument:
         self.source.check_depth(len(rest), mark)
         if key not in CASE_KEYS:
             hint = unknown_key(self.source, None, key, CASE_KEYS).hint or ""
-            if key not in SUITE_KEYS and not nearest(key, CASE_KEYS, cutoff=0.75):
+            if key not in SUITE_KEYS and not nearest(key, CASE_KEYS):
                 hint = f'write "args.{key}" for an argument, or "x-{key}" for a column of your own'
             raise self._error(f'unknown column "{title}"', mark, hint)
         follows = CASE_KEYS[key].column
