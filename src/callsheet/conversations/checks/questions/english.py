@@ -108,7 +108,8 @@ ENGLISH = Grammar(
         r"\b(?:me|us)(?: know)? (?:if|when|whenever) "
         r"(?:you(?: ever)? (?:need|want|have|change|run|get|arrive)"
         r"|you(?:'re| are)|there|any|some|i can|it)\b",
-        r"\b(?:how (?:it|that|everything|things) (?:go|goes|went|works|turns)|what you think|any ?time(?:$| you))",
+        r"\b(?:how (?:it|that|everything|things) (?:go|goes|went|works|turns)|what you think"
+        r"|any ?time(?:$| you))",
         r"\b(?:if|whenever) you (?:ever )?(?:need|change your mind|have (?:any )?(?:\w{1,10} )?questions)\b",
         r"\b(?:(?:one|a) (?:moment|second)|please (?:wait|hold))\b",
         # The answer goes to someone else.
@@ -143,7 +144,8 @@ ENGLISH = Grammar(
         r"|question|request|concern|quer|task|thing|info|detail|matter|favou?r|use\b)",
         r"\b(?:that|this) (?:be )?(?:all|it|everything)\b",
         r"\b(?:help|assist)\w{0,4}(?: you)?(?: with| in)?(?: any| some)? (?:again|next|other|another)\b",
-        r"\b(?:do|do for you|work on|what'?s|what is) next\b|\bway .{0,10}\b(?:i|we) c\w{2,4} (?:help|assist|be of)",
+        r"\b(?:do|do for you|work on|what'?s|what is) next\b"
+        r"|\bway .{0,10}\b(?:i|we) c\w{2,4} (?:help|assist|be of)",
         r"\bstill (?:help|assist|need (?:me|my|help|assistance))\b|\bneed me again\b|\bany questions?\b",
     ),
     help=Phrases(

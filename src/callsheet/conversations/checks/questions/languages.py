@@ -78,7 +78,9 @@ _FRENCH = Grammar(
 
 _SPANISH = Grammar(
     request=Phrases(
-        r"\b(?:dime|dígame|dame|deme|indíqueme|indícame|confírmeme|confírmame|facilíteme|proporcióname)\b",
+        r"\b(?:dime|dame|deme),? (?:tus?|sus?|el|la|los|las|una?|qué|cuál|cuándo|cuánt[oa]s?|dónde"
+        r"|por favor)\b",
+        r"\b(?:dígame|indíqueme|indícame|confírmeme|confírmame|facilíteme|proporcióname)\b",
         r"\bnecesit(?:o|aré|aría|amos) (?:su|sus|tu|tus|saber|que me)\b",
     ),
     instruction=Phrases(
