@@ -12,10 +12,11 @@ from msgspec.structs import replace
 
 from callsheet import plugins
 from callsheet.conversations.targets.chat_messages import as_messages, opening_messages
+from callsheet.conversations.targets.returned_messages import first_new, role_of
 from callsheet.conversations.targets.wire import openai
 from callsheet.model.errors import OutageError, UsageError
-from callsheet.model.events import Call, Event, Stop, ToolResult
-from callsheet.plugins.target import Capabilities, Conversation, ConversationSetup, Message, Target
+from callsheet.model.events import Call, Event, Reasoning, Stop, Text, ToolResult
+from callsheet.plugins.target import Capabilities, Conversation, ConversationSetup, Message, Target, Utterance
 from callsheet.support.config import Config
 from callsheet.support.text import did_you_mean, excerpt
 from callsheet.support.user_code import call_user, describe, import_user_module
@@ -76,8 +77,11 @@ class _Dialogue(Conversation):
     def __init__(self, target: PythonTarget, setup: ConversationSetup) -> None:
         self._target, self._setup = target, setup
         self._messages = opening_messages(setup)
+        self._utterance = 0  # The index of this turn's first message.
 
     async def send(self, message: Message) -> AsyncGenerator[Event]:
+        if isinstance(message, Utterance):
+            self._utterance = len(self._messages)
         self._messages += as_messages(message)
         returned = await self._respond()
         added = self._added_by(returned)
@@ -115,7 +119,6 @@ class _Dialogue(Conversation):
             ) from error
 
     def _added_by(self, returned: Any) -> list[dict[str, Any]]:
-        """The new messages. Frameworks often hand back the whole conversation."""
         if isinstance(returned, str):
             return [{"role": "assistant", "content": returned}]
         items = returned if isinstance(returned, list | tuple) else [returned]
@@ -125,9 +128,7 @@ class _Dialogue(Conversation):
         if not all(map(_is_openai_message, messages)):
             hint = "return an OpenAI-style assistant message, a list of messages, or a string"
             raise OutageError(f"{self._target.name} returned {excerpt(repr(returned), 120)}", hint=hint)
-        if start := _after_last_user(messages):
-            start += len(self._messages) - _after_last_user(self._messages)
-        return messages[start:]
+        return messages[first_new(messages, self._messages, self._utterance) :]
 
 
 def _is_openai_message(message: Any) -> bool:
@@ -147,8 +148,10 @@ def _has_results_without_calls(events: list[Event]) -> bool:
     return results > 0 and results > sum(isinstance(event, Call) for event in events)
 
 
-def _after_last_user(messages: list[dict[str, Any]]) -> int:
-    return max((index for index, each in enumerate(messages, 1) if each.get("role") == "user"), default=0)
+def _is_draft(message: openai.Message, later: list[dict[str, Any]]) -> bool:
+    """Words that the agent answered with a user message of its own, and then replaced."""
+    roles = [role_of(each) for each in later]
+    return not message.calls and roles[:1] == ["user"] and "assistant" in roles
 
 
 def _events_of(messages: list[dict[str, Any]]) -> Iterator[Event]:
@@ -162,10 +165,15 @@ def _events_of(messages: list[dict[str, Any]]) -> Iterator[Event]:
             later = messages[index:]
             answered = {each.get("tool_call_id") for each in later}
             moved_on = any(each.get("role") != "tool" or "tool_call_id" not in each for each in later)
-            for event in openai.message_events(msgspec.convert(message, openai.Message)):
+            read = msgspec.convert(message, openai.Message)
+            for event in openai.message_events(read):
                 if isinstance(event, Call):
                     calls.append(replace(event, observed=moved_on or event.id in answered))
-                yield calls[-1] if isinstance(event, Call) else event
+                    yield calls[-1]
+                elif isinstance(event, Text) and _is_draft(read, later):
+                    yield Reasoning(event.text)
+                else:
+                    yield event
 
 
 def _observed_result(message: dict[str, Any], call: Call | None) -> ToolResult:

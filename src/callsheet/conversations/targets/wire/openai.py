@@ -34,6 +34,11 @@ class ToolCall(Struct):
 class Part(Struct):
     type: str = "text"
     text: str | None = None
+    refusal: str | None = None
+
+    @property
+    def said(self) -> str:
+        return (self.text if self.type in ("text", "output_text") else self.refusal) or ""
 
 
 class Message(Struct):
@@ -52,7 +57,7 @@ class Message(Struct):
             if hidden := next((part for part in self.content if part.type in _CALL_PARTS), None):
                 hint = "calls belong under tool_calls"
                 raise OutageError(f'the message has a "{hidden.type}" in its content', hint=hint)
-            return "".join(part.text or "" for part in self.content if part.type in ("text", "output_text"))
+            return "".join(part.said for part in self.content) or self.refusal or ""
         return self.content or self.refusal or ""
 
     @property
