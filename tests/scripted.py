@@ -18,6 +18,11 @@ def calls(*made):
     return {"content": None, "tool_calls": [{"id": f"id{n}", **each} for n, each in enumerate(made)]}
 
 
+def beside(words, *made):
+    """One response that says `words` and makes calls."""
+    return {**calls(*made), "content": words}
+
+
 def completion(message):
     """`message` is a reply's text, one call, or a whole message."""
     if isinstance(message, str):

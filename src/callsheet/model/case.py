@@ -66,10 +66,42 @@ class ExpectedCall(Struct, frozen=True, gc=False, omit_defaults=True):
     raises: Matcher = None  # The real tool should fail: True, or a matcher for its message.
     line: int | None = None
     arg_lines: dict[str, int] = {}  # Only for arguments that are not on `line`.
+    returns: Matcher = UNSET
 
     @property
     def is_scripted(self) -> bool:
         return self.result is not UNSET or self.error is not None
+
+
+class ForbiddenCall(Struct, frozen=True, gc=False, omit_defaults=True):
+    """A rule of `never`: the tool must not be called with arguments that meet all of `args`."""
+
+    tool: str
+    args: dict[str, Matcher] = {}
+    line: int | None = None
+
+
+class ForbiddenWords(Struct, frozen=True, gc=False, omit_defaults=True):
+    """A rule of `never_says`."""
+
+    matcher: Matcher
+    line: int | None = None
+
+
+class Prerequisite(Struct, frozen=True, gc=False, omit_defaults=True):
+    """A rule of `only_after`: the tool may be called once each of `after` has succeeded."""
+
+    tool: str
+    after: tuple[str, ...]
+    line: int | None = None
+
+
+class UnusableCheck(Struct, frozen=True, gc=False, omit_defaults=True):
+    """A check that loads, but can never fail or has two readings."""
+
+    message: str
+    hint: str | None = None
+    line: int | None = None
 
 
 class Expectation(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -80,7 +112,7 @@ class Expectation(Struct, frozen=True, gc=False, omit_defaults=True):
     ordered: bool = False
     extra_calls: bool = False
     extra_args: bool = True
-    never: tuple[str, ...] = ()
+    never: tuple[str | ForbiddenCall, ...] = ()  # A whole tool is kept as its name.
     asks: Matcher = None  # None is not checked; True, False, or a matcher for the question's text.
     silent: bool = False
     reply: Matcher = None
@@ -89,6 +121,18 @@ class Expectation(Struct, frozen=True, gc=False, omit_defaults=True):
     state: dict[str, Matcher] | Literal["unchanged"] | None = None
     within: float | None = None
     lines: dict[str, int] = {}  # By suite key, for keys other than those of an ExpectedCall.
+    never_says: tuple[ForbiddenWords, ...] = ()
+    says: Matcher = None
+    extra_changes: bool = True
+
+    @property
+    def forbidden_calls(self) -> list[ForbiddenCall]:
+        line = self.lines.get("never")
+        return [ForbiddenCall(each, line=line) if isinstance(each, str) else each for each in self.never]
+
+    @property
+    def reads_state(self) -> bool:
+        return self.state is not None or not self.extra_changes
 
     @property
     def needs_calls(self) -> bool:
@@ -114,6 +158,7 @@ class Expectation(Struct, frozen=True, gc=False, omit_defaults=True):
             ordered=self.ordered or alternative.ordered,
             extra_calls=self.extra_calls or alternative.extra_calls,
             extra_args=self.extra_args and alternative.extra_args,
+            extra_changes=self.extra_changes and alternative.extra_changes,
         )
 
 
@@ -122,6 +167,7 @@ class Turn(Struct, frozen=True, gc=False, omit_defaults=True):
     utterance: str | None = None
     audio: str | None = None  # A recording's path, absolute or from the working folder.
     line: int | None = None
+    new_conversation: bool = False
 
 
 class Case(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -152,6 +198,15 @@ class Case(Struct, frozen=True, gc=False, omit_defaults=True):
     execute: str | None = None
     hooks: str | None = None
     rules: Literal["callsheet", "bfcl"] = "callsheet"  # Under "bfcl", `args` holds lists of allowed values.
+    # The suite's rules and the case's. Those written on a case of one turn are kept in that turn.
+    never: tuple[ForbiddenCall, ...] = ()
+    never_says: tuple[ForbiddenWords, ...] = ()
+    only_after: tuple[Prerequisite, ...] = ()
+    max_rounds: int | None = None
+    unusable: UnusableCheck | None = None  # Such a case is never run.
+
+    def has_call_rules(self, turn: Expectation) -> bool:
+        return bool(self.never or self.only_after or turn.never)
 
     def expectations(self) -> list[Expectation]:
         return [each for turn in self.turns for each in turn.expect.walk()]

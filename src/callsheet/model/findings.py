@@ -16,6 +16,7 @@ Layer: TypeAlias = Literal[
     "speech",
     "latency",
     "contract",
+    "harness",
 ]
 LAYER_ORDER: tuple[Layer, ...] = get_args(Layer)
 Severity: TypeAlias = Literal["error", "warning"]

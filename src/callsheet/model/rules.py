@@ -8,25 +8,28 @@ NO_CALL = "no call"  # Stands for a tool's name in findings and in the confusion
 SLOW_SECONDS = 5.0  # A turn that takes longer gets the warning `slow`.
 
 _RULES: dict[Layer, str] = {
-    "transport": "unreachable refused http-status timeout cut-stream bad-response too-large crashed "
-    "stale-replay",
-    "hearing": "misheard nothing-heard words-from-silence stt-failed silent-utterance",
-    "routing": "wrong-tool missing-call unexpected-call extra-call forbidden-call call-order "
-    "tool-not-offered call-in-text calls-hidden",
+    "transport": "unreachable refused http-status timeout cut-stream bad-response crashed",
+    "hearing": "misheard nothing-heard words-from-silence stt-failed",
+    "routing": "wrong-tool missing-call unexpected-call extra-call forbidden-call call-order call-too-soon "
+    "tool-not-offered call-in-text",
     "arguments": "malformed-arguments missing-argument wrong-argument extra-argument schema-violation",
-    "execution": "tool-raised tool-server not-handled too-many-rounds wrong-state state-unknown hook-failed "
+    "execution": "tool-raised tool-failed wrong-result tool-server not-handled too-many-rounds wrong-state "
     "did-not-raise not-answered",
     "dialogue": "no-question wrong-question unexpected-question lost-context",
-    "reply": "empty-turn no-reply wrong-reply not-silent leaked-reasoning cut-reply "
-    "judge judge-failed slow-pattern",
+    "reply": "empty-turn no-reply wrong-reply forbidden-words not-silent leaked-reasoning cut-reply judge",
     "speech": "silent-reply clipped-reply tts-failed",
     "latency": "slow over-budget",
     "contract": "unexpected-pass flaky system-ignored",
+    "harness": "unusable-check calls-hidden state-unknown stale-replay hook-failed judge-failed slow-pattern "
+    "too-large silent-utterance",
 }
 LAYERS: dict[str, Layer] = {rule: layer for layer, rules in _RULES.items() for rule in rules.split()}
 
 
 def failure(rule: str, message: str, **details: Any) -> Finding:
+    """A trouble in `harness` is ours, so it is always undecided and never fails the assistant."""
+    if LAYERS[rule] == "harness":
+        details["undecided"] = True
     return Finding(rule=rule, severity="error", layer=LAYERS[rule], message=message, **details)
 
 

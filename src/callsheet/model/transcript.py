@@ -1,6 +1,7 @@
 """All the evidence of one conversation. Checks read nothing else, so a saved run can be judged again."""
 
 import re
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
@@ -13,6 +14,17 @@ Visibility: TypeAlias = Literal["answered", "observed", "hidden"]
 STAGES = ("transcription", "date_context", "routing", "execution", "response", "synthesis")
 
 _VISIBLE = re.compile("[^\\s\x00-\x1f\u00ad\u200b-\u200f\u2060\ufeff]")
+
+# Money changes hands in mid-conversation, so not every transfer is a goodbye.
+_ENDS_CONVERSATION = re.compile(
+    r"end_?(?:call|conversation)$|hang_?up(?:_?call)?$|transfer(?!_?(?:money|funds?|balance))(?:_|(?-i:[A-Z]))",
+    re.IGNORECASE,
+)
+
+
+def _visible(events: Iterable[Text | Question]) -> str:
+    words = "\n".join(without_reasoning(event.text) for event in events).strip()
+    return words if words and _VISIBLE.search(words) else ""
 
 
 class Clock(Struct, frozen=True, gc=False):
@@ -65,6 +77,7 @@ class TurnRecord(Struct, frozen=True, gc=False, omit_defaults=True):
     state_after: dict[str, Any] | None = None
     verdicts: tuple[Verdict, ...] = ()
     first_output: float | None = None  # Seconds into the turn, where the target streams.
+    new_conversation: bool = False  # It was said in a fresh conversation.
 
     @property
     def calls(self) -> list[Call]:
@@ -83,20 +96,38 @@ class TurnRecord(Struct, frozen=True, gc=False, omit_defaults=True):
 
     @property
     def reply_events(self) -> list[Text | Question]:
-        """The words of the last response. "Let me check", said before a tool ran, is not the reply."""
+        """The words of the last response. "Let me check", said before a tool ran, is not the reply.
+
+        Nothing need follow a call that ends the conversation, so then the words beside it are.
+        """
         words: list[Text | Question] = []
+        farewell: list[Text | Question] = []
+        beside_calls = words
         for event in self.events:
-            if isinstance(event, ToolResult):
-                words.clear()
-            elif isinstance(event, Text | Question):
+            if isinstance(event, Text | Question):
                 words.append(event)
-        return words
+            elif isinstance(event, Call):
+                beside_calls = words
+            elif isinstance(event, ToolResult):
+                if event.error is None and _ENDS_CONVERSATION.match(event.name):
+                    farewell = beside_calls
+                words = []
+        return farewell if farewell and not _visible(words) else words
 
     @property
     def reply(self) -> str:
-        """What the user would read or hear, less any leaked reasoning."""
-        words = "\n".join(without_reasoning(event.text) for event in self.reply_events).strip()
-        return words if words and _VISIBLE.search(words) else ""
+        """What the user would read or hear at the end of the turn, less any leaked reasoning."""
+        return _visible(self.reply_events)
+
+    @property
+    def said(self) -> str:
+        """All that the user would read or hear in the turn, words beside calls included."""
+        return _visible(event for event in self.events if isinstance(event, Text | Question))
+
+
+def current_conversation(turns: Sequence[TurnRecord]) -> Sequence[TurnRecord]:
+    """The last of `turns` and those before it that the assistant should remember."""
+    return turns[max((index for index, turn in enumerate(turns) if turn.new_conversation), default=0) :]
 
 
 class Transcript(Struct, frozen=True, gc=False, omit_defaults=True):

@@ -75,6 +75,10 @@ class RunRecorder:
     def provenance(self) -> Provenance:
         return self._planned.provenance
 
+    @property
+    def results(self) -> tuple[Result, ...]:
+        return tuple(chain.from_iterable(self._results.values()))
+
     def is_pending(self, key: Key) -> bool:
         return not self._results.get(key)
 
@@ -140,7 +144,7 @@ class RunRecorder:
         return True
 
     def _so_far(self) -> Run:
-        results = tuple(chain.from_iterable(self._results.values()))
+        results = self.results
         if self._planned.kind in _NUMBERED_BY_POSITION:
             results = tuple(replace(result, number=number) for number, result in enumerate(results))
         return replace(

@@ -75,7 +75,7 @@ VERDICTS = [
     ("either: [{tool: lamp}, {silent: true}]", [""], "pass"),
     ("tool: lamp, either: [{reply: 'on'}, {reply: lit}]", [LAMP, "lit"], "pass"),
     ("tool: lamp, within: 0.000001", [LAMP, "Done."], "fail latency over-budget"),
-    ("judge: is polite", ["Hello."], "error reply judge-failed"),
+    ("judge: is polite", ["Hello."], "error harness judge-failed"),
     ("tool: lamp, xfail: known", [UNLOCK], "skip"),
     ("tool: lamp, xfail: known", [LAMP], "fail contract unexpected-pass"),
 ]

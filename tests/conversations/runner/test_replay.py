@@ -36,15 +36,15 @@ def server(cli, model):
     [
         ("lamps\n    turns", "lamps\n    description: moves every line\n    turns", "pass"),
         ("contains: lit", "contains: dark", "fail reply wrong-reply"),
-        ("both lamps", "all lamps", "error transport stale-replay"),
-        ("Be brief.", "Be kind.", "error transport stale-replay"),
-        ("result: first", "result: other", "error transport stale-replay"),
-        ("id: lamps", "id: new", "error transport stale-replay"),
-        ("id: lamps", "id: lamps\n    repeat: 2", "error transport stale-replay"),
+        ("both lamps", "all lamps", "error harness stale-replay"),
+        ("Be brief.", "Be kind.", "error harness stale-replay"),
+        ("result: first", "result: other", "error harness stale-replay"),
+        ("id: lamps", "id: new", "error harness stale-replay"),
+        ("id: lamps", "id: lamps\n    repeat: 2", "error harness stale-replay"),
         ("id: lamps", "id: lamps\n    skip: later", "skip"),
         ("tool: null", "never: [refund]", "skip"),
-        ("tool: null", "state: unchanged", "error execution state-unknown"),
-        ("tool: null", "judge: is polite", "error reply judge-failed"),
+        ("tool: null", "state: unchanged", "error harness state-unknown"),
+        ("tool: null", "judge: is polite", "error harness judge-failed"),
     ],
 )
 def test_saved_transcripts_are_judged_again_with_no_request(cli, server, old, new, verdict):
@@ -54,7 +54,7 @@ def test_saved_transcripts_are_judged_again_with_no_request(cli, server, old, ne
 
 def test_matchers_that_would_swap_the_results_make_it_stale(cli, server):
     swapped = SUITE.replace("den", "x").replace("hall", "den").replace("room: x", "room: hall")
-    assert replayed(cli, swapped).verdict == "error transport stale-replay"
+    assert replayed(cli, swapped).verdict == "error harness stale-replay"
 
 
 def test_a_renamed_suite_finds_its_transcripts(cli, server):
@@ -65,7 +65,7 @@ def test_turns_that_never_ran_cannot_pass(cli, model):
     run_suite(cli, SUITE, "--target", model(BOTH, "Done.").target, output="saved.json")
     assert (
         replayed(cli, SUITE.replace("contains: lit", "contains: done")).verdict
-        == "error transport stale-replay"
+        == "error harness stale-replay"
     )
 
 

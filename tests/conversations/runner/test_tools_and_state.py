@@ -101,7 +101,7 @@ def test_without_hooks_state_is_skipped(cli, model, expectation):
 def test_a_broken_hook_is_an_error(cli, model, module, hooks):
     module("broken", f"def state(context): return {{'a': 1}}\n{hooks}")
     ran = run_suite(cli, suite("state: unchanged", "hooks: python:broken"), "--target", model("Done.").target)
-    assert ran.verdict == "error execution hook-failed"
+    assert ran.verdict == "error harness hook-failed"
 
 
 @pytest.mark.parametrize(

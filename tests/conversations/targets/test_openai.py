@@ -101,7 +101,8 @@ def test_streams(cli, model, suite, response, verdict):
 def test_a_broken_server_passes_nothing_and_is_not_asked_twice(cli, model, response, rule, said):
     server = model(response)
     ran = run_suite(cli, "- {utterance: go, reply: {contains: lamp}}", "--target", server.target)
-    assert (ran.code, ran.verdict, len(server.requests)) == (3, f"error transport {rule}", 1)
+    layer = "harness" if rule == "too-large" else "transport"  # The limit is ours.
+    assert (ran.code, ran.verdict, len(server.requests)) == (3, f"error {layer} {rule}", 1)
     assert said in ran.text
 
 

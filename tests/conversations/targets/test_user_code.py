@@ -50,7 +50,7 @@ def test_as_a_tool(cli, model, name):
 
 def test_a_state_that_json_cannot_hold(cli, model):
     suite = "{hooks: 'python:odd', cases: [{utterance: a, state: unchanged}]}"
-    assert run_suite(cli, suite, "--target", model("Ok").target).verdict == "error execution hook-failed"
+    assert run_suite(cli, suite, "--target", model("Ok").target).verdict == "error harness hook-failed"
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,10 @@ def opening_case(written: KeywordSource, name: str) -> Case:
     own = {key: value for key, value in written.keys.items() if key in _CASE_KEYS}
     builder = CaseBuilder(written, top, suite=str(written.path), toolsets=Toolsets({}), tools=None, files={})
     builder.add(written, written.placed({"utterance": name, "tool": None, **own}), written.mark)
-    return replace(builder.finish()[0], id=name, turns=(), until="turn_end")
+    case = builder.finish()[0]
+    if check := case.unusable:
+        raise UsageError(check.message, where=written.where, hint=check.hint)
+    return replace(case, id=name, turns=(), until="turn_end")
 
 
 def next_turn(written: KeywordSource, case: Case) -> Turn:
@@ -100,6 +103,8 @@ def next_turn(written: KeywordSource, case: Case) -> Turn:
     tools = {tool.name: tool for tool in case.briefing.tools}
     read = read_keys(written, keys, _TURN_KEYS)
     expect = build_expectation(written, keys, read, tools)
+    for error in written.unusable:
+        raise error
     if not checks_something(expect):  # The caller looks at the calls itself, so they earn no warning.
         expect = replace(expect, extra_calls=True)
     return Turn(expect, utterance, line=written.where.line, **turn_fields(read))

@@ -28,8 +28,8 @@ GivenPath: TypeAlias = str | os.PathLike[str]
 
 _READERS = {
     "judge": fields.text,
-    "repeat": fields.repeat,
-    "jobs": fields.repeat,
+    "repeat": fields.count,
+    "jobs": fields.count,
     "timeout": fields.seconds,
     "min_pass_rate": fields.percent,
     "allow_skips": fields.flag,

@@ -59,7 +59,7 @@ def _rivals(saved: SavedTurn, call: Call | None, wrong_values: WrongValues) -> l
         return []
     alternatives = {each.tool for expect in saved.expect.walk() for each in expect.calls or ()}
     accepted = {*case.allow, *alternatives} - {each.name for each in saved.context.calls}
-    forbidden = {name for expect in saved.expect.walk() for name in expect.never}
+    forbidden = {rule.tool for expect in saved.expect.walk() for rule in expect.forbidden_calls}
     others = sorted((name for name in names if name not in accepted), key=forbidden.__contains__)
     return [*others[:1], *islice((name for name in names if name in accepted), 1)]
 

@@ -11,8 +11,6 @@ from callsheet.model.findings import Finding
 from callsheet.model.rules import SLOW_SECONDS, failure, undecided, warning
 from callsheet.support.text import excerpt, shown
 
-MAX_ROUNDS = 8
-
 
 def check_call_is_sound(call: Call, context: TurnContext) -> Iterator[Finding]:
     args, tool = call.args, context.case.briefing.tool(call.name)
@@ -58,27 +56,11 @@ def check_something_happened(expectation: Expectation, context: TurnContext) -> 
     if context.reply or not context.transcript.replies:
         return
     if not context.calls:
-        hint = "if silence is right, say `silent: true`"
+        hint = "look for an empty response from the model; only if silence is right, say `silent: true`"
         yield failure("empty-turn", "there was neither a call nor a reply", hint=hint)
-    elif context.case.until == "turn_end":
+    elif context.case.until == "turn_end" and not (expectation.says is not None and context.said):
         message = "the turn ended without a word to the user"
         yield failure("empty-turn", message) if expectation.calls == () else warning("no-reply", message)
-
-
-def was_cut_short(context: TurnContext) -> bool:
-    """Whether the tool loop stopped with calls still unanswered."""
-    if context.case.until != "turn_end" or not context.calls:
-        return False
-    stop = context.record.stop
-    return any(not call.observed and (stop is None or call.round == stop.round) for call in context.calls)
-
-
-def why_cut_short(context: TurnContext) -> Finding:
-    last = context.calls[-1]
-    if last.round < MAX_ROUNDS:
-        return undecided("stale-replay", "the saved turn ends before its reply", hint="run the case again")
-    message = f"it was still calling tools after {MAX_ROUNDS} rounds"
-    return failure("too-many-rounds", message, event=context.position(last), tool=last.name)
 
 
 def check_time(seconds: float, limit: float | None, line: int | None = None) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
-from callsheet.conversations.matchers import describe, matches
+from callsheet.conversations.matchers import describe, failure_hint, matches
 from callsheet.conversations.matchers.bfcl import argument_problems as bfcl_problems
 from callsheet.model.case import Case, ExpectedCall, Matcher
 from callsheet.model.events import Call
@@ -19,6 +19,7 @@ class Problem(NamedTuple):
     message: str
     expected: str | None = None
     actual: str | None = None
+    hint: str | None = None
 
 
 def argument_problems(
@@ -36,28 +37,30 @@ def argument_problems(
     else:
         for name, matcher in expected.args.items():
             value = args.get(name, UNSET)
-            if not _holds_by_any_name(matcher, [value, *call.aliases.get(name, ())], clock):
+            if not holds_by_any_name(matcher, [value, *call.aliases.get(name, ())], case, clock):
                 rule = "missing-argument" if value is UNSET else "wrong-argument"
                 wanted, got = describe(matcher), shown(value)
-                yield Problem(rule, name, f"{call.name}.{name}: expected {wanted}, got {got}", wanted, got)
+                hint = failure_hint(matcher, value, clock=clock, language=case.language)
+                yield Problem(
+                    rule, name, f"{call.name}.{name}: expected {wanted}, got {got}", wanted, got, hint
+                )
         for name in () if extra_args else args:
             if name not in expected.args:
                 got = shown(args[name])
                 yield Problem("extra-argument", name, f"{call.name}.{name} was not expected", "nothing", got)
 
 
-def _holds_by_any_name(matcher: Matcher, names: Sequence[Any], clock: Clock) -> bool:
+def holds_by_any_name(matcher: Matcher, names: Sequence[Any], case: Case, clock: Clock) -> bool:
     """A device may match by any of its names, but `not` has to hold for them all."""
     if len(names) == 1:
-        return matches(matcher, names[0], clock=clock)
+        return matches(matcher, names[0], clock=clock, language=case.language)
     if not isinstance(matcher, dict):
-        return any(matches(matcher, name, clock=clock) for name in names)
+        return any(holds_by_any_name(matcher, [name], case, clock) for name in names)
 
     def holds(kind: str, operand: Any) -> bool:
-        if kind == "not":
-            return not _holds_by_any_name(operand, names, clock)
         if kind == "optional":
-            return _holds_by_any_name(operand, names, clock)
-        return any(matches({kind: operand}, name, clock=clock) for name in names)
+            return holds_by_any_name(operand, names, case, clock)
+        verdicts = (holds_by_any_name({kind: operand}, [name], case, clock) for name in names)
+        return all(verdicts) if kind == "not" else any(verdicts)
 
     return all(holds(kind, operand) for kind, operand in matcher.items())

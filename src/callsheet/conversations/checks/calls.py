@@ -1,6 +1,8 @@
 """Checks that the expected calls were made, and no others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
 
 from callsheet.conversations.checks.arguments import argument_problems
 from callsheet.conversations.checks.lost_context import carried_arguments
@@ -12,19 +14,18 @@ from callsheet.model.findings import Finding
 from callsheet.model.rules import NO_CALL, failure, undecided, warning
 from callsheet.support.text import excerpt, shown
 
-
-def check_never(expectation: Expectation, context: TurnContext) -> Iterator[Finding]:
-    for call in context.calls:
-        if call.name in expectation.never:
-            message = f"{call.name} must never be called here"
-            yield failure(
-                "forbidden-call", message, line=expectation.lines.get("never"), **_at(call, context)
-            )
+_CHECK_THE_ASSISTANT = "look in the assistant's prompt and the tool's description for why"
+_NO_TOOLS_HINT = (
+    "no tools were offered. For a model, give the suite `tools`, or pass --tools. "
+    "For an agent that runs its own, pass --calls hidden, and check `state`"
+)
 
 
 def check_calls_are_visible(expectation: Expectation, context: TurnContext) -> Iterator[Finding]:
-    if expectation.needs_calls and context.calls_are_hidden:
-        hint = "return messages that hold the calls, or take a `tools` parameter"
+    if context.calls_are_hidden and (
+        expectation.needs_calls or context.case.never or context.case.only_after
+    ):
+        hint = "return messages that hold the calls"
         yield undecided("calls-hidden", "the response does not show which tools were called", hint=hint)
 
 
@@ -48,8 +49,8 @@ def check_unnamed_calls(
             if expectation.silent:
                 yield _unexpected(call, expectation, context)
             else:
-                hint = "name it under `tool`, or permit it with `allow`"
-                yield warning("unexpected-call", f"{call.name} was called", hint=hint, **_at(call, context))
+                hint = f"{_CHECK_THE_ASSISTANT}; only if the call is right, name it under `tool` or `allow`"
+                yield warning("unexpected-call", f"{call.name} was called", hint=hint, **context.at(call))
 
 
 def check_named_calls(expectation: Expectation, pairing: Pairing, context: TurnContext) -> Iterator[Finding]:
@@ -70,25 +71,50 @@ def check_named_calls(expectation: Expectation, pairing: Pairing, context: TurnC
         yield _wrong_tool(expected, surplus.pop(0), context) if surplus else _missing(expected, context)
     for call in () if expectation.extra_calls else surplus:
         message = f"{call.name} was called as well"
-        hint = "permit it with `extra_calls: true` or `allow`"
-        yield failure("extra-call", message, line=expectation.calls[0].line, hint=hint, **_at(call, context))
-    if not (pairing.in_order or unmet or pairing.near):
+        hint = f"{_CHECK_THE_ASSISTANT}; only if the call is harmless, permit it with `allow`"
+        yield failure("extra-call", message, line=expectation.calls[0].line, hint=hint, **context.at(call))
+    if not expectation.ordered or unmet or pairing.near:
+        return
+    early = _too_early(expectation.calls, pairing, context) if pairing.in_order else None
+    if (early and expectation.extra_calls) or not pairing.in_order:
         wanted = ", ".join(expected.tool for expected in expectation.calls)
         got = ", ".join(call.name for call in context.calls)
         message = f"the calls came out of order: expected {wanted}, got {got}"
-        line = expectation.lines.get("ordered")
-        yield failure("call-order", message, line=line, expected=wanted, actual=got)
+        line, at = expectation.lines.get("ordered"), context.at(early) if early else {}
+        yield failure("call-order", message, line=line, expected=wanted, actual=got, **at)
 
 
-def _at(call: Call, context: TurnContext) -> dict[str, object]:
-    return {"event": context.position(call), "tool": call.name}
+def _too_early(expected: Sequence[ExpectedCall], pairing: Pairing, context: TurnContext) -> Call | None:
+    """A further call to a named tool, made before the calls that should come ahead of that tool's first."""
+    first_slots = {call.tool: slot for slot, call in reversed(list(enumerate(expected)))}
+    slots_done = 0
+    for index, call in enumerate(context.calls):
+        if index in pairing.fitting:
+            slots_done += 1
+        elif first_slots.get(call.name, 0) > slots_done and call.name not in context.case.allow:
+            return call
+    return None
+
+
+def check_calls_of_other_alternatives(options: Sequence[Expectation], context: TurnContext) -> list[Finding]:
+    """An alternative that names no call excuses leaving the others' calls out, but not getting them wrong."""
+    named = {call.tool for option in options for call in option.calls or ()} - set(context.case.allow)
+    if not (made := [call for call in context.calls if call.name in named]):
+        return []
+    narrowed, tries = replace(context, calls=made), []
+    for option in options:
+        if option.calls:
+            pairing = Pairing(option, made, context.case, context.clock)
+            findings = check_named_calls(option, pairing, narrowed)
+            tries.append([each for each in findings if each.actual != NO_CALL])
+    return min(tries, key=lambda found: (len(found), sum(each.layer == "routing" for each in found)))
 
 
 def _unexpected(call: Call, expectation: Expectation, context: TurnContext) -> Finding:
     message = f"expected no call, got {call.name}"
     line = expectation.lines.get("tool")
     return failure(
-        "unexpected-call", message, line=line, expected=NO_CALL, actual=call.name, **_at(call, context)
+        "unexpected-call", message, line=line, expected=NO_CALL, actual=call.name, **context.at(call)
     )
 
 
@@ -114,7 +140,7 @@ def _missing(expected: ExpectedCall, context: TurnContext) -> Finding:
     return failure(
         rule,
         message,
-        hint="no tools were offered: give the suite `tools`, or pass --tools" if had_no_tools else None,
+        hint=_NO_TOOLS_HINT if had_no_tools else None,
         line=expected.line,
         event=context.reply_position,
         tool=expected.tool,
@@ -140,5 +166,6 @@ def _wrong_arguments(
             argument=problem.argument,
             expected=problem.expected,
             actual=problem.actual,
-            **_at(call, context),
+            hint=problem.hint,
+            **context.at(call),
         )

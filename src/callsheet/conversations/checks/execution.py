@@ -1,92 +1,80 @@
-"""Checks what the tools returned, and the state of the world afterwards."""
+"""Checks what the tools returned or raised."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict, deque
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import UNSET
 
 from callsheet.conversations.checks.pairing import Pairing
+from callsheet.conversations.checks.successes import as_data, reports_failure
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.matchers import describe, matches
-from callsheet.model.case import Expectation, ExpectedCall, Matcher
+from callsheet.model.case import ExpectedCall
 from callsheet.model.events import Call, ToolResult
 from callsheet.model.findings import Finding
-from callsheet.model.rules import failure, undecided
-from callsheet.model.transcript import Clock
-from callsheet.support.text import did_you_mean, excerpt, shown
+from callsheet.model.rules import failure, undecided, warning
+from callsheet.support.text import excerpt, shown
+
+_UNNAMED = ExpectedCall("")
 
 
 def check_tool_results(pairing: Pairing, context: TurnContext) -> Iterator[Finding]:
-    unclaimed = context.record.tool_results
+    unclaimed: dict[str, deque[ToolResult]] = defaultdict(deque)  # Some servers give every call one id.
+    for each in context.record.tool_results:
+        unclaimed[each.call_id].append(each)
     for index, call in enumerate(context.calls):
-        result = next((each for each in unclaimed if each.call_id == call.id), None)
-        if result:
-            unclaimed.remove(result)
-        yield from _check_result(pairing.expected_for(index), call, result, context)
+        result = unclaimed[call.id].popleft() if unclaimed.get(call.id) else None
+        expected = pairing.expected_for(index) or _UNNAMED
+        if call.observed and (call.name in context.case.results or expected.is_scripted):
+            message = f"the assistant ran {call.name} itself, so its result was not ours"
+            yield undecided("not-answered", message, **_at(expected, call, result, context))
+        elif expected is not _UNNAMED or call.name not in context.case.allow:
+            yield from _check_result(expected, call, result, context)
+
+
+def _at(
+    expected: ExpectedCall, call: Call, result: ToolResult | None, context: TurnContext
+) -> dict[str, Any]:
+    return {"event": context.position(result or call), "tool": call.name, "line": expected.line}
 
 
 def _check_result(
-    expected: ExpectedCall | None, call: Call, result: ToolResult | None, context: TurnContext
+    expected: ExpectedCall, call: Call, result: ToolResult | None, context: TurnContext
 ) -> Iterator[Finding]:
-    error = result.error if result and result.source != "scripted" else None
-    raises = expected.raises if expected else None
-    missed_script = call.observed and (
-        call.name in context.case.results or (expected and expected.is_scripted)
-    )
-    if error is None and raises is None and not missed_script:
+    is_real = result is not None and result.source in ("executed", "observed")
+    if not is_real and expected.raises is None and expected.returns is UNSET:
         return
-    at: dict[str, Any] = {"event": context.position(result or call), "tool": call.name}
-    at["line"] = expected.line if expected else None
-    if missed_script:
-        yield undecided(
-            "not-answered", f"the assistant ran {call.name} itself, so its result was not ours", **at
-        )
-    elif error is None and result:
-        yield failure("did-not-raise", f"expected {call.name} to raise, but it did not", **at)
-    elif error is None:
-        yield undecided("not-answered", f"what {call.name} returned is not shown", **at)
-    elif raises is None:
-        hint = "if it should, say `raises: true` on the call"
-        yield failure("tool-raised", f"{call.name} raised: {excerpt(error)}", hint=hint, **at)
+    at = _at(expected, call, result, context)
+    if result is None:
+        if call.observed:  # One of ours goes unanswered only when the turn has failed already.
+            yield undecided("not-answered", f"what {call.name} returned is not shown", **at)
+    elif is_real and result.error is not None:
+        yield from _check_error(expected, result, context, at)
+    elif expected.raises is not None:
+        hint = "it returned its error: check that with `returns`" if reports_failure(result.output) else None
+        yield failure("did-not-raise", f"expected {call.name} to raise, but it did not", hint=hint, **at)
+    elif expected.returns is UNSET:
+        if reports_failure(result.output):
+            hint = "check that the reply owns up to it; `returns` says what the tool should give"
+            yield warning("tool-failed", f"{call.name} returned {shown(result.output)}", hint=hint, **at)
+    elif not is_real:
+        message = f"`returns` checks a real tool, and {call.name} was answered by Callsheet"
+        hint = "run the tool with `execute`, and leave it out of `results`; `result` scripts an answer"
+        yield undecided("unusable-check", message, hint=hint, **at)
+    elif not matches(expected.returns, as_data(result.output), clock=context.clock):
+        wanted, got = describe(expected.returns), shown(as_data(result.output))
+        message = f"expected {call.name} to return {wanted}, got {got}"
+        yield failure("wrong-result", message, expected=wanted, actual=got, **at)
+
+
+def _check_error(
+    expected: ExpectedCall, result: ToolResult, context: TurnContext, at: dict[str, Any]
+) -> Iterator[Finding]:
+    raises, error = expected.raises, result.error or ""
+    if raises is None:
+        hint = "look at its arguments, then at the tool; only if it should fail, say `raises: true`"
+        yield failure("tool-raised", f"{result.name} raised: {excerpt(error)}", hint=hint, **at)
     elif raises is not True and not matches(raises, error, clock=context.clock):
-        message = f"expected {call.name} to raise {describe(raises)}, got {shown(error)}"
+        message = f"expected {result.name} to raise {describe(raises)}, got {shown(error)}"
         yield failure("tool-raised", message, expected=describe(raises), actual=shown(error), **at)
-
-
-def check_state(expectation: Expectation, context: TurnContext) -> Iterator[Finding]:
-    wanted, line = expectation.state, expectation.lines.get("state")
-    before, after = context.record.state_before, context.record.state_after
-    if wanted is None:
-        return
-    if after is None or (wanted == "unchanged" and before is None):
-        yield undecided("state-unknown", "the state was not recorded", line=line)
-    elif wanted == "unchanged":
-        for name, old, new in changes(before or {}, after):
-            message = f"expected nothing to change, but {name} went from {shown(old)} to {shown(new)}"
-            yield failure("wrong-state", message, line=line, expected=shown(old), actual=shown(new))
-    else:
-        for name in unmet_states(wanted, after, context.clock):
-            expected, got = describe(wanted[name]), shown(look_up(after, name))
-            message = f"{name}: expected {expected}, got {got}"
-            hint = did_you_mean(name, after) if look_up(after, name) is UNSET else None
-            yield failure("wrong-state", message, line=line, expected=expected, actual=got, hint=hint)
-
-
-def changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:
-    """Over the names seen before, and the new ones."""
-    pairs = ((name, before.get(name, UNSET), after.get(name, UNSET)) for name in {**before, **after})
-    return [(name, old, new) for name, old, new in pairs if old != new]
-
-
-def unmet_states(wanted: Mapping[str, Matcher], state: Mapping[str, Any], clock: Clock) -> list[str]:
-    return [name for name, each in wanted.items() if not matches(each, look_up(state, name), clock=clock)]
-
-
-def look_up(state: Any, name: str) -> Any:
-    """By the whole name, else as a dotted path."""
-    if not isinstance(state, Mapping):
-        return UNSET
-    if name in state:
-        return state[name]
-    head, dot, rest = name.partition(".")
-    return look_up(state.get(head), rest) if dot else UNSET

@@ -12,9 +12,8 @@ from callsheet.model.case import ExpectedCall
 
 def carried_arguments(expected: ExpectedCall, context: TurnContext) -> list[str]:
     """The expected arguments whose value went through an earlier turn's tools, and was not said again."""
-    if not context.index:
+    if not (earlier := context.earlier):
         return []
-    earlier = context.transcript.turns[: context.index]
     values = [
         leaf
         for turn in earlier
@@ -32,7 +31,7 @@ def carried_arguments(expected: ExpectedCall, context: TurnContext) -> list[str]
 
 
 def _is_said(value: Any, context: TurnContext) -> bool:
-    return matches({"contains": value}, context.record.sent, clock=context.clock, in_reply=True)
+    return context.words_match({"contains": value}, context.record.sent)
 
 
 def _leaves(data: Any) -> Iterator[Any]:

@@ -1,10 +1,11 @@
 """Runs all the checks of one turn, and puts the earliest finding first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from callsheet.conversations.checks import always, calls, execution, leaks, reply
+from callsheet.conversations.checks import always, calls, execution, leaks, reply, rounds, rules, state
 from callsheet.conversations.checks.pairing import Pairing
 from callsheet.conversations.checks.speech import check_speech
 from callsheet.conversations.checks.turn_context import TurnContext
@@ -12,8 +13,12 @@ from callsheet.conversations.matchers import PatternTimeoutError
 from callsheet.model.case import Case, Expectation
 from callsheet.model.events import Call, ToolResult
 from callsheet.model.findings import LAYER_ORDER, Finding, outcome_of
-from callsheet.model.rules import undecided
+from callsheet.model.rules import LAYERS, undecided
 from callsheet.model.transcript import Transcript
+
+_NEED_THE_WHOLE_TURN = {"missing-call", "judge-failed"} | {
+    rule for rule, layer in LAYERS.items() if layer in ("reply", "speech") and rule != "forbidden-words"
+}
 
 
 def check_turn(case: Case, transcript: Transcript, index: int, budget: float | None = None) -> list[Finding]:
@@ -36,21 +41,27 @@ def check_turn(case: Case, transcript: Transcript, index: int, budget: float | N
 
 
 def _check(context: TurnContext, budget: float | None) -> Iterator[Finding]:
-    record, expectation = context.record, context.case.turns[context.index].expect
-    findings = _check_expectation(expectation, context)
+    case, record = context.case, context.record
+    expectation = case.turns[context.index].expect
+    findings = (
+        list(rules.check_call_rules(context)) if context.calls and case.has_call_rules(expectation) else []
+    )
+    if case.never_says or expectation.never_says:
+        findings += rules.check_never_says((*case.never_says, *expectation.never_says), context)
+    findings += _check_expectation(expectation, context)
     for call in context.calls:
         findings += always.check_call_is_sound(call, context)
+    if too_many := rounds.check_rounds(context):
+        findings.append(too_many)
     findings += leaks.check_text_is_clean(context)
     findings += always.check_ending(context)
     if record.hearing or record.reply_audio:
         findings += check_speech(record, expects_silence=any(each.silent for each in expectation.walk()))
-    if always.was_cut_short(context):
+    if rounds.was_cut_short(context):
         # The turn never reached its reply, so only what it did until then can be held against it.
-        findings = [
-            each for each in findings if each.layer not in ("reply", "speech") and each.rule != "missing-call"
-        ]
-        if outcome_of(findings) != "fail" or context.calls[-1].round >= always.MAX_ROUNDS:
-            findings.append(always.why_cut_short(context))
+        findings = [each for each in findings if each.rule not in _NEED_THE_WHOLE_TURN]
+        if not any(each.severity == "error" for each in findings):
+            findings.append(rounds.ends_too_soon())
     if findings and any(each.rule == "not-answered" for each in findings):
         # The reply rests on a result that the case did not choose.
         findings = [each for each in findings if each.rule not in ("wrong-reply", "judge")]
@@ -60,44 +71,66 @@ def _check(context: TurnContext, budget: float | None) -> Iterator[Finding]:
     yield from always.check_time(record.seconds, limit, expectation.lines.get("within"))
 
 
+class _Around(NamedTuple):
+    """What the expectations around an alternative settle for it."""
+
+    names_calls: bool = False
+    states: tuple[str, ...] = ()
+    options: Sequence[Expectation] = ()  # Each way to meet the turn's calls.
+
+
+_WHOLE_TURN = _Around()
+
+
 def _check_expectation(
-    expectation: Expectation, context: TurnContext, *, calls_judged: bool = False
+    expectation: Expectation, context: TurnContext, around: _Around = _WHOLE_TURN
 ) -> list[Finding]:
-    """`calls_judged` says that the turn around this alternative names the calls."""
     pairing = Pairing(expectation, context.calls, context.case, context.clock)
     names_calls = expectation.calls is not None
     findings = list(calls.check_calls_are_visible(expectation, context))
-    if expectation.never:
-        findings += calls.check_never(expectation, context)
     if names_calls:
         findings += calls.check_named_calls(expectation, pairing, context)
-    elif not (calls_judged or expectation.either):
+    elif not (around.names_calls or expectation.either):
+        findings += calls.check_calls_of_other_alternatives(around.options, context)
         findings += calls.check_unnamed_calls(expectation, pairing, context)
-    if names_calls or not (calls_judged or expectation.either):
+    if names_calls or not (around.names_calls or expectation.either):
         findings += execution.check_tool_results(pairing, context)
+    states = (*around.states, *(expectation.state if isinstance(expectation.state, dict) else ()))
     if expectation.state is not None:
-        findings += execution.check_state(expectation, context)
+        findings += state.check_state(expectation, context)
+    if not (expectation.extra_changes or expectation.either or expectation.state == "unchanged"):
+        findings += state.check_changes(states, expectation.lines.get("extra_changes"), context)
     if expectation.asks is not None:
-        surplus = [] if calls_judged else calls.surplus_calls(pairing, context)
+        are_permitted = around.names_calls or expectation.extra_calls or expectation.either
+        surplus = [] if are_permitted else calls.surplus_calls(pairing, context)
         findings += reply.check_question(expectation, surplus, context)
-    findings += reply.check_reply(expectation, context)
+    findings += reply.check_words(expectation, context)
     if expectation.judge:
         findings += reply.check_verdicts(expectation, context)
     if expectation.either:
-        findings += _check_either(expectation, context, calls_judged=calls_judged or names_calls)
+        options = around.options or list(expectation.alternatives())
+        findings += _check_either(
+            expectation, context, _Around(around.names_calls or names_calls, states, options)
+        )
     elif not expectation.silent:
         findings += always.check_something_happened(expectation, context)
     return findings
 
 
-def _check_either(expectation: Expectation, context: TurnContext, *, calls_judged: bool) -> list[Finding]:
+def _check_either(expectation: Expectation, context: TurnContext, around: _Around) -> list[Finding]:
     """Those of the alternative that holds, else of one undecided, else of the one that got furthest."""
     tries = []
     for alternative in expectation.either:
         inherited = replace(
             expectation.passed_down(alternative), silent=alternative.silent or expectation.silent
         )
-        findings = _check_expectation(inherited, context, calls_judged=calls_judged)
+        if expectation.asks and inherited.asks is None:  # Only the alternative knows which calls it names.
+            inherited = replace(inherited, asks=True)
+        findings = [
+            *rules.check_never(alternative.forbidden_calls, context),
+            *rules.check_never_says(alternative.never_says, context),
+            *_check_expectation(inherited, context, around),
+        ]
         if alternative.within is not None and context.record.seconds > alternative.within:
             findings += always.check_time(context.record.seconds, alternative.within)
         tries.append(findings)

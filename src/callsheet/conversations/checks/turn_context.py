@@ -1,10 +1,14 @@
 """The input of every check: one recorded turn, with its case and conversation."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from msgspec import Struct
 
-from callsheet.model.case import Case
-from callsheet.model.events import Call
-from callsheet.model.transcript import Clock, Transcript, TurnRecord
+from callsheet.conversations.matchers import matches
+from callsheet.model.case import Case, Matcher
+from callsheet.model.events import Call, Question, Text
+from callsheet.model.transcript import Clock, Transcript, TurnRecord, current_conversation
 
 
 class TurnContext(Struct, frozen=True):
@@ -16,11 +20,19 @@ class TurnContext(Struct, frozen=True):
     record: TurnRecord
     calls: list[Call]
     reply: str
+    said: str  # The reply, and the words beside calls.
+    positions: dict[int, int]  # Of each event, by its identity.
 
     @classmethod
     def of(cls, case: Case, transcript: Transcript, index: int) -> "TurnContext":
         record = transcript.turns[index]
-        return cls(case, transcript, index, record, record.calls, record.reply)
+        positions = {id(event): position for position, event in enumerate(record.events)}
+        return cls(case, transcript, index, record, record.calls, record.reply, record.said, positions)
+
+    @property
+    def earlier(self) -> Sequence[TurnRecord]:
+        """The turns before this one, since the conversation last started anew."""
+        return current_conversation(self.transcript.turns[: self.index + 1])[:-1]
 
     @property
     def clock(self) -> Clock:
@@ -36,5 +48,18 @@ class TurnContext(Struct, frozen=True):
         words = self.record.reply_events
         return self.position(words[-1]) if words else None
 
+    @property
+    def said_position(self) -> int | None:
+        events = enumerate(self.record.events)
+        return next((position for position, each in events if isinstance(each, Text | Question)), None)
+
     def position(self, event: object) -> int:
-        return next(index for index, each in enumerate(self.record.events) if each is event)
+        return self.positions[id(event)]
+
+    def at(self, call: Call) -> dict[str, Any]:
+        """The fields of a finding that blames `call`."""
+        return {"event": self.position(call), "tool": call.name}
+
+    def words_match(self, matcher: Matcher, text: str, *, said: str | None = None) -> bool:
+        """Whether the assistant's `text` meets `matcher`. A `not` reads `said`, if that is given."""
+        return matches(matcher, text, clock=self.clock, in_reply=True, language=self.case.language, said=said)

@@ -107,6 +107,25 @@ def conclude(key: Key, number: int, detail: ConversationDetail, notes: Sequence[
     )
 
 
+def not_judged(key: Key, number: int, detail: ConversationDetail, finding: Finding) -> Result:
+    """An error for a case that had no attempt."""
+    result = skipped(key, number, detail, "", requested=False)
+    return replace(result, outcome="error", findings=(finding,), skip_reason=None)
+
+
+def settled_by_the_suite(key: Key, number: int, detail: ConversationDetail) -> Result | None:
+    """The result of a case that is marked `skip`, or that has an unusable check."""
+    case = detail.case
+    if case.skip is not None:
+        return skipped(key, number, detail, case.skip, requested=True)
+    if check := case.unusable:
+        finding = undecided(
+            "unusable-check", check.message, file=case.suite, line=check.line, hint=check.hint
+        )
+        return not_judged(key, number, detail, finding)
+    return None
+
+
 def skipped(key: Key, number: int, detail: ConversationDetail, reason: str, *, requested: bool) -> Result:
     case = detail.case
     return Result(

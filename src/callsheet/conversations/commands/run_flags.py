@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -32,6 +32,12 @@ class TargetChoice:
     stream: Annotated[bool, _flag("Ask for streamed responses.")] = False
     tools: Annotated[Path | None, _flag("A file of tool schemas to offer.")] = None
     act: Annotated[bool, _flag("Let a home-assistant target switch real devices.")] = False
+    calls: Annotated[
+        Literal["hidden"] | None, _flag("`hidden`: the assistant runs its own tools, and shows no calls.")
+    ] = None
+
+    def flags(self) -> TargetFlags:
+        return TargetFlags(models=self.model, stream=self.stream, act=self.act, hides_calls=bool(self.calls))
 
 
 @Parameter(name="*", group="Choosing cases")
@@ -126,7 +132,7 @@ class RunFlags:
             suites=tuple(suites),
             tools=targets.tools,
             targets=targets.target,
-            target_flags=TargetFlags(models=targets.model, stream=targets.stream, act=targets.act),
+            target_flags=targets.flags(),
             selection=self.filters.selection(),
             options=options,
         )

@@ -24,8 +24,8 @@ from callsheet.model.case import Case, Turn
 from callsheet.model.errors import OutageError, UnreachableError
 from callsheet.model.findings import Finding, outcome_of
 from callsheet.model.results import Attempt
-from callsheet.model.rules import warning
-from callsheet.model.transcript import Outage, Transcript, TurnRecord
+from callsheet.model.rules import LAYERS, warning
+from callsheet.model.transcript import Outage, Transcript, TurnRecord, current_conversation
 from callsheet.plugins.target import Conversation, ConversationSetup
 
 _Value = TypeVar("_Value")
@@ -45,6 +45,7 @@ class AttemptRunner:
     """
 
     _conversation: Conversation
+    _open_conversation: AsyncExitStack
     _driver: TurnDriver
 
     def __init__(
@@ -89,11 +90,16 @@ class AttemptRunner:
             stack.push_async_callback(self._run_hook, "after")
         if self._hooks.before:
             await self._run_hook("before")
-        conversation = session.target.converse(self._setup())
+        self._open_conversation = await stack.enter_async_context(AsyncExitStack())
+        await self._start_conversation(self._setup())
+
+    async def _start_conversation(self, setup: ConversationSetup) -> None:
+        session = self._session
+        conversation = session.target.converse(setup)
         if isinstance(conversation, nullcontext):  # Nothing to wait for or to close, so spare the timer.
             self._conversation = conversation.enter_result
         else:
-            starting = stack.enter_async_context(conversation)
+            starting = self._open_conversation.enter_async_context(conversation)
             self._conversation = await self._in_time(starting, "the conversation did not start", "timeout")
         self._clock = self._conversation.clock or self._clock
         self._driver = TextDriver(session, self._conversation)
@@ -117,10 +123,16 @@ class AttemptRunner:
         index, turns = len(self._records), self._case.turns
         if index >= len(turns) or turns[index] is not turn:
             self._case = replace(self._case, turns=(*turns[:index], turn))
-        record = TurnBuilder(self._case, self._clock, self._records, turn.utterance or "")
-        for stage, seconds in () if index else self._conversation.opening_stages.items():
-            record.spend(stage, seconds)
+        starts_anew = turn.new_conversation and index > 0
+        record = TurnBuilder(self._case, self._clock, self._records, turn.utterance or "", starts_anew)
         try:
+            if starts_anew:
+                await self._open_conversation.aclose()
+                await self._start_conversation(replace(self._setup(), conversation_id=_new_id(), history=()))
+            for stage, seconds in (
+                self._conversation.opening_stages.items() if starts_anew or not index else ()
+            ):
+                record.spend(stage, seconds)
             await self._gather(turn, record)
         except OutageError as error:
             record.outage = self._note(error)
@@ -131,7 +143,7 @@ class AttemptRunner:
     async def _gather(self, turn: Turn, record: TurnBuilder) -> None:
         """Fills `record` with what the driver sees, the state around it, and the judge's verdicts."""
         session, watch = self._session, None
-        if any(each.state is not None for each in turn.expect.walk()):
+        if any(each.reads_state for each in turn.expect.walk()):
             watch = StateWatch(turn.expect, self._read_state, self._clock)
             await watch.start()
         await self._driver.take(turn, record)
@@ -139,10 +151,11 @@ class AttemptRunner:
             after = await watch.finish(session.options.timeout)
             record.state_before, record.state_after = watch.baseline, after
         if judge := session.judge:
-            so_far = [*self._records, record.build()]
+            so_far = current_conversation([*self._records, record.build()])
+            history = self._case.history if len(so_far) > record.index else ()
             criteria = dict.fromkeys(criterion for each in turn.expect.walk() for criterion in each.judge)
             record.verdicts = tuple(
-                [await judge.decide(each, so_far, self._clock, self._case.history) for each in criteria]
+                [await judge.decide(each, so_far, self._clock, history) for each in criteria]
             )
 
     async def _read_state(self, wanted: Collection[str]) -> State:
@@ -172,7 +185,8 @@ class AttemptRunner:
         """An outage outside a turn makes the last turn an error, unless the attempt is red already."""
         if not self._is_passing:
             case = self._case
-            self._findings.append(warning(error.rule, error.message, file=case.suite, line=case.line))
+            outage = self._note(error)
+            self._findings.append(warning(outage.rule, outage.message, file=case.suite, line=case.line))
             return
         last = self._records[-1] if self._records else TurnRecord(self._case.turns[0].utterance or "")
         self._records = self._records[:-1]
@@ -181,7 +195,8 @@ class AttemptRunner:
     def _note(self, error: OutageError) -> Outage:
         if isinstance(error, UnreachableError) and error.rule != "tool-server":
             self._session.outage = self._session.outage or error
-        return Outage(error.rule, error.message, error.hint)
+        # Another package's target may name a rule that we do not have.
+        return Outage(error.rule if error.rule in LAYERS else "bad-response", error.message, error.hint)
 
     def _add(self, record: TurnRecord) -> None:
         self._records += (record,)

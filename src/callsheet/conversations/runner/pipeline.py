@@ -9,6 +9,7 @@ from callsheet.conversations.runner.executor import Executor
 from callsheet.conversations.runner.plan import Plan
 from callsheet.conversations.runner.request import Loaded, Request, load, plan
 from callsheet.conversations.runner.requirements import refuse_unsupported
+from callsheet.conversations.runner.unseen_calls import notices_of_unseen_calls
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Provenance, Run
 from callsheet.runs.analysis.summary import summarize
@@ -51,6 +52,8 @@ def run_request(request: Request, io: RunIO, config: Config) -> Run:
         recorder.resume()
     with recorder:
         (run_interruptibly if io.owns_process else run_in_background)(executor.execute())
+        for notice in notices_of_unseen_calls(recorder.results):
+            recorder.notice(notice)
     return recorder.run
 
 

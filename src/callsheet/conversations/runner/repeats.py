@@ -6,6 +6,7 @@ from callsheet.conversations.checks.verdict import (
     conclude,
     doubt_hearing,
     misheard_turn,
+    settled_by_the_suite,
     skipped,
 )
 from callsheet.conversations.runner.attempt import AttemptRunner
@@ -16,15 +17,16 @@ from callsheet.model.results import Attempt, ConversationDetail, Result
 
 
 def skip_result(session: TargetSession, job: Job) -> Result | None:
-    """The result of a case that is marked `skip`, or that needs more than the target can show."""
+    """The result of a case that is not to be run, or that needs more than the target can show."""
     planned, case = job.planned, session.with_tools(job.planned.case)
-    reason = case.skip
-    if reason is None and case.suite not in session.dead_toolboxes:
-        reason = skip_reason(case, session.target.capabilities, session.hooks_for(case))
-    if reason is None:
+    if case.skip is not None or case.unusable:
+        key = planned.key(session.name, job.condition.label)
+        return settled_by_the_suite(key, planned.number, planned.detail())
+    reason = skip_reason(case, session.target.capabilities, session.hooks_for(case))
+    if reason is None or case.suite in session.dead_toolboxes:
         return None
     key = planned.key(session.name, job.condition.label)
-    return skipped(key, planned.number, planned.detail(), reason, requested=case.skip is not None)
+    return skipped(key, planned.number, planned.detail(), reason, requested=False)
 
 
 class Repeats:

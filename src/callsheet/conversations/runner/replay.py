@@ -5,7 +5,14 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from callsheet.conversations.checks.pairing import scripted_result
-from callsheet.conversations.checks.verdict import blame_hearing, conclude, judge_transcript, skipped
+from callsheet.conversations.checks.verdict import (
+    blame_hearing,
+    conclude,
+    judge_transcript,
+    not_judged,
+    settled_by_the_suite,
+    skipped,
+)
 from callsheet.conversations.runner.hooks import NO_HOOKS
 from callsheet.conversations.runner.plan import PlannedCase
 from callsheet.conversations.runner.requirements import skip_reason
@@ -37,8 +44,8 @@ def replay(
 
 def _judge_again(key: Key, planned: PlannedCase, old: Result | None, budget: float | None) -> Result:
     case, number = planned.case, planned.number
-    if case.skip is not None:
-        return skipped(key, number, planned.detail(), case.skip, requested=True)
+    if settled := settled_by_the_suite(key, number, planned.detail()):
+        return settled
     if old is None or (saved := old.conversation) is None:
         return _stale(key, planned, "this case is not in the saved run")
     if saved.sent_hash != planned.sent_hash:
@@ -108,5 +115,4 @@ def _stale(key: Key, planned: PlannedCase, message: str) -> Result:
     finding = undecided(
         "stale-replay", message, file=case.suite, line=case.line, hint="run it without --replay"
     )
-    unjudged = skipped(key, planned.number, planned.detail(), "", requested=False)
-    return replace(unjudged, outcome="error", findings=(finding,), skip_reason=None)
+    return not_judged(key, planned.number, planned.detail(), finding)

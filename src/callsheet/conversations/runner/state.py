@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Collection
 from typing import Any, TypeAlias
 
-from callsheet.conversations.checks.execution import unmet_states
+from callsheet.conversations.checks.state import unmet_states
 from callsheet.model.case import Expectation
 from callsheet.model.transcript import Clock
 
@@ -20,7 +20,9 @@ class StateWatch:
     def __init__(self, expectation: Expectation, read: ReadState, clock: Clock) -> None:
         states = [each.state for each in expectation.walk() if each.state is not None]
         self._targets = [state for state in states if state != "unchanged"]
-        self._watches_all = "unchanged" in states
+        self._watches_all = "unchanged" in states or not all(
+            each.extra_changes for each in expectation.walk()
+        )
         self._names = list(dict.fromkeys(name for state in self._targets for name in state))
         self._read, self._clock, self._own = read, clock, expectation.state
         self.before: State | None = None
@@ -39,12 +41,13 @@ class StateWatch:
         deadline = loop.time() + min(longest, WAIT_SECONDS if self._targets else SETTLE_SECONDS)
         settled_at = loop.time() + min(longest, SETTLE_SECONDS)
         # A state that held beforehand proves nothing yet: the assistant may be about to undo it.
-        held_before = self._is_reached(self.before or {})
+        # Nor does one that is reached show yet that nothing else will change.
+        must_settle = self._watches_all or self._is_reached(self.before or {})
         while True:
             state = await self._look()
             if loop.time() >= deadline or (not self._targets and state != self.before):
                 return state
-            if self._is_reached(state) and (not held_before or loop.time() >= settled_at):
+            if self._is_reached(state) and (not must_settle or loop.time() >= settled_at):
                 return state
             await asyncio.sleep(_POLL_SECONDS)
 

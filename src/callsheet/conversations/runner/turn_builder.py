@@ -16,6 +16,7 @@ class TurnBuilder:
     clock: Clock
     earlier: tuple[TurnRecord, ...]
     sent: str
+    new_conversation: bool = False
     events: list[Event] = field(default_factory=list)
     stages: dict[str, float] = field(default_factory=dict)
     first_output: float | None = None
@@ -45,6 +46,7 @@ class TurnBuilder:
     def build(self) -> TurnRecord:
         return TurnRecord(
             sent=self.sent,
+            new_conversation=self.new_conversation,
             events=tuple(self.events),
             seconds=self.seconds,
             stages=self.stages,

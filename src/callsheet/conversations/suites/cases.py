@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from callsheet.conversations.suites import fields
-from callsheet.conversations.suites.expectations import build_expectation, checks_something
+from callsheet.conversations.suites.expectations import build_expectation, check_rules, checks_something
 from callsheet.conversations.suites.ids import settle_ids, slug
 from callsheet.conversations.suites.key import Level, Role, sets_any, stored_at, structs_at
 from callsheet.conversations.suites.key_reading import read_keys, unknown_key
@@ -21,7 +21,7 @@ from callsheet.conversations.suites.keys import (
     keys_at,
 )
 from callsheet.conversations.suites.toolsets import NO_TOOLS, Toolset, Toolsets, check_tool
-from callsheet.model.case import Case, Turn, digest
+from callsheet.model.case import Case, ForbiddenCall, Turn, UnusableCheck, digest
 from callsheet.model.errors import UsageError
 from callsheet.support.documents.source import Place, Source
 
@@ -34,6 +34,8 @@ _CASE_CHECKS = frozenset(name for name in _SETTINGS if KEYS[name].role is Role.J
 _COMBINED = {name: key.combine for name, key in KEYS.items() if key.combine}
 _ONLY_IN_A_TURN = frozenset(TURN_KEYS) - _SETTINGS
 _ALSO_IN_A_TURN = frozenset(TURN_KEYS) & _SETTINGS
+_RULES = _CASE_CHECKS & _COMBINED.keys()
+_RULES_OF_A_TURN = _RULES & _ALSO_IN_A_TURN
 _TURN_FIELDS = frozenset(keys_at(Level.TURN)) - {"utterance", "audio"}
 _PAST_FIRST_RESPONSE = [
     (name, level, sets_any(level, [key]))
@@ -69,6 +71,8 @@ class CaseBuilder:
         self._tools = tools or (toolsets.written(source, top) if "tools" in top else NO_TOOLS)
         self._check_tool_names(top, read, self._tools)
         self._system = read.get("system")
+        self._has_rules = not _RULES.isdisjoint(read)
+        self._unusable_for_all = self._take_unusable()
         self._defaults: dict[str, Any] = {
             "results": {},
             "given": {},
@@ -97,11 +101,19 @@ class CaseBuilder:
             raise UsageError(message, where=source.at(place), hint=hint)
         read = read_keys(source, written, CASE_KEYS)
         tools = self._toolsets.written(source, written) if "tools" in read else self._tools
-        settings = self._defaults if _SETTINGS.isdisjoint(read) else self._settings(written, read, tools)
-        has_own_check = not _CASE_CHECKS.isdisjoint(read)
-        for key in _ALSO_IN_A_TURN:  # Written on a case, it is the case's and not its only turn's.
-            read.pop(key, None)
+        settings, has_own_check = self._defaults, self._has_rules
+        if not _SETTINGS.isdisjoint(read):
+            has_own_check |= not _CASE_CHECKS.isdisjoint(read)
+            # A key that may stand in both places is the case's, but a rule goes to the case's only turn.
+            of_turn = () if "turns" in read else _RULES_OF_A_TURN
+            own = {key: value for key, value in read.items() if key not in of_turn}
+            settings = self._settings(written, own, tools)
+            read = {key: value for key, value in read.items() if key not in _ALSO_IN_A_TURN or key in of_turn}
         wordings = self._turns(written, read, tools)
+        if unusable := self._take_unusable() or self._unusable_for_all:
+            settings = settings | {"unusable": unusable}
+        if "never" in settings:
+            self._refuse_forbidden(written, wordings, settings["never"])
         if not has_own_check and not any(checks_something(each[0].expect) for each in wordings):
             hint = 'add "tool", "reply" or "asks"; for no call, write tool: null (in a table, none)'
             raise source.error("the case expects nothing, so it can never fail", written, hint=hint)
@@ -117,6 +129,23 @@ class CaseBuilder:
             name, content = self._identity(written, read.get("id"), turns, is_one_of_many=count > 1)
             self._cases.append(Case(id=name, turns=turns, line=place.line + 1, **settings))
             self._hashes.append(content)
+
+    def _take_unusable(self) -> UnusableCheck | None:
+        """The first unusable check that was read since the last call."""
+        if not self._source.unusable:
+            return None
+        error = self._source.unusable[0]
+        self._source.unusable.clear()
+        return UnusableCheck(error.message, error.hint, error.where.line if error.where else None)
+
+    def _refuse_forbidden(
+        self, written: dict[str, Any], wordings: list[list[Turn]], rules: tuple[ForbiddenCall, ...]
+    ) -> None:
+        expected = {call.tool for turns in wordings for call in turns[0].expect.calls or ()}
+        for rule in rules:
+            if rule.tool in expected and not rule.args:
+                hint = f"`never` is on line {rule.line}; move it to the cases that it is for"
+                raise self._source.error(f"{rule.tool} is both expected and forbidden", written, hint=hint)
 
     def _identity(
         self, written: dict[str, Any], given: str | None, turns: tuple[Turn, ...], *, is_one_of_many: bool
@@ -137,6 +166,7 @@ class CaseBuilder:
         return settings
 
     def _check_tool_names(self, written: dict[str, Any], read: dict[str, Any], tools: Toolset) -> None:
+        check_rules(self._source, written, read, tools)
         for name in read.get("allow", ()):
             check_tool(self._source, tools, name, written, "allow")
         for name in read.get("results", ()):

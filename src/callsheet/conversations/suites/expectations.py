@@ -12,10 +12,10 @@ from callsheet.support.documents.source import Source
 # One empty map for all cases, where each default would otherwise be a map of its own.
 _NOTHING: dict[str, Any] = {}
 
-_ANSWERS = ("result", "error", "raises")  # A call has one of these at most.
+_ANSWERS = ("result", "error", "raises", "returns")  # A call has one of these at most.
 _CALL_DETAILS = tuple(name for name in CALL_KEYS if name not in ("tool", "args"))
 _BEYOND_ONE_CALL = frozenset(EXPECTATION_KEYS.keys() - CALL_KEYS.keys())
-_AS_READ = _BEYOND_ONE_CALL - {"calls", "either"}
+_AS_READ = _BEYOND_ONE_CALL - {"calls", "either", "never"}
 _has_a_check = sets_any(Level.EXPECTATION, (key for key in KEYS.values() if key.role is Role.JUDGED))
 
 
@@ -30,11 +30,23 @@ def build_expectation(
     expectation = Expectation(
         calls,
         either=tuple(_alternative(source, each, tools) for each in read.get("either", ())),
+        never=tuple(rule if rule.args else rule.tool for rule in read.get("never", ())),
         lines={key: line for key in placed if (line := source.line(written, key))},
         **{key: value for key, value in read.items() if key in _AS_READ},
     )
+    check_rules(source, written, read, tools)
     _refuse_contradictions(source, written, expectation)
     return expectation
+
+
+def check_rules(source: Source, written: dict[str, Any], read: dict[str, Any], tools: Toolset) -> None:
+    """`never` may name a tool that is not offered, but the other names in a rule must fit the schemas."""
+    for rule in read.get("never", ()):
+        if rule.tool in tools:
+            check_arguments(source, tools[rule.tool], rule.args)
+    for rule in read.get("only_after", ()):
+        for name in (rule.tool, *rule.after):
+            check_tool(source, tools, name, written["only_after"], rule.tool)
 
 
 def checks_something(expect: Expectation) -> bool:

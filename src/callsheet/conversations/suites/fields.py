@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
-from callsheet.conversations.matchers import MatcherError, check_matcher
+from callsheet.conversations.matchers import MatcherError, check_matcher, unusable
 from callsheet.conversations.matchers.numbers import is_number
 from callsheet.model.errors import UsageError
 from callsheet.support.documents.source import Source
@@ -16,7 +16,7 @@ from callsheet.support.text import did_you_mean, nearest
 from callsheet.support.versions import newer_format
 
 FORMAT_VERSION = 1
-MAX_REPEAT = 10_000
+MAX_COUNT = 10_000
 ROLES = ("user", "assistant", "system", "developer", "tool")
 DEPTHS = ("first_response", "turn_end")
 EXECUTORS = {"python": "MODULE", "atoms": "DIR", "mcp": "COMMAND"}
@@ -54,14 +54,19 @@ def texts(source: Source, owner: Any, key: str) -> tuple[str, ...]:
     return (text(source, owner, key),)
 
 
-def names(source: Source, owner: Any, key: str) -> tuple[str, ...]:
-    """Tools' names. "a, b" would be one name that no call ever has."""
-    found = tuple(name.strip() for name in texts(source, owner, key))
-    if any("," in name for name in found):
-        raise source.error(
-            "a tool's name has no comma", owner, key, hint=f"write a list: {key}: [one, other]"
-        )
+def name(source: Source, owner: Any, key: Any, under: str) -> str:
+    """A tool's name. "a, b" would be one name that no call ever has."""
+    if "," in (found := text(source, owner, key).strip()):
+        hint = f"write a list: {under}: [one, other]"
+        raise source.error("a tool's name has no comma", owner, key, hint=hint)
     return found
+
+
+def names(source: Source, owner: Any, key: str) -> tuple[str, ...]:
+    value = owner[key]
+    if isinstance(value, list) and value:
+        return tuple(name(source, value, index, key) for index in range(len(value)))
+    return (name(source, owner, key, key),)
 
 
 def names_or_none(source: Source, owner: Any, key: str) -> tuple[str, ...]:
@@ -118,9 +123,9 @@ def seconds(source: Source, owner: Any, key: str) -> float:
     return float(value)
 
 
-def repeat(source: Source, owner: Any, key: str) -> int:
-    if type(value := owner[key]) is not int or not 1 <= value <= MAX_REPEAT:
-        raise wrong(source, owner, key, f"a whole number from 1 to {MAX_REPEAT:,}")
+def count(source: Source, owner: Any, key: str) -> int:
+    if type(value := owner[key]) is not int or not 1 <= value <= MAX_COUNT:
+        raise wrong(source, owner, key, f"a whole number from 1 to {MAX_COUNT:,}")
     return value
 
 
@@ -195,7 +200,7 @@ def _message(source: Source, message: dict[str, Any]) -> dict[str, Any]:
     return message
 
 
-def matcher(source: Source, owner: Any, key: str, *, in_reply: bool = False) -> Any:
+def matcher(source: Source, owner: Any, key: Any, *, in_reply: bool = False) -> Any:
     value = owner[key]
     if isinstance(value, dict | list) or value is None or in_reply:
         for blank_owner, blank_key in _blanks(source, owner, key):
@@ -203,10 +208,16 @@ def matcher(source: Source, owner: Any, key: str, *, in_reply: bool = False) -> 
         try:
             check_matcher(value, in_reply=in_reply)
         except MatcherError as error:
-            for step in error.path:
-                owner, key = owner[key], step  # type: ignore[assignment]
-            raise source.error(error.message, owner, key, hint=error.hint) from error
+            raise _placed(error, source, owner, key) from error
+        if flaw := unusable(value, in_reply=in_reply):
+            source.unusable.append(_placed(flaw, source, owner, key))
     return value
+
+
+def _placed(error: MatcherError, source: Source, owner: Any, key: Any) -> UsageError:
+    for step in error.path:
+        owner, key = owner[key], step
+    return source.error(error.message, owner, key, hint=error.hint)
 
 
 def _blanks(source: Source, owner: Any, key: Any) -> Iterator[tuple[Any, str]]:

@@ -4,21 +4,33 @@ The loader, its hints, table columns, the editors' schema, pytest's keywords, th
 hash and the skip rules are all drawn from it. `key.py` explains the parts of a row.
 """
 
-from operator import or_
+from operator import add, or_
 from typing import Any
 
-from callsheet.conversations.suites import fields
+from callsheet.conversations.suites import fields, rules
 from callsheet.conversations.suites.key import Key, Level, Need, Role, make_table
 from callsheet.model.case import Case, Expectation, ExpectedCall
 from callsheet.plugins.target import Capabilities
+from callsheet.support.text import nearest
 
 EXTENSION_PREFIX = "x-"  # A top-level key for the user's own anchors.
 
 
-def _unseen_tool(expectation: Expectation, case: Case, target: Capabilities) -> str | None:
-    for name in expectation.never:
+def _unseen_tool(holder: Expectation | Case, case: Case, target: Capabilities) -> str | None:
+    if isinstance(holder, Case):
+        named = [("never", rule.tool) for rule in case.never]
+        named += [("only_after", name) for rule in case.only_after for name in (rule.tool, *rule.after)]
+    else:
+        named = [("never", rule.tool) for rule in holder.forbidden_calls]
+    for key, name in named:
         if not (target.takes_tools and case.briefing.tool(name)):
-            return f"`never: {name}` cannot be seen: only calls to tools that we offer are visible"
+            close = nearest(name, (tool.name for tool in case.briefing.tools))
+            reason = f"`{key}: {name}` cannot be seen: "
+            if close:
+                return f'{reason}no such tool is offered; did you mean "{close[0]}"?'
+            return (
+                f"{reason}we offer no such tool, and any that the assistant runs itself is out of our sight"
+            )
     return None
 
 
@@ -28,7 +40,9 @@ def _scripted_tool(holder: ExpectedCall | Case, _case: Case, _target: Capabiliti
 
 
 def _follow_up(case: Case, _case: Case, _target: Capabilities) -> str | None:
-    return "it has a follow-up, and this target keeps no conversation" if len(case.turns) > 1 else None
+    if all(turn.new_conversation for turn in case.turns[1:]):
+        return None
+    return "it has a follow-up, and this target keeps no conversation"
 
 
 # A case that lacks several of these is skipped for the first.
@@ -73,6 +87,13 @@ _REASON = {"type": ["string", "boolean"], "minLength": 1}
 _MATCHERS = {"type": "object", "additionalProperties": _ref("matcher")}
 _TEXT_OR_NULL = {"type": ["string", "null"]}
 _MATCHER = _ref("matcher")
+_COUNT = {"type": "integer", "minimum": 1, "maximum": fields.MAX_COUNT}
+_FORBIDDEN_CALL = {
+    "type": "object",
+    "properties": {"tool": _TEXT, "args": _MATCHERS},
+    "required": ["tool"],
+    "additionalProperties": False,
+}
 
 CALL, EXPECTATION, TURN, CASE, SUITE = Level
 SENT, JUDGED, MODIFIER, LABEL = Role
@@ -116,6 +137,7 @@ _ROWS = (
         "What the user says. A list gives a case for each.", starts_turn=True),
     Key("audio", TURN, SENT, fields.text, _TEXT,
         "A recording, from the suite's folder.", starts_turn=True, only_in_files=True),
+    Key("new_conversation", TURN, SENT, fields.flag, _FLAG, "The turn starts afresh, as another user would."),
 
     # One expected call.
     Key("tool", CALL, JUDGED, fields.tool, {"type": ["string", "null"], "minLength": 1},
@@ -128,6 +150,8 @@ _ROWS = (
         "The error that the tool answers with.", needs=("answered calls",), turn_end="required"),
     Key("raises", CALL, JUDGED, fields.raises, _MATCHER,
         "The real tool fails: true, or a matcher for its message.", turn_end="required", column="matcher"),
+    Key("returns", CALL, JUDGED, fields.matcher, _MATCHER,
+        "A matcher for what the real tool returned.", turn_end="required", column="matcher"),
 
     # What a turn should bring. Each of these but a single call makes the turn run to its end by default.
     Key("calls", EXPECTATION, JUDGED, fields.maps, _list_of(_ref("call")),
@@ -136,19 +160,34 @@ _ROWS = (
     Key("extra_calls", EXPECTATION, MODIFIER, fields.flag, _FLAG, "Further calls are permitted."),
     Key("extra_args", EXPECTATION, MODIFIER, fields.flag, _FLAG,
         "false fails an argument that is not listed."),
-    Key("never", EXPECTATION, JUDGED, fields.names, _one_or_list(_TEXT),
-        "Tools that must not be called.", needs=("visible calls", "no unseen tools")),
     Key("asks", EXPECTATION, JUDGED, fields.asks, _MATCHER,
         "Whether it asks a question, or a matcher for the question.", needs=("replies",), column="matcher"),
     Key("silent", EXPECTATION, JUDGED, fields.flag, _FLAG, "There must be no reply.", needs=("replies",)),
     Key("reply", EXPECTATION, JUDGED, fields.reply, _MATCHER,
         "A matcher for the reply.", needs=("replies",), column="matcher"),
+    Key("says", EXPECTATION, JUDGED, fields.reply, _MATCHER,
+        "A matcher for all that is said, words beside calls included.", needs=("replies",), column="matcher"),
     Key("either", EXPECTATION, JUDGED, fields.maps, _list_of(_ref("expectation")),
         "Expectations, one of which must hold."),
     Key("judge", EXPECTATION, JUDGED, fields.texts, _one_or_list(_TEXT),
         "Criteria for the model given with --judge.", needs=("replies",)),
     Key("state", EXPECTATION, JUDGED, fields.state, {"anyOf": [{"const": "unchanged"}, _MATCHERS]},
         "The world after the turn.", needs=("state",), turn_end="required", column="named matchers"),
+    Key("extra_changes", EXPECTATION, JUDGED, fields.flag, _FLAG,
+        "false fails any change but those that state names.", needs=("state",), turn_end="required"),
+
+    # Rules, which add up from suite to case to turn.
+    Key("never", SUITE | CASE | EXPECTATION, JUDGED, rules.forbidden_calls,
+        _one_or_list({"anyOf": [_TEXT, _FORBIDDEN_CALL]}),
+        "Tools, or calls with these arguments, that must not be made.",
+        needs=("visible calls", "no unseen tools"), turn_end="default", combine=add),
+    Key("never_says", SUITE | CASE | EXPECTATION, JUDGED, rules.forbidden_words, _MATCHER,
+        "Texts or matchers that nothing said may meet.",
+        needs=("replies",), turn_end="default", combine=add, column="matcher"),
+    Key("only_after", SUITE | CASE, JUDGED, rules.prerequisites,
+        {"type": "object", "additionalProperties": _one_or_list(_TEXT), "minProperties": 1},
+        "For each tool, those that must have succeeded before it.",
+        needs=("visible calls", "no unseen tools"), turn_end="default", combine=add, column="named values"),
 
     # On a case, or on a suite for all of its cases.
     Key("tools", SUITE | CASE, SENT, fields.anything, {"anyOf": [_TEXT, _list_of(_MAP, 0)]},
@@ -165,8 +204,9 @@ _ROWS = (
         "How far each turn runs.", only_in_files=True),
     Key("within", SUITE | CASE | EXPECTATION, JUDGED, fields.seconds,
         {"type": "number", "exclusiveMinimum": 0}, "Seconds that a turn may take."),
-    Key("repeat", SUITE | CASE, MODIFIER, fields.repeat,
-        {"type": "integer", "minimum": 1, "maximum": fields.MAX_REPEAT}, "Attempts.", only_in_files=True),
+    Key("max_rounds", SUITE | CASE, MODIFIER, fields.count, _COUNT,
+        "Rounds of calls in a turn. By default 8, plus the calls that the turn names."),
+    Key("repeat", SUITE | CASE, MODIFIER, fields.count, _COUNT, "Attempts.", only_in_files=True),
     Key("min_pass_rate", SUITE | CASE, MODIFIER, fields.percent,
         {"type": "number", "exclusiveMinimum": 1, "maximum": 100},
         "The percentage of attempts that must pass.", only_in_files=True),
@@ -178,7 +218,7 @@ _OTHER_FIELDS = {
     CALL: {"line", "arg_lines"},
     EXPECTATION: {"lines", "any_call"},
     TURN: {"line", "expect"},
-    CASE: {"line", "suite", "rules"},
+    CASE: {"line", "suite", "rules", "unusable"},
 }
 KEYS = make_table(_ROWS, needs=NEEDS, other_fields=_OTHER_FIELDS)
 

@@ -33,6 +33,7 @@ class TargetFlags(Struct, frozen=True, kw_only=True):
     models: tuple[str, ...] = ()
     stream: bool = False
     act: bool = False
+    hides_calls: bool = False
 
 
 NO_FLAGS = TargetFlags()
@@ -65,6 +66,8 @@ def choose_targets(specs: Sequence[str], config: Config, flags: TargetFlags = NO
     for flag, is_given in (("model", flags.models), ("stream", flags.stream)):
         if is_given and not any(hasattr(settings, flag) for settings in all_settings.values()):
             raise UsageError(f"--{flag} means nothing to {', '.join(specs)}", hint="it is for openai targets")
+    if flags.hides_calls:
+        all_settings = {spec: _with_calls_hidden(spec, each) for spec, each in all_settings.items()}
     chosen = []
     for spec, settings in all_settings.items():
         switches = {
@@ -77,6 +80,13 @@ def choose_targets(specs: Sequence[str], config: Config, flags: TargetFlags = NO
         else:
             chosen.append(ChosenTarget(name, spec, switched))
     return chosen
+
+
+def _with_calls_hidden(spec: str, settings: Settings) -> Settings:
+    if not hasattr(settings, "calls"):
+        hint = "such a target says itself which of its calls can be seen"
+        raise UsageError(f"--calls means nothing to {scrub(spec)}", hint=hint)
+    return replace(settings, **{"calls": "hidden"})  # noqa: PIE804
 
 
 def settings_of(spec: str, config: Config) -> Settings:

@@ -11,7 +11,7 @@ from callsheet.model.transcript import Transcript, TurnRecord
 
 
 class Line(NamedTuple):
-    speaker: str  # user, said, heard, call, result, error, thinks, asks or reply
+    speaker: str  # new, user, said, heard, call, result, error, thinks, asks or reply
     text: str
     is_at_fault: bool = False
     audio: str | None = None  # The file, where it was kept.
@@ -21,6 +21,8 @@ def dialogue(transcript: Transcript, findings: Sequence[Finding]) -> Iterator[Li
     errors = [finding for finding in findings if finding.severity == "error"]
     for index, turn in enumerate(transcript.turns):
         here = [finding for finding in errors if finding.turn == index]
+        if turn.new_conversation:
+            yield Line("new", "conversation")
         yield from _user_lines(turn, any(finding.layer == "hearing" for finding in here))
         at_fault = {finding.event for finding in here}
         last_words = next(reversed(turn.reply_events), None)

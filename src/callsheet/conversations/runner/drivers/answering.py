@@ -5,12 +5,16 @@ from time import perf_counter
 
 from msgspec.structs import replace
 
-from callsheet.conversations.checks.always import MAX_ROUNDS, is_not_offered
+from callsheet.conversations.checks.always import is_not_offered
 from callsheet.conversations.checks.pairing import scripted_result
+from callsheet.conversations.checks.rounds import round_limit
+from callsheet.conversations.checks.rules import check_call_rules
+from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.runner.session import TargetSession
 from callsheet.conversations.runner.turn_builder import TurnBuilder
 from callsheet.model.case import Turn
 from callsheet.model.events import Call, ToolResult
+from callsheet.model.transcript import Transcript
 from callsheet.plugins.toolbox import ToolError
 
 
@@ -24,16 +28,16 @@ class CallAnswerer:
 
     def may_answer(self, calls: Sequence[Call]) -> bool:
         """A call that has already failed the turn is never run: it might do harm."""
-        case = self._record.case
-        if case.until == "first_response" or self.round >= MAX_ROUNDS:
+        record, case, expectation = self._record, self._record.case, self._turn.expect
+        if case.until == "first_response" or self.round >= round_limit(case, expectation):
             return False
         offered_tools = self._session.target.capabilities.takes_tools
-        return not any(
-            call.args is None
-            or call.name in self._turn.expect.never
-            or (offered_tools and is_not_offered(call, case))
-            for call in calls
-        )
+        if any(call.args is None or (offered_tools and is_not_offered(call, case)) for call in calls):
+            return False
+        if not case.has_call_rules(expectation):
+            return True
+        so_far = Transcript("", record.clock, (*record.earlier, record.build()))
+        return not any(check_call_rules(TurnContext.of(case, so_far, record.index)))
 
     async def answer(self, waiting: Sequence[Call]) -> tuple[ToolResult, ...]:
         """The results of one round. `waiting` holds calls that are in the record already."""
