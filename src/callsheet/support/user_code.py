@@ -6,7 +6,7 @@ import importlib
 import inspect
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -16,6 +16,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from callsheet.model.errors import Location, UsageError
+
+MAX_YIELDS = 100_000
 
 _Returned = TypeVar("_Returned")
 
@@ -94,7 +96,25 @@ def as_plain_data(value: object) -> Any:
 def _unusual(value: Any) -> object:
     if isinstance(value, Mapping):
         return dict(value)
+    if inspect.isgenerator(value) or isinstance(value, map | filter | zip):
+        return drain(value)
     for method in ("model_dump", "tolist"):  # Pydantic and NumPy.
         if hasattr(value, method):
             return getattr(value, method)()
     return str(value)
+
+
+def drain(iterator: Iterator[Any]) -> Any:
+    """What it returns, or else a list of what it yields."""
+    items: list[Any] = []
+    try:
+        while True:
+            add_yielded(items, next(iterator))
+    except StopIteration as end:
+        return items if end.value is None else end.value
+
+
+def add_yielded(items: list[Any], item: object) -> None:
+    if len(items) == MAX_YIELDS:
+        raise ValueError(f"it yields more than the limit of {MAX_YIELDS:,} values")
+    items.append(item)

@@ -9,6 +9,7 @@ from typing import Any
 
 from callsheet.plugins.toolbox import Toolbox, ToolError
 from callsheet.support.config import Config
+from callsheet.support.generators import generator_in, run_to_end
 from callsheet.support.user_code import as_plain_data, call_user, describe, import_user_module
 
 
@@ -34,6 +35,8 @@ class _Functions(Toolbox):
         if not self.has_own(name):
             raise ToolError(f'{self._module.__name__} neither defines "{name}" nor lists it in __all__')
         try:
-            return as_plain_data(await call_user(getattr(self._module, name), **args))
+            returned = await call_user(getattr(self._module, name), **args)
+            generator = generator_in(returned)
+            return as_plain_data(await run_to_end(generator) if generator else returned)
         except Exception as error:
             raise ToolError(describe(error)) from error
