@@ -11,6 +11,7 @@ import regex
 from msgspec import Meta, Struct
 
 from callsheet.model.errors import UsageError
+from callsheet.support.documents.fences import naming_a_fence
 from callsheet.support.documents.source import Source
 from callsheet.support.documents.yaml_reader import YamlDocument
 from callsheet.support.files import read_text
@@ -97,11 +98,12 @@ def read_script(path: Path | None) -> Script:
     if path is None:
         return Script()
     source = Source(path)
-    data = YamlDocument(read_text(path), source).whole()
-    try:
-        return msgspec.convert({} if data is None else data, Script)
-    except msgspec.ValidationError as error:
-        raise _located(error, data, source) from error
+    with naming_a_fence(path):
+        data = YamlDocument(read_text(path), source).whole()
+        try:
+            return msgspec.convert({} if data is None else data, Script)
+        except msgspec.ValidationError as error:
+            raise _located(error, data, source) from error
 
 
 def _located(error: msgspec.ValidationError, data: Any, source: Source) -> UsageError:

@@ -5,7 +5,7 @@ from datetime import date, time
 import openpyxl
 import pytest
 
-from callsheet.conversations.suites import table_rows
+from callsheet.conversations.suites import workbooks
 from tests.conversations.suites.samples import meaning
 
 CLEAN = """\
@@ -70,7 +70,9 @@ def test_a_workbooks_dates_and_numbers_read_as_typed(load):
         [5, "t", date(2026, 3, 8), time(7, 30), 300.0],
     ]
     (case,) = load(workbook(rows), "a.xlsx")
-    assert repr(case.expected_calls()[0].args) == repr({"a": "2026-03-08", "b": "07:30", "c": 300})
+    assert repr(case.expected_calls()[0].args) == repr(
+        {"a": "2026-03-08", "b": {"in": ["7:30:00", "07:30"]}, "c": 300}
+    )
 
 
 @pytest.mark.parametrize(
@@ -151,7 +153,7 @@ def test_a_file_that_is_no_workbook_is_refused(refusal):
 
 
 def test_a_workbook_is_measured_before_it_is_unpacked(refusal, monkeypatch):
-    monkeypatch.setattr(table_rows, "MAX_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 1_000_000)
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 1_000_001)

@@ -16,10 +16,11 @@ from callsheet.conversations.suites import bfcl, fields
 from callsheet.conversations.suites.cases import CaseBuilder
 from callsheet.conversations.suites.discovery import SUFFIXES, TABLE_SUFFIXES, check_suite_path, suite_files
 from callsheet.conversations.suites.keys import TURN_STARTERS
-from callsheet.conversations.suites.tables import TableDocument
+from callsheet.conversations.suites.tables import TableReader
 from callsheet.conversations.suites.toolsets import NO_TOOLS, Toolsets, looks_like_tool
 from callsheet.model.case import Case
 from callsheet.model.errors import Location, UsageError
+from callsheet.support.documents.fences import naming_a_fence
 from callsheet.support.documents.json_reader import JsonDocument, JsonLinesDocument, first_row
 from callsheet.support.documents.source import MAX_SUITE_BYTES, Document, NotASuiteError, Place, Source
 from callsheet.support.documents.yaml_reader import YamlDocument
@@ -83,18 +84,19 @@ class _Loader:
         real = path.resolve()
         if real not in self._loaded:
             suite = real.relative_to(self._root) if real.is_relative_to(self._root) else real
-            self.cases += self._read(path, suite.as_posix())
+            with naming_a_fence(path):
+                self.cases += self._read(path, suite.as_posix())
             self._loaded.add(real)
             self.files.setdefault(real, path)
 
     def _read(self, path: Path, suite: str) -> list[Case]:
         suffix = path.suffix.lower()
         if suffix in TABLE_SUFFIXES:
-            return self._build(lambda: TableDocument(Source(path), self._tools or NO_TOOLS), suite)
+            table = TableReader(Source(path), self._tools or NO_TOOLS)
+            builder = self._builder(table.source, {}, suite)
+            table.add_rows(builder.add)
+            return _finished(builder, table.source, None)
         text = read_text(path, limit=MAX_SUITE_BYTES)
-        if text.startswith("```"):
-            hint = "remove the first and the last line"
-            raise UsageError("the suite is inside a Markdown fence", where=Location(str(path), 1), hint=hint)
         if suffix in (".yaml", ".yml"):
             return self._build(lambda: YamlDocument(text, Source(path)), suite)
         row = first_row(text) or {}
@@ -129,20 +131,22 @@ class _Loader:
         self, document: Document, source: Source, items: Iterable[tuple[Any, Place]], suite: str
     ) -> list[Case]:
         """The suite's own keys come from `document`, and the places of `items` from `source`."""
-        builder = CaseBuilder(
-            document.source,
-            _top(document),
-            suite=suite,
-            toolsets=self._toolsets,
-            tools=self._tools,
-            files=self.files,
-        )
+        builder = self._builder(document.source, _top(document), suite)
         for item, place in chain(items, _held_cases(document)):
             builder.add(source, item, place)
-        if cases := builder.finish():
-            return cases
-        hint = 'list them under "cases", each with "utterance" and what should happen'
-        raise document.source.error("the suite has no cases", document.root, "cases", hint=hint)
+        return _finished(builder, document.source, document.root)
+
+    def _builder(self, source: Source, top: dict[str, Any], suite: str) -> CaseBuilder:
+        return CaseBuilder(
+            source, top, suite=suite, toolsets=self._toolsets, tools=self._tools, files=self.files
+        )
+
+
+def _finished(builder: CaseBuilder, source: Source, root: object) -> list[Case]:
+    if cases := builder.finish():
+        return cases
+    hint = 'list them under "cases", each with "utterance" and what should happen'
+    raise source.error("the suite has no cases", root, "cases", hint=hint)
 
 
 def _top(document: Document) -> dict[str, Any]:

@@ -1,60 +1,61 @@
-"""Reading the rows of a CSV, TSV or xlsx file as text, from its header down."""
+"""Finding a table's header, and reading the rows of a CSV or TSV file as text from there down."""
 
 import csv
 import io
-import warnings
-from collections.abc import Iterator
-from datetime import date, datetime, time
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import NamedTuple
 
-from callsheet.conversations.suites.keys import TURN_STARTERS, TURN_STARTERS_IN_WORDS
+from callsheet.conversations.suites.keys import TURN_STARTERS_IN_WORDS
+from callsheet.conversations.suites.table_columns import is_header, is_nearly_a_header
 from callsheet.model.errors import UsageError
 from callsheet.support.documents.source import MAX_SUITE_BYTES, Mark, Source
-from callsheet.support.extras import require_extra
-from callsheet.support.files import MEGABYTE, read_bytes, read_text
+from callsheet.support.files import read_text
 
 Row = tuple[Mark, list[str]]
 
 SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 50
-MAX_UNPACKED_BYTES = 200 * MEGABYTE
-MAX_COLUMNS = 1000
 
 
-def read_rows(source: Source) -> tuple[Iterator[Row], str | None]:
-    """The rows, and their separator where the file has one."""
-    is_workbook = source.path.suffix.lower() == ".xlsx"
-    rows, separator = (_workbook_rows(source), None) if is_workbook else _text_rows(source)
-    if rows is None:
-        hint = "name the columns in a row near the top, such as utterance, tool, args.NAME, reply.contains"
-        raise UsageError(
-            f"no header row has {TURN_STARTERS_IN_WORDS} beside other columns",
-            where=source.at(Mark(0)),
-            hint=hint,
-        )
-    return rows, separator
+class Table(NamedTuple):
+    rows: Iterator[Row]  # The header comes first.
+    separator: str | None = None
+    unread_sheets: Mapping[str, Mark] = {}  # Those that nearly have a header, with its place.
 
 
-def _from_header(rows: Iterator[Row]) -> Iterator[Row] | None:
+def from_header(rows: Iterator[Row]) -> Iterator[Row] | None:
     """The header is the first row that names what is said. Rows above it are a title."""
     for row in islice(rows, MAX_TITLE_ROWS):
-        if sum(map(bool, row[1])) > 1 and any(cell.lower() in TURN_STARTERS for cell in row[1]):
+        if is_header(row[1]):
             return chain([row], rows)
     return None
 
 
-def _text_rows(source: Source) -> tuple[Iterator[Row] | None, str | None]:
+def near_miss(rows: Sequence[Row]) -> Mark | None:
+    """The place of a row that was meant as a header, if it has rows beneath it."""
+    filled = [row for row in rows if any(row[1])]
+    return next((mark for mark, cells in filled[:-1] if is_nearly_a_header(cells)), None)
+
+
+def no_header(source: Source, mark: Mark | None = None, sheet: str | None = None) -> UsageError:
+    of_sheet = f' of the sheet "{sheet}"' if sheet else ""
+    message = f"no header row{of_sheet} has {TURN_STARTERS_IN_WORDS} beside other columns"
+    hint = "name the columns in a row near the top, such as utterance, tool, args.NAME, reply.contains"
+    return UsageError(message, where=source.at(mark or Mark(0)), hint=hint)
+
+
+def read_text_table(source: Source) -> Table:
     text = read_text(source.path, limit=MAX_SUITE_BYTES)
     if "\0" in text:
         raise UsageError("the file holds a NUL character", where=source.at(None), hint="save it as UTF-8")
     for separator in SEPARATORS:
         # Under the wrong separator, good quoting looks broken, so only the reading is strict.
-        if rows := _from_header(_split(source, text, separator, strict=False)):
+        if rows := from_header(_split(source, text, separator, strict=False)):
             header = next(rows)
             body = _split(source, text, separator, strict=True, after=header[0].line + 1)
-            return chain([header], body), separator
-    return None, None
+            return Table(chain([header], body), separator)
+    raise no_header(source)
 
 
 def _split(source: Source, text: str, separator: str, *, strict: bool, after: int = 0) -> Iterator[Row]:
@@ -76,80 +77,3 @@ def _split(source: Source, text: str, separator: str, *, strict: bool, after: in
             raise UsageError(
                 f"the row cannot be read: {error}", where=source.at(Mark(line)), hint=hint
             ) from error
-
-
-def _workbook_rows(source: Source) -> Iterator[Row] | None:
-    require_extra("sheets", "openpyxl")
-    content = read_bytes(source.path, limit=MAX_SUITE_BYTES)
-    try:
-        with warnings.catch_warnings(action="ignore"):  # openpyxl warns of styles and features that it drops.
-            sheets = _sheets(source, content)
-    except UsageError:
-        raise
-    except Exception as error:  # openpyxl has no error type of its own for a damaged file.
-        hint = "save it again as an Excel workbook without a password, or as CSV"
-        raise UsageError(f"not a readable xlsx file: {error}", where=source.at(None), hint=hint) from error
-    if len(sheets) > 1:
-        message = f"several sheets hold cases: {', '.join(sheets)}"
-        raise UsageError(message, where=source.at(None), hint="save each as a file of its own")
-    return iter(next(iter(sheets.values()))) if sheets else None
-
-
-def _sheets(source: Source, content: bytes) -> dict[str, list[Row]]:
-    from zipfile import ZipFile
-
-    from openpyxl import load_workbook
-
-    if sum(member.file_size for member in ZipFile(io.BytesIO(content)).infolist()) > MAX_UNPACKED_BYTES:
-        message = f"unpacked, the workbook is over the limit of {MAX_UNPACKED_BYTES // MEGABYTE} MB"
-        raise UsageError(message, where=source.at(None), hint="save it as CSV")
-    values, formulas = (
-        load_workbook(io.BytesIO(content), read_only=True, data_only=computed) for computed in (True, False)
-    )
-    return {
-        sheet.title: list(rows)
-        for sheet, as_typed in zip(values.worksheets, formulas.worksheets, strict=True)
-        if (rows := _from_header(_sheet_rows(source, sheet, as_typed)))
-    }
-
-
-def _sheet_rows(source: Source, sheet: Any, as_typed: Any) -> Iterator[Row]:
-    for each in (sheet, as_typed):
-        each.reset_dimensions()  # Some programs store a wrong size, which would cut the table short.
-    for line, (cells, typed) in enumerate(zip(sheet.iter_rows(), as_typed.iter_rows(), strict=True)):
-        if len(cells) > MAX_COLUMNS:
-            raise UsageError(
-                f"the row is over the limit of {MAX_COLUMNS:,} columns", where=source.at(Mark(line))
-            )
-        for cell, formula in zip(cells, typed, strict=True):
-            # Either would otherwise read as an empty cell or as text, and so drop or change a check.
-            if cell.data_type == "e" or (
-                formula.data_type == "f" and cell.value is None and cell.data_type == "n"
-            ):
-                message = f"the formula in {formula.coordinate} has no value"
-                raise UsageError(
-                    message, where=source.at(Mark(line)), hint="recalculate the sheet, and save it"
-                )
-        if texts := [_cell_text(cell) for cell in cells]:
-            yield Mark(line), texts
-
-
-def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
-    if isinstance(value, time) and not value.second:
-        return value.isoformat("minutes")
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, int | float):
-        return (
-            f"{value * 100:.15g}%"
-            if "%" in cell.number_format
-            else f"{value:.15g}"
-            if value % 1
-            else str(int(value))
-        )
-    return "" if value is None else str(value).strip()

@@ -7,6 +7,7 @@ from callsheet.conversations.suites import fields
 from callsheet.conversations.suites.keys import TURN_STARTERS
 from callsheet.model.case import Briefing, Tool
 from callsheet.model.errors import Location, UsageError
+from callsheet.support.documents.fences import naming_a_fence
 from callsheet.support.documents.json_reader import JsonDocument
 from callsheet.support.documents.source import MAX_SUITE_BYTES, Source
 from callsheet.support.documents.yaml_reader import YamlDocument
@@ -43,15 +44,8 @@ class Toolsets:
 
     def from_file(self, path: Path) -> Toolset:
         if path not in self._by_file:
-            source = Source(path)
-            reader = JsonDocument if path.suffix.lower() == ".json" else YamlDocument
-            document = reader(read_text(path, limit=MAX_SUITE_BYTES), source).whole()
-            listed = document.get("tools") if isinstance(document, dict) else document
-            if not isinstance(listed, list) or not listed:
-                raise UsageError(
-                    "a tools file must hold a list of tools", where=Location(str(path)), hint=_SHAPE
-                )
-            self._by_file[path] = _toolset(source, listed)
+            with naming_a_fence(path):
+                self._by_file[path] = _read_file(path)
             self._files.setdefault(path.resolve(), path)
         return self._by_file[path]
 
@@ -69,6 +63,16 @@ def looks_like_tool(item: object) -> bool:
     return "function" in item or (
         "name" in item and bool(item.keys() & {"parameters", "description", "type"})
     )
+
+
+def _read_file(path: Path) -> Toolset:
+    source = Source(path)
+    reader = JsonDocument if path.suffix.lower() == ".json" else YamlDocument
+    document = reader(read_text(path, limit=MAX_SUITE_BYTES), source).whole()
+    listed = document.get("tools") if isinstance(document, dict) else document
+    if not isinstance(listed, list) or not listed:
+        raise UsageError("a tools file must hold a list of tools", where=Location(str(path)), hint=_SHAPE)
+    return _toolset(source, listed)
 
 
 def _toolset(source: Source, listed: list[Any]) -> Toolset:
