@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scripted import call
+from tests.scripted import beside, call
 
 
 def test_a_conversation_keeps_its_turns_and_shows_what_happened(inner, pytester, model):
@@ -195,3 +195,72 @@ def test_pytests_own_colours_are_kept(inner, pytester):
     ran = inner("-vv", "--color=yes")
     assert ran.ret == 1
     assert r"\x1b" not in ran.text
+
+
+UNLOCKS = """
+import pytest
+from callsheet import matching
+
+@pytest.fixture
+def turn(converse):
+    tools = [{"name": name} for name in ("unlock", "unlocks", "refund")]
+    return converse(tools=tools, language="en").say("open up", tool="unlock", result={"code": "4321"})
+"""
+
+
+def run_asserts(inner, pytester, model, conditions):
+    def answer(body):
+        is_answered = body["messages"][-1]["role"] == "tool"
+        return (
+            "It is open for five minutes." if is_answered else beside("The code is secret.", call("unlock"))
+        )
+
+    tests = "".join(f"def test_{n}(turn): assert {each}\n" for n, each in enumerate(conditions))
+    pytester.makepyfile(UNLOCKS + tests)
+    return inner(target=model(answer).target)
+
+
+def test_calls_and_results_equal_their_tools_names(inner, pytester, model):
+    conditions = [
+        "'unlock' in turn.calls and 'unlock' in turn.results and 'unlock' in turn.calls[:1]",
+        "'refund' not in turn.calls and 'unlocks' not in turn.calls and 'lock' not in turn.results",
+        "turn.calls == ['unlock'] == turn.results and turn.calls != ['refund'] and turn.calls != []",
+        "turn.calls[0] == 'unlock' and turn.calls[0] != 'refund' and turn.calls[0] != None",
+        "turn.calls.count('unlock') == 1 and turn.calls.index('unlock') == 0",
+        "set(turn.calls) == {'unlock'} == set(turn.results)",
+        "turn.calls == turn.calls and turn.calls[0] in turn.calls and isinstance(turn.calls, list)",
+    ]
+    run_asserts(inner, pytester, model, conditions).assert_outcomes(passed=len(conditions))
+
+
+def test_no_assert_overlooks_a_call(inner, pytester, model):
+    conditions = [
+        "'unlock' not in turn.calls",
+        "'unlock' not in turn.results",
+        "'unlock' not in turn.calls[-1:] + turn.calls",
+        "'unlock' not in set(turn.results)",
+        "all(each != 'unlock' for each in turn.calls)",
+        "turn.calls.count('unlock') == 0",
+        "turn.calls != ['unlock']",
+        "turn.calls != 'unlock'",
+        "turn.calls != ('unlock',)",
+        "turn.calls[0] != {'name': 'unlock'}",
+        "{'name': 'unlock'} not in turn.calls",
+        "['unlock'] not in turn.calls",
+        "matching('unlock') not in turn.calls",
+        "'unlcok' not in turn.calls",
+        "'4321' not in turn.results",
+    ]
+    ran = run_asserts(inner, pytester, model, conditions)
+    ran.assert_outcomes(failed=len(conditions))
+    assert '"unlcok" is no tool here; did you mean "unlock"?' in ran.text
+
+
+def test_said_holds_the_words_beside_calls(inner, pytester, model):
+    conditions = [
+        "'secret' in turn.said and 'open' in turn.said and 'secret' not in turn.reply",
+        "turn.said == matching({'contains': ['secret', 5]})",
+        "turn.reply != matching({'contains': 'secret'})",
+        "turn.reply != matching({'not': 'secret'})",
+    ]
+    run_asserts(inner, pytester, model, conditions).assert_outcomes(passed=len(conditions))

@@ -20,6 +20,7 @@ from callsheet.model.events import Call, ToolResult
 from callsheet.model.results import ConversationDetail, Result
 from callsheet.pytest_plugin import verdicts
 from callsheet.pytest_plugin.harness import Harness
+from callsheet.pytest_plugin.tool_events import named_calls, named_results
 from callsheet.support.secrets import scrubbed
 
 
@@ -30,25 +31,30 @@ class Turn:
         detail = result.detail_as(ConversationDetail)
         self._item, self._result = item, result
         self._context = TurnContext.of(detail.case, detail.attempts[0].transcript, len(detail.case.turns) - 1)
+        self._tools = {tool.name for tool in detail.case.briefing.tools}
 
     @property
     def reply(self) -> str:
-        self._require(self._context.transcript.replies, "it reads the reply, and this target gives none")
-        return Reply(self._context.reply)
+        return self._words(self._context.reply)
+
+    @property
+    def said(self) -> str:
+        """All that was said in the turn, words beside calls included."""
+        return self._words(self._context.said)
 
     @property
     def calls(self) -> list[Call]:
         self._require(
             not self._context.calls_are_hidden, "it reads calls, and this target's calls are hidden"
         )
-        return self._context.calls
+        return named_calls(self._context.calls, self._tools)
 
     @property
     def results(self) -> list[ToolResult]:
         self._require(
             not self._context.calls_are_hidden, "it reads results, and this target's calls are hidden"
         )
-        return self._context.record.tool_results
+        return named_results(self._context.record.tool_results, self._tools)
 
     @property
     def seconds(self) -> float:
@@ -56,6 +62,11 @@ class Turn:
 
     def __repr__(self) -> str:
         return f"<Turn {scrubbed(self._context.record.sent)!r}>"
+
+    def _words(self, text: str) -> Reply:
+        context = self._context
+        self._require(context.transcript.replies, "it reads the reply, and this target gives none")
+        return Reply(text, said=context.said, language=context.case.language)
 
     def _require(self, is_shown: bool, reason: str) -> None:
         if not is_shown:
