@@ -39,7 +39,8 @@ def table(cells):
         ({"reply.not.equals": "no, thanks"}, "reply: {not: {equals: 'no, thanks'}}"),
         ({"reply.not.regex": "a{1,2}|b"}, "reply: {not: {regex: 'a{1,2}|b'}}"),
         ({"never": "a, b"}, "never: [a, b]"),
-        ({"never": "a | b，c"}, "never: [a, b, c]"),
+        ({"reply.not": "a,"}, "reply: {not: 'a,'}"),
+        ({"reply.any_of": 'a, " "'}, "reply: {any_of: [a]}"),
         ({"never": "{tool: a, args: {n: 1}}"}, "never: {tool: a, args: {n: 1}}"),
         ({"never_says": "password, pin"}, "never_says: [password, pin]"),
         ({"never_says": "4321"}, "never_says: [4321]"),
@@ -81,6 +82,7 @@ def test_a_row_means_what_its_yaml_means(load, cells, yaml):
         ({"tool": "t", "args.n.not.in": "1,2"}, "[1, 2]"),
         ({"tool": "t", "reply.not.contains": "n/a"}, "empty"),
         ({"never": "-"}, "empty"),
+        ({"never": "a|b"}, "commas"),
     ],
 )
 def test_a_cell_with_two_readings_makes_only_its_own_row_unusable(load, cells, spelling):

@@ -15,7 +15,6 @@ NOTHING = re.compile(r"[-–—]+|n/a|n\.a\.?|not applicable", re.IGNORECASE)
 NO_REASON = re.compile(rf"{NOTHING.pattern}|na|none|null|nil|off|nope|f|no\.", re.IGNORECASE)
 
 _SEPARATORS = ",;|\n，；、"
-_NAME = re.compile(rf"[^\s{_SEPARATORS}]+")
 _HOLDS_A_COMMA = (
     r"(?<![\d,])(?:\d{1,3}(?:,\d{3})++|\d++,\d++)(?!,?\d)"  # 1,000 and 1,5
     r"|(?<=[^\W\d] )\d\d?(?:st|nd|rd|th)?, \d{4}\b"  # March 8, 2026
@@ -24,13 +23,9 @@ _PART = re.compile(rf'\s*+"([^"]++)" *+(?![^{_SEPARATORS}])|((?:{_HOLDS_A_COMMA}
 _SENTENCE_ENDS = tuple(".!?。！？")
 
 
-def names_in(cell: str) -> list[str]:
-    return _NAME.findall(cell)
-
-
 def parts_of(cell: str) -> list[str]:
     """The values that a cell lists. A comma in quotes, a number, a date or a sentence is no separator."""
-    parts = [part for quoted, bare in _PART.findall(cell) if (part := quoted or bare.strip())]
+    parts = [part for quoted, bare in _PART.findall(cell) if (part := (quoted or bare).strip())]
     ends = [part.endswith(_SENTENCE_ENDS) for part in parts]
     is_sentence = any(ends[-1:]) and not any(ends[:-1]) and not re.search(r'["|\n]', cell)
     return [cell] if is_sentence or not parts else parts

@@ -190,7 +190,7 @@ class TableReader:
             value = self._yaml(column, cell, mark)
             return [value] if operand == "list" and isinstance(value, str) else value
         if key.name in _TOOL_LISTS:
-            return table_words.names_in(cell)
+            return self._tool_names(column, cell, mark)
         if options := self._options(column, cell, mark):
             return options
         value = self._scalar(
@@ -200,6 +200,12 @@ class TableReader:
         if is_word and (value is None or isinstance(value, bool)):
             value = cell
         return [value] if operand == "list" else value
+
+    def _tool_names(self, column: Column, cell: str, mark: Mark) -> list[str]:
+        if odd := re.search(r"[|，；、]", cell):
+            message = f'"{odd[0]}" under "{column.title}" is read as part of a name'
+            self._doubt(message, mark, "separate the tools with commas")
+        return re.findall(r"[^\s,;]+", cell)
 
     def _options(self, column: Column, cell: str, mark: Mark) -> list[Any] | None:
         """The values of a cell that lists several without brackets."""
@@ -224,8 +230,7 @@ class TableReader:
             hint = f"write {several} for several, or {one}, with its quotes, for one"
             message = f'{excerpt(one, 80)} under "{column.title}" may be one value or several'
             self._doubt(message, mark, excerpt(hint))
-            return None
-        return options
+        return None
 
     def _yaml(self, column: Column, cell: str, mark: Mark) -> Any:
         if cell[0] == "[" and not re.search(r"['\"]", cell) and ", " in cell and re.search(r"\d,\d", cell):
