@@ -2,7 +2,7 @@ import array
 import asyncio
 import io
 import threading
-from collections import UserList, deque
+from collections import UserList, UserString, deque
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
@@ -104,6 +104,8 @@ WORLDS = {
     "tuple as key": lambda value: {(0, value): 1},
     "deque": lambda value: deque([Plain(value=value)]),
     "user list": lambda value: UserList([Plain(value=value)]),
+    "user string": UserString,
+    "in a nested model": lambda value: Model(name=Model(value=value)),
     "values": lambda value: {"a": Plain(value=value)}.values(),
     "queue": queued,
     "buffer": lambda value: io.StringIO(str(value)),

@@ -5,6 +5,7 @@ import inspect
 import io
 import re
 import sys
+from collections import UserString
 from collections.abc import Mapping, MutableSequence, Sequence, Set, ValuesView
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -67,7 +68,7 @@ class _Reader:
             return self._map(value, path)
         if isinstance(value, Set):
             value = sorted(value, key=self._order)
-        if isinstance(value, Sequence | ValuesView) and not isinstance(value, str):
+        if isinstance(value, Sequence | ValuesView) and not isinstance(value, str | UserString):
             return [self.read(item, _inside(path, index)) for index, item in enumerate(list(value))]
         self._count_object()
         return self._object(value, path)
@@ -108,6 +109,8 @@ class _Reader:
             for name, item in (fields if isinstance(form, dict) else _class_fields(kind) | fields).items():
                 if not (isinstance(form, dict) and name in form):
                     self.left_out[_inside(path, name)] = self.read(item, _inside(path, name))
+                elif item is not form[name]:  # A nested model was dumped too, and may leave out its own.
+                    self.read(item, _inside(path, name))
         return shown
 
 
