@@ -41,12 +41,15 @@ class ConversationDetail(Struct, frozen=True, gc=False, omit_defaults=True, tag=
     case: Case
     sent_hash: str  # Of all that the case sends, so that a transcript is never reused for another question.
     attempts: tuple[Attempt, ...] = ()
+    shown_index: int | None = None  # Set where the result is an error although another attempt failed.
 
     @property
     def shown(self) -> Attempt | None:
         """The attempt that best explains the result: a failure, else an error, else the first."""
         if len(self.attempts) == 1:
             return self.attempts[0]
+        if self.shown_index in range(len(self.attempts)):
+            return self.attempts[self.shown_index or 0]
         rank = {"fail": 0, "error": 1}
         return min(self.attempts, key=lambda attempt: rank.get(attempt.outcome, 2), default=None)
 

@@ -14,12 +14,13 @@ from callsheet.model.errors import CallsheetError, Location
 from callsheet.model.findings import Finding
 from callsheet.model.results import Result
 from callsheet.pytest_plugin import CallsheetWarning
+from callsheet.runs.analysis.forgiveness import is_unforgivable, is_unwanted_skip
 from callsheet.runs.reports.error_text import error_as_text
 from callsheet.runs.reports.terminal.problems import problem_as_text
 from callsheet.support.secrets import scrub
 from callsheet.support.text import printable, without_colour
 
-# Why a test that uses Callsheet proves nothing. Neither `xfail` nor `pytest.raises` can forgive these.
+# Errors, untested checks and critical failures. Neither `xfail` nor `pytest.raises` can forgive these.
 DOUBTS = pytest.StashKey[list[str]]()
 _SUMMARIES = pytest.StashKey[dict[str, str]]()  # One line for each failure, by its full text.
 _FLAG = re.compile(r"--(?=(?:target|judge|timeout|act)\b)")
@@ -35,18 +36,18 @@ def settle(item: pytest.Item, result: Result) -> None:
         return
     if result.outcome == "skip":
         reason = printable(_with_our_flags(result.skip_reason) or "")
+        if is_unwanted_skip(result, allow_skips=item.config.getoption("callsheet_allow_skips")):
+            hint = "--callsheet-allow-skips makes this a skip"
+            raise _failure(item, f"not tested: {reason}\n  hint: {hint}", is_doubt=True)
         if result.skip_requested:  # A case marked `skip` never gets this far.
             pytest.xfail(reason.removeprefix("expected to fail: "))
-        if item.config.getoption("callsheet_allow_skips"):
-            raise pytest.skip.Exception(reason, _use_item_location=True)
-        hint = "--callsheet-allow-skips makes this a skip"
-        raise _failure(item, f"not tested: {reason}\n  hint: {hint}", is_doubt=True)
+        raise pytest.skip.Exception(reason, _use_item_location=True)
     findings = tuple(replace(each, hint=_with_our_flags(each.hint)) for each in result.findings)
     text, blamed = problem_as_text(replace(result, findings=findings)), result.blamed
     if blamed:
         item.user_properties.append(("callsheet_layer", blamed.layer))
         item.stash[_SUMMARIES][text] = printable(f"[{blamed.layer}] {blamed.message}")
-    raise _failure(item, text, is_doubt=result.outcome == "error")
+    raise _failure(item, text, is_doubt=is_unforgivable(result))
 
 
 def warn_of(findings: Iterable[Finding], folder: Path) -> None:

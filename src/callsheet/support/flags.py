@@ -59,9 +59,17 @@ def _within(low: float, high: float, wording: str) -> Parameter:
     return Parameter(validator=validate)
 
 
+def _refuse_fraction(_type: object, given: float | None) -> None:
+    """0.8 is a fraction by mistake, and would forgive nearly everything."""
+    if given is not None and not (given == 0 or 1 < given <= 100):
+        raise ValueError(
+            "It must be a percentage from 0 to 100, and not a fraction: for four in five, write 80."
+        )
+
+
 # Annotate a flag with these. They all refuse `nan`, which passes every comparison's opposite.
 POSITIVE = _within(math.ulp(0), 1e9, "a number above 0")
-PERCENT = _within(0, 100, "from 0 to 100")
+PERCENT = Parameter(validator=_refuse_fraction)
 # For `-t 5 7 11`. With no value at all it is refused, rather than read as "no filter".
 SEVERAL = Parameter(consume_multiple=1)
 

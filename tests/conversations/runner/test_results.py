@@ -111,7 +111,7 @@ def test_junit_keeps_a_wrong_answer_apart_from_an_outage(mixed):
 
 @pytest.mark.parametrize(
     ("extra", "least", "code"),
-    [("", "66", 0), ("", "67", 1), (", critical: true", "1", 1)],
+    [("", "66", 0), ("", "67", 1), (", critical: true", "0", 1)],
 )
 def test_min_pass_rate(cli, model, extra, least, code):
     suite = f"- {{utterance: [a, b], tool: null}}\n- {{utterance: c, tool: lamp{extra}}}"

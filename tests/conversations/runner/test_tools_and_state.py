@@ -121,5 +121,5 @@ def test_a_misspelt_state_gets_a_hint(cli, model):
 def test_a_failed_clean_up_is_shown_beside_a_failure(cli, model, module):
     module("broken", "def after(case): 1 / 0")
     ran = run_suite(cli, suite("tool: lamp", "hooks: python:broken"), "--target", model("No.").target)
-    assert (ran.verdict, ran.warnings) == ("fail routing missing-call", ["hook-failed"])
+    assert (ran.verdict, "also [harness]" in ran.text) == ("fail routing missing-call", True)
     assert "ZeroDivisionError" in ran.text

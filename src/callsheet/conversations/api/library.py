@@ -56,7 +56,10 @@ def run(
     """
     with secrets.for_one_run(), _errors_without_secrets():
         _check(judge=judge, repeat=repeat, jobs=jobs, timeout=timeout)
-        _check(min_pass_rate=min_pass_rate, allow_skips=allow_skips)
+        forgives_all = (
+            min_pass_rate == 0 and min_pass_rate is not False
+        )  # As the flag can, unlike the suite key.
+        _check(min_pass_rate=None if forgives_all else min_pass_rate, allow_skips=allow_skips)
         paths = tuple(_path("suites", each) for each in _listed("suites", suites))
         outputs = Outputs(results=None if output is None else _path("output", output))
         models = tuple(_listed("model", model))

@@ -1,15 +1,17 @@
 """Concludes an attempt's outcome from its transcript, and a case's result from its attempts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from callsheet.conversations.checks.turn import check_turn
 from callsheet.model.case import Case
-from callsheet.model.findings import Finding, Outcome, outcome_of
+from callsheet.model.findings import Finding, outcome_of
 from callsheet.model.results import Attempt, ConversationDetail, Key, Result
 from callsheet.model.rules import failure, undecided, warning
 from callsheet.model.transcript import Transcript
+from callsheet.runs.analysis.forgiveness import CaseVerdict, case_verdict, errors_among, unseen_among
+from callsheet.runs.analysis.tally import grouped
 from callsheet.support.text import shown
 
 # A text retry skips speech and is timed anew, so passing it says nothing about these layers.
@@ -75,35 +77,27 @@ def misheard_turn(transcript: Transcript) -> int | None:
 
 def conclude(key: Key, number: int, detail: ConversationDetail, notes: Sequence[Finding] = ()) -> Result:
     """`notes` are warnings about the case as a whole."""
-    case, attempt = detail.case, detail.shown
-    assert attempt is not None
-    outcome, findings = attempt.outcome, [*attempt.findings, *notes]
-    if len(detail.attempts) > 1:
-        outcome, findings = _over_repeats(detail)
-        findings += notes
-    skip_reason = None
-    if case.xfail is not None and outcome == "fail":
-        outcome, skip_reason = "skip", f"expected to fail: {case.xfail}"
-    elif case.xfail is not None and outcome == "pass":
-        message = f"it passes, but is marked xfail: {case.xfail}"
-        surprise = failure("unexpected-pass", message, file=case.suite, line=case.line, hint="remove `xfail`")
-        outcome, findings = "fail", [surprise, *findings]
-    unseen = (each for each in findings if each.rule == "not-answered")
-    if outcome == "error" and (need := next(unseen, None)):  # As for a target known beforehand not to answer.
-        return skipped(key, number, detail, need.message, requested=False)
-    times = [turn.seconds for turn in attempt.transcript.turns if not turn.outage]
+    case, verdict = detail.case, case_verdict(detail.case, detail.attempts)
+    attempt = detail.attempts[verdict.attempt]
+    if (
+        verdict.outcome == "skip" and not verdict.is_by_xfail
+    ):  # As for a target known beforehand not to answer.
+        return skipped(key, number, detail, unseen_among(attempt.findings)[0].message, requested=False)
+    if verdict.outcome == "error" and attempt is not detail.shown:
+        detail = replace(detail, shown_index=verdict.attempt)
+    times = [turn.seconds for turn in (detail.shown or attempt).transcript.turns if not turn.outage]
     return Result(
         key=key,
         number=number,
-        outcome=outcome,
+        outcome=verdict.outcome,
         detail=detail,
-        findings=tuple(findings),
+        findings=(*_findings_for(verdict, detail), *notes),
         seconds=max(times, default=None),
         description=case.description,
         category=case.category,
         critical=case.critical,
-        skip_reason=skip_reason,
-        skip_requested=skip_reason is not None,
+        skip_reason=f"expected to fail: {case.xfail}" if verdict.outcome == "skip" else None,
+        skip_requested=verdict.outcome == "skip",
     )
 
 
@@ -141,20 +135,41 @@ def skipped(key: Key, number: int, detail: ConversationDetail, reason: str, *, r
     )
 
 
-def _over_repeats(detail: ConversationDetail) -> tuple[Outcome, list[Finding]]:
-    """A case's `min_pass_rate` forgives failed attempts, but never one that errored."""
-    case, outcomes = detail.case, [attempt.outcome for attempt in detail.attempts]
-    needed = 100 if case.min_pass_rate is None else case.min_pass_rate
-    failures = outcomes.count("fail")
-    outcome: Outcome = "error" if "error" in outcomes else "pass"
-    if failures == len(outcomes) or 100 * (len(outcomes) - failures) < needed * len(outcomes):
-        outcome = "fail"
-    alike = [attempt for attempt in detail.attempts if attempt.outcome == outcome]
-    # Among passes, the one with warnings is the one that `--strict` has to see.
-    findings = list(
-        (max(alike, key=lambda each: len(each.findings)) if outcome == "pass" else alike[0]).findings
-    )
+def _findings_for(verdict: CaseVerdict, detail: ConversationDetail) -> list[Finding]:
+    """Those of the attempt that accounts for the verdict, and what the case's keys and other attempts add."""
+    case, attempts = detail.case, detail.attempts
+    findings = list(attempts[verdict.attempt].findings)
+    if verdict.outcome == "fail" and verdict.is_by_xfail:
+        message = f"it passes, but is marked xfail: {case.xfail}"
+        findings.insert(
+            0, failure("unexpected-pass", message, file=case.suite, line=case.line, hint="remove `xfail`")
+        )
+    elif verdict.outcome == "fail" and case.critical:
+        findings = [_noting_what_critical_overrules(each, case) for each in findings]
+    if verdict.outcome in ("fail", "error"):
+        findings += _errors_of_other_attempts(attempts, findings)
     if detail.is_flaky:
-        message = f"flaky: {outcomes.count('pass')} of {len(outcomes)} attempts passed"
+        message = (
+            f"flaky: {sum(each.outcome == 'pass' for each in attempts)} of {len(attempts)} attempts passed"
+        )
         findings.append(warning("flaky", message, file=case.suite, line=case.line))
-    return outcome, findings
+    return findings
+
+
+def _noting_what_critical_overrules(finding: Finding, case: Case) -> Finding:
+    key = "xfail" if case.xfail is not None else "min_pass_rate" if case.min_pass_rate else None
+    if key is None or outcome_of([finding]) != "fail":
+        return finding
+    note = f"the case is critical, so `{key}` does not forgive this"
+    return replace(finding, hint=f"{finding.hint}; {note}" if finding.hint else note)
+
+
+def _errors_of_other_attempts(attempts: Sequence[Attempt], known: Sequence[Finding]) -> Iterator[Finding]:
+    """One for each rule. They name no turn, since the transcript beside them is another attempt's."""
+    errors = [{each.rule: each for each in errors_among(attempt.findings)} for attempt in attempts]
+    for rule, same in grouped(
+        (each for one in errors for each in one.values()), lambda each: each.rule
+    ).items():
+        if all(each.rule != rule for each in known):
+            message = f"in {len(same)} of {len(attempts)} attempts: {same[0].message}"
+            yield replace(same[0], message=message, turn=None, event=None)

@@ -24,7 +24,7 @@ from callsheet.model.case import Case, Turn
 from callsheet.model.errors import OutageError, UnreachableError
 from callsheet.model.findings import Finding, outcome_of
 from callsheet.model.results import Attempt
-from callsheet.model.rules import LAYERS, warning
+from callsheet.model.rules import LAYERS, undecided
 from callsheet.model.transcript import Outage, Transcript, TurnRecord, current_conversation
 from callsheet.plugins.target import Conversation, ConversationSetup
 
@@ -182,11 +182,11 @@ class AttemptRunner:
             ) from None
 
     def _spoil(self, error: OutageError) -> None:
-        """An outage outside a turn makes the last turn an error, unless the attempt is red already."""
+        """An outage outside a turn makes the last turn an error, or stands beside its failure."""
         if not self._is_passing:
             case = self._case
             outage = self._note(error)
-            self._findings.append(warning(outage.rule, outage.message, file=case.suite, line=case.line))
+            self._findings.append(undecided(outage.rule, outage.message, file=case.suite, line=case.line))
             return
         last = self._records[-1] if self._records else TurnRecord(self._case.turns[0].utterance or "")
         self._records = self._records[:-1]

@@ -1,37 +1,22 @@
-"""Decides whether a run passed, and gives its exit code."""
-
-from collections.abc import Sequence
+"""Gives a run's exit code."""
 
 from callsheet.model.errors import ExitCode
-from callsheet.model.results import Policy, Result, Run
-from callsheet.runs.analysis.tally import Tally, by_side
+from callsheet.model.results import Run
+from callsheet.runs.analysis.forgiveness import RunVerdict, run_verdict
+
+_EXIT_CODES = {
+    RunVerdict.INTERRUPTED: ExitCode.INTERRUPTED,
+    RunVerdict.NOTHING_RAN: ExitCode.NOTHING_RAN,
+    RunVerdict.CRITICAL_FAILURE: ExitCode.FAILED,
+    RunVerdict.FAILURES: ExitCode.FAILED,
+    RunVerdict.WARNINGS: ExitCode.FAILED,
+    RunVerdict.INCOMPLETE: ExitCode.ERRORED,
+    RunVerdict.ERRORS: ExitCode.ERRORED,
+    RunVerdict.UNWANTED_SKIPS: ExitCode.ERRORED,
+    RunVerdict.PASSED: ExitCode.PASSED,
+}
 
 
 def exit_code(run: Run) -> ExitCode:
-    results, policy = run.results, run.policy
-    if run.interrupted:
-        return ExitCode.INTERRUPTED
-    if run.complete and all(result.outcome == "skip" for result in results):
-        is_empty_shard = run.provenance.shard is not None and not results
-        return ExitCode.PASSED if is_empty_shard else ExitCode.NOTHING_RAN
-    if any(_has_unforgiven_failure(side, policy) for side in by_side(results).values()):
-        return ExitCode.FAILED
-    if policy.strict and any(result.warnings for result in results if result.outcome == "pass"):
-        return ExitCode.FAILED
-    if not run.complete or any(_leaves_doubt(result, policy) for result in results):
-        return ExitCode.ERRORED
-    return ExitCode.PASSED
-
-
-def _has_unforgiven_failure(results: Sequence[Result], policy: Policy) -> bool:
-    failures = [result for result in results if result.outcome == "fail"]
-    if not failures:
-        return False
-    if policy.min_pass_rate is None or any(failure.critical for failure in failures):
-        return True
-    return Tally.of(results).pass_rate < policy.min_pass_rate
-
-
-def _leaves_doubt(result: Result, policy: Policy) -> bool:
-    is_surprise_skip = result.outcome == "skip" and not result.skip_requested
-    return result.outcome == "error" or (is_surprise_skip and not policy.allow_skips)
+    """The code that the command line exits with for this run: 0 only if it passed."""
+    return _EXIT_CODES[run_verdict(run)]
