@@ -57,3 +57,23 @@ def test_a_bad_matcher_does_not_show_our_insides():
         matching({"contians": "x"})
     assert raised.value.__cause__ is None
     assert [each.name for each in raised.traceback[1:]] == ["matching"]
+
+
+def test_not_reads_all_that_a_reply_says_was_said():
+    forbidding = matching({"not": 4321})
+    assert Reply("Done.") == forbidding
+    assert Reply("Done.", said="It is 4 3 2 1\nDone.") != forbidding
+    assert repr(forbidding) == "<text without 4321>"
+
+
+def test_number_words_are_in_the_language_given():
+    assert Reply("fünf", language="de") == matching(5)
+    assert Reply("cinq", language="de") == matching(5, language="fr")
+    assert matching(5, in_reply=True) != "fünf"
+
+
+def test_a_check_with_two_readings_is_refused():
+    with pytest.raises(CallsheetError, match=r"test_matching.py:\d+: .*all_of"):
+        matching({"not": {"contains": "a", "regex": "b"}})
+    with pytest.raises(CallsheetError, match="can never fail"):
+        _ = Reply("5") == matching({"not": {"exact": 5}})

@@ -106,14 +106,16 @@ def test_hidden_calls_are_drafted_from_the_reply(record, module):
         "c": "👍",
         "d": "",
         "e": "Order 12 left. " + "la " * 99,
+        "f": "Done. The door is **locked**.",
     }
     module("bot", f"def respond(messages): return {replies!r}[messages[-1]['content']]")
     assert record("python:bot:respond", replies) == [
-        {"utterance": "a", "reply": {"similar": "The lamp is on."}},
-        {"utterance": "b", "asks": True, "reply": {"similar": "Which one?"}},
+        {"utterance": "a", "reply": {"contains": "The lamp is on."}},
+        {"utterance": "b", "asks": True, "reply": {"equals": "Which one?"}},
         {"utterance": "c", "reply": {"equals": "👍"}},
         {"utterance": "d", "silent": True},
-        {"utterance": "e", "reply": {"similar": "Order 12 left."}},
+        {"utterance": "e", "reply": {"contains": "Order 12 left."}},
+        {"utterance": "f", "reply": {"contains": ["Done.", "The door is locked."]}},
     ]
 
 

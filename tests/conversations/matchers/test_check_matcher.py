@@ -47,7 +47,8 @@ def test_refused(matcher, words, path):
 
 
 @pytest.mark.parametrize(
-    "matcher", [["a"], {"not": ["sorry"]}, {"not": None}, True, {"not": {"date": "today"}}, {"absent": True}]
+    "matcher",
+    [["a"], {"not": [["sorry"]]}, {"not": None}, True, {"not": {"date": "today"}}, {"absent": True}],
 )
 def test_what_no_reply_could_be_is_refused_for_a_reply(matcher):
     check_matcher(matcher)

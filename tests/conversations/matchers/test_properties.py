@@ -1,18 +1,27 @@
 """Seeded: every run tries the same examples."""
 
+import re
 import unicodedata
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from msgspec import UNSET
 
-from callsheet.conversations.matchers import KINDS, MatcherError, check_matcher, describe, fold, matches
+from callsheet.conversations.matchers import (
+    KINDS,
+    MatcherError,
+    check_matcher,
+    describe,
+    failure_hint,
+    fold,
+    matches,
+    unusable,
+)
 from callsheet.conversations.matchers.dates import KEYS, WEEKDAYS, resolve
 from callsheet.model.transcript import Clock
-
-seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+from tests.conversations.matchers.verdicts import seeded
 
 CLOCK = Clock(datetime(2026, 3, 4, 15, tzinfo=UTC), "UTC")
 ZONES = ["America/New_York", "Europe/Berlin", "Australia/Lord_Howe", "America/Santiago", "Pacific/Kiritimati"]
@@ -44,22 +53,27 @@ drafts = st.recursive(
 
 @settings(seeded, max_examples=300)
 @given(drafts, values, st.text())
-def test_a_matcher_is_refused_or_gives_a_verdict_that_not_reverses(matcher, value, reply):
+def test_a_matcher_is_refused_or_gives_a_verdict_that_not_never_shares(matcher, value, reply):
     for subject, in_reply in ((value, False), (reply, True)):
         try:
             check_matcher(matcher, in_reply=in_reply)
         except MatcherError:
             continue
         verdict = matches(matcher, subject, clock=CLOCK, in_reply=in_reply)
-        assert matches({"not": matcher}, subject, clock=CLOCK, in_reply=in_reply) is not verdict
+        assert not (matches({"not": matcher}, subject, clock=CLOCK, in_reply=in_reply) and verdict)
+        for each in (matcher, {"not": matcher}):
+            unusable(each, in_reply=in_reply)
+            failure_hint(each, subject, clock=CLOCK, in_reply=in_reply)
         assert not matches({"not": matcher}, UNSET, clock=CLOCK)
         assert describe(matcher)
+        assert describe({"not": matcher}, in_reply=in_reply)
 
 
 @seeded
 @given(values, values)
-def test_equality_is_reflexive_and_symmetric(one, other):
+def test_equality_is_reflexive_and_symmetric_but_for_a_leading_zero(one, other):
     assert matches({"equals": one, "exact": one}, one, clock=CLOCK)
+    assume(not re.search(r"'\s*(0\d|\+)", repr([one, other])))
     assert matches({"equals": one}, other, clock=CLOCK) == matches({"equals": other}, one, clock=CLOCK)
 
 
@@ -85,7 +99,8 @@ def test_a_number_is_found_whole_and_only_whole(number, digit, style):
 @given(clocks, st.integers(0, 10_000), st.integers(-600, 600), st.sampled_from(ZONES))
 def test_a_duration_is_elapsed_time_in_every_zone(clock, minutes, off_by, written_in):
     moment = (clock.now + timedelta(minutes=minutes, seconds=off_by)).astimezone(ZoneInfo(written_in))
-    assert matches({"date": f"in_{minutes}_minutes"}, moment.isoformat(), clock=clock) == (abs(off_by) <= 120)
+    is_near = abs(off_by) <= 120 and (minutes == 0 or minutes * 60 + off_by > 0)
+    assert matches({"date": f"in_{minutes}_minutes"}, moment.isoformat(), clock=clock) == is_near
 
 
 @seeded

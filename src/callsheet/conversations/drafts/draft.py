@@ -11,11 +11,12 @@ from msgspec.structs import replace
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.checks.verdict import judge_transcript
 from callsheet.conversations.drafts.draft_keys import as_written, holds_fixed_date, matcher_for
+from callsheet.conversations.matchers.markup import split_markup
 from callsheet.conversations.matchers.similarity import has_content
 from callsheet.conversations.runner.plan import depth_of
 from callsheet.conversations.suites.toolsets import check_arguments
 from callsheet.conversations.suites.writing import suite_text
-from callsheet.model.case import Case, Expectation, ExpectedCall, Tool
+from callsheet.model.case import Case, Expectation, ExpectedCall, Matcher, Tool
 from callsheet.model.errors import UsageError
 from callsheet.model.events import Call
 from callsheet.model.transcript import Transcript
@@ -28,6 +29,7 @@ _HEADER = """\
 # Read every case, correct what is wrong, and then delete these lines.
 """
 _LONGEST_REPLY = 200
+_FEWEST_WORDS = 3
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n")
 
 
@@ -76,10 +78,21 @@ def _expectations(context: TurnContext) -> list[Expectation]:
         return [Expectation(no_call, silent=context.transcript.replies)]
     options = [Expectation(no_call)]
     if context.calls_are_hidden:  # The words are all that there is to check.
-        gist = reply if len(reply) <= _LONGEST_REPLY else _SENTENCE_END.split(reply, maxsplit=1)[0]
-        similar = [{"similar": each} for each in (gist, reply) if has_content(each)]
-        options = [Expectation(reply=matcher) for matcher in (*similar, {"equals": reply})]
+        options = [Expectation(reply=matcher) for matcher in _reply_matchers(reply)]
     return [replace(options[0], asks=True), *options]
+
+
+def _reply_matchers(reply: str) -> list[Matcher]:
+    """Its sentences word for word, which no opposite holds. A word or two must be the whole reply."""
+    words = split_markup(reply.replace(MASK, "\n")).words
+    sentences = [each.strip() for each in _SENTENCE_END.split(words) if has_content(each)]
+    if len(reply) > _LONGEST_REPLY:
+        del sentences[1:]
+    # "Not done." holds "Done."
+    is_short = sum(len(each.split()) for each in sentences) < _FEWEST_WORDS
+    if not sentences or (is_short and len(reply) <= _LONGEST_REPLY and MASK not in reply):
+        return [{"equals": reply}]
+    return [{"contains": sentences if len(sentences) > 1 else sentences[0]}, {"equals": reply}]
 
 
 def _expected(call: Call, context: TurnContext) -> ExpectedCall:
@@ -106,7 +119,7 @@ def _may_name(tool: Tool | None, argument: str) -> bool:
 
 def _remarks(context: TurnContext, expect: Expectation) -> list[str]:
     remarks = []
-    if context.reply and expect.reply not in ({"similar": context.reply}, {"equals": context.reply}):
+    if context.reply and expect.reply not in ({"contains": context.reply}, {"equals": context.reply}):
         remarks.append(f"It said: {excerpt(context.reply, _LONGEST_REPLY)}")
     for call, expected in zip(context.calls, expect.calls or (), strict=True):
         if unknown := [name for name in call.args or {} if name not in expected.args]:

@@ -5,6 +5,7 @@ from callsheet.conversations.matchers.errors import MatcherError, PatternTimeout
 from callsheet.conversations.matchers.hints import failure_hint
 from callsheet.conversations.matchers.markup import without_markup
 from callsheet.conversations.matchers.reading import read
+from callsheet.conversations.matchers.reversal import opposites
 from callsheet.conversations.matchers.usability import unusable
 from callsheet.conversations.matchers.words import fold
 
@@ -19,6 +20,7 @@ __all__ = [
     "failure_hint",
     "fold",
     "matches",
+    "opposites",
     "read",
     "unusable",
     "without_markup",

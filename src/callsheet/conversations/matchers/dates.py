@@ -14,6 +14,7 @@ from callsheet.model.transcript import Clock
 from callsheet.support.text import nearest
 
 TOLERANCE = timedelta(minutes=2)
+_TICK = timedelta(microseconds=1)
 WEEKDAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
 
 _DAY_OFFSETS = {
@@ -42,7 +43,7 @@ _TIME = (
     rf"(?:(?:at_|during_)?(?P<part>{'|'.join(_HOURS)})"
     r"|at_(?P<hour>\d\d?)(?:_(?P<minute>\d\d))?_?(?P<half>am|pm)?)"
 )
-_TIME_KEY = re.compile(rf"(?:(?P<day>\w+?)_)??{_TIME}")
+_TIME_KEY = re.compile(rf"(?:(?P<day>[\w-]+?)_)??{_TIME}")
 _MAX_KEY_LENGTH = 80
 
 
@@ -59,6 +60,13 @@ class Instant(NamedTuple):
     day: date  # Local.
     slack: timedelta = timedelta(seconds=1)
     window: tuple[datetime, datetime] | None = None  # The whole of "morning", for `date_in`.
+    after: datetime | None = None  # "In a minute" is never in the past, whatever the slack.
+
+    @property
+    def span(self) -> tuple[datetime, datetime]:
+        """The first and last moment that pass for it."""
+        first = self.at - self.slack
+        return max(first, self.after + _TICK) if self.after else first, self.at + self.slack
 
 
 Named: TypeAlias = Days | Instant
@@ -90,6 +98,8 @@ def _instant(moment: datetime, now: datetime) -> Instant:
 
 
 def _days(key: str, today: date) -> Days | None:
+    if _ISO.fullmatch(key):
+        return Days(date.fromisoformat(key), date.fromisoformat(key))
     if key in _DAY_OFFSETS:
         day = today + timedelta(_DAY_OFFSETS[key])
         return Days(day, day)
@@ -120,7 +130,9 @@ def _after_duration(key: str, now: datetime) -> Named | None:
     if hours is None and minutes is None:
         return Days(start.date(), start.date())
     moment = start.astimezone(UTC) + timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
-    return _instant(moment, now)._replace(slack=TOLERANCE)
+    return _instant(moment, now)._replace(
+        slack=TOLERANCE, after=now.astimezone(UTC) if moment > now else None
+    )
 
 
 def _time_of_day(key: str, now: datetime) -> Instant | None:
@@ -133,6 +145,8 @@ def _time_of_day(key: str, now: datetime) -> Instant | None:
         return None
     day_key = "today" if day_key in (None, "this") else day_key
     days = _days(day_key, now.date()) or _after_duration(day_key, now)
+    if days is None and isinstance(stretch := _time_of_day(day_key, now), Instant):  # "tonight_at_11pm"
+        return None if part in _WINDOWS else _time_within(stretch, time(hour, minute), now)
     if not isinstance(days, Days) or days.first != days.last:
         return None
     instant = _instant(datetime.combine(days.first, time(hour, minute), now.tzinfo), now)
@@ -140,7 +154,17 @@ def _time_of_day(key: str, now: datetime) -> Instant | None:
         return instant
     midnight = datetime.combine(days.first, time(), now.tzinfo)
     start, end = ((midnight + timedelta(hours=hours)).astimezone(UTC) for hours in _WINDOWS[part])
-    return instant._replace(window=(start, end - timedelta(microseconds=1)))
+    return instant._replace(window=(start, end - _TICK))
+
+
+def _time_within(stretch: Instant, wall: time, now: datetime) -> Instant | None:
+    """That time in a part of a day. A night runs on into the next day, and so does an evening's midnight."""
+    for day in (stretch.day, stretch.day + timedelta(1)):
+        instant = _instant(datetime.combine(day, wall, now.tzinfo), now)
+        is_its_end = wall == time() and stretch.window and instant.at == stretch.window[1] + _TICK
+        if is_its_end or (stretch.window and stretch.window[0] <= instant.at <= stretch.window[1]):
+            return instant
+    return None
 
 
 def _hour(hour: int, half: str | None) -> int:
@@ -150,20 +174,33 @@ def _hour(hour: int, half: str | None) -> int:
 
 
 def resolve_all(names: Any, clock: Clock) -> list[Named] | None:
-    """One name or a list. A bare time after a day, as in `[tomorrow, morning]`, is that time of that day."""
+    """One name or a list. A bare time after a day, as in `[tomorrow, morning]`, is that time of that day.
+
+    One that lies in the part of a day before it, as in `[tonight, midnight]`, takes that part's place.
+    """
     resolved: list[Named] = []
-    day = None
+    day = stretch = None
     for name in names if isinstance(names, list | tuple) else [names]:
         if (named := resolve(name, clock)) is None:
             return None
-        if day and (combined := resolve(f"{day}_{name.strip()}", clock)):
+        if stretch and (within := _combined(stretch, name, clock)):
+            if isinstance(last := resolved[-1], Instant) and last.window:
+                resolved.pop()
+            resolved.append(within)
+            continue
+        if day and (combined := _combined(day, name, clock)):
             if isinstance(resolved[-1], Days):
                 resolved.pop()
-            resolved.append(combined)
+            named, name = combined, f"{day}_{name.strip()}"
         else:
-            resolved.append(named)
             day = name if isinstance(named, Days) else None
+        resolved.append(named)
+        stretch = name if isinstance(named, Instant) and named.window else None
     return resolved or None
+
+
+def _combined(first: str, second: str, clock: Clock) -> Named | None:
+    return resolve(f"{first.strip()}_{second.strip()}", clock)
 
 
 def same_dates(expected: Any, value: Any, clock: Clock) -> bool:
@@ -187,7 +224,9 @@ def _each(named: Named) -> list[date]:
 
 
 def _is_near(instant: Instant, other: Named) -> bool:
-    return isinstance(other, Instant) and abs(instant.at - other.at) <= instant.slack
+    if not isinstance(other, Instant) or (instant.after and other.at <= instant.after):
+        return False
+    return abs(instant.at - other.at) <= instant.slack
 
 
 def dates_within(expected: Any, value: Any, clock: Clock) -> bool:
@@ -202,6 +241,13 @@ def dates_within(expected: Any, value: Any, clock: Clock) -> bool:
 def _range(expected: Any, clock: Clock) -> tuple[datetime, datetime] | None:
     ends = expected if isinstance(expected, list | tuple) else [expected]
     first, last = (_span(resolve(name, clock), clock) for name in (ends[0], ends[-1]))
+    combined = _combined(ends[0], ends[1], clock) if len(ends) == 2 else None
+    if isinstance(combined, Instant):
+        if combined.window:  # [tomorrow, morning] is that morning.
+            return combined.window
+        is_day = isinstance(resolve(ends[0], clock), Days)
+        # [tomorrow, at_5pm] ends at that time tomorrow, and [tomorrow, midnight] with the day.
+        last = first if is_day and "midnight" in ends[1].lower() else combined.span
     return (first[0], last[1]) if first and last else None
 
 
@@ -212,9 +258,9 @@ def _span(named: Named | None, clock: Clock) -> tuple[datetime, datetime] | None
     zone = ZoneInfo(clock.timezone)
     try:
         if isinstance(named, Instant):
-            return named.window or (named.at - named.slack, named.at + named.slack)
+            return named.window or named.span
         start, end = (datetime.combine(day, time(), zone) for day in (named.first, named.last + timedelta(1)))
-        return start.astimezone(UTC), end.astimezone(UTC) - timedelta(microseconds=1)
+        return start.astimezone(UTC), end.astimezone(UTC) - _TICK
     except OverflowError:  # The very ends of the calendar.
         return None
 

@@ -3,12 +3,12 @@
 import math
 import re
 import time
-import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
 from callsheet.conversations.matchers.errors import MatcherError, PatternTimeoutError
+from callsheet.conversations.matchers.words import normalized
 
 TIME_LIMIT = 1.0
 MAX_LENGTH = 10_000
@@ -24,7 +24,7 @@ _ANY_VALUE = (".*", "^.*")  # Written on purpose, unlike "on|".
 def _compiled(pattern: str) -> Any:
     import regex
 
-    return regex.compile(unicodedata.normalize("NFC", pattern), regex.FULLCASE)
+    return regex.compile(normalized("NFC", pattern), regex.FULLCASE)
 
 
 def search(pattern: str, texts: Iterable[str]) -> bool:
@@ -32,9 +32,7 @@ def search(pattern: str, texts: Iterable[str]) -> bool:
     deadline = time.process_time() + TIME_LIMIT
     try:
         return any(
-            compiled.search(
-                unicodedata.normalize("NFC", text), timeout=max(deadline - time.process_time(), 0)
-            )
+            compiled.search(normalized("NFC", text), timeout=max(deadline - time.process_time(), 0))
             for text in texts
         )
     except (TimeoutError, MemoryError) as error:

@@ -1,89 +1,124 @@
-"""Testing whether two texts are similar: most content words, and all negations and numbers, agree."""
+"""Testing whether two texts are similar: most content words and all numbers agree, and nothing is opposed."""
 
-import re
-from collections.abc import Iterator
-from itertools import groupby, pairwise
+from functools import cache, lru_cache
 
-from callsheet.conversations.matchers.numbers import numbers_in
-from callsheet.conversations.matchers.words import fold, is_mark, is_unspaced
+from callsheet.conversations.matchers.antonyms import antonyms
+from callsheet.conversations.matchers.clauses import FAILURES, Clause, clauses, stem
+from callsheet.conversations.matchers.reading import Reading, read
+from callsheet.conversations.matchers.words import fold
 
 SHARE_PERCENT = 60
 
-_FILLER = frozenset(
-    re.findall(
-        r"\w+",
-        """a an the this that these those some any of to in at by for from with about as into and or but so if
-        is are was were be been being am do does did has have had will would shall should can could may might
-        i me my you your he him his she her it its we us our they them their there s d ll m re ve
-        what which who whom whose when where why how please""",
-    )
-)
-_NEGATIONS = frozenset(
-    re.findall(
-        r"\S+",
-        """not no never none nothing nobody neither nor without nicht kein keine keinen nie ohne
-        pas jamais sans non nunca sin não sem niet geen не нет ни 不 没 沒 未 ない ませ 안 못""",
-    )
-)
-_NUMBER_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-        sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
-        hundred thousand million""",
-    )
-)
-_CONTRACTED_NOT = re.compile(r"\b(?:cannot|can't|won't|shan't)\b|n't\b")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
-_CLAUSE_END = re.compile(r"[,.;:!?。、\n]")
-_CLOCK_TIME = re.compile(r"(?<!\d)\d\d?:(?!00)\d\d(?!\d)")
+_NUMBER_MARK = "ǂ"  # A letter, so that a number can stand in its clause as a word.
+_DIGITS_AS_LETTERS = str.maketrans("0123456789.:/-+", "abcfhijkopquvwy")
+_NEGATING_PREFIXES = ("un", "non", "in", "im", "ir", "il", "dis", "de", "des", "dé", "dés", "ent", "не")
 
 
 def has_content(expected: str) -> bool:
     text = fold(expected)
-    return any(_words(text)) or any(map(str.isdigit, text))
+    return bool(clauses(text)) or any(map(str.isdigit, text))
 
 
-def is_similar(expected: str, actual: str) -> bool:
-    expected, actual = fold(expected), fold(actual)
-    wanted, found = set(_words(expected)), set(_words(actual))
-    content = wanted - _NEGATIONS
-    return (
-        100 * len(content & found) >= SHARE_PERCENT * len(content)
-        and wanted & (_NEGATIONS | _NUMBER_WORDS) <= found
-        and _numbers(expected) <= _numbers(actual)
-        and (bool(wanted & _NEGATIONS) or not _negates(actual, content))
+def is_similar(expected: str, actual: str, language: str | None = None) -> bool:
+    return has_the_words(expected, actual, language) and not is_opposed(expected, actual, language)
+
+
+def has_the_words(expected: str, actual: str, language: str | None = None) -> bool:
+    wanted, given = read(expected, language), read(actual, language)
+    if not _clauses(wanted):  # Nothing but markup, or a version such as 1.2.3.
+        return fold(expected) in fold(actual)
+    content = {word for word in _all_words(_clauses(wanted)) if not word.startswith(_NUMBER_MARK)}
+    found = _all_words(_clauses(given))
+    return 100 * len(content & found) >= SHARE_PERCENT * len(content) and all(
+        any(map(number.is_met_by, given.every_reading())) for number in wanted.numbers
     )
 
 
-def _numbers(text: str) -> set[object]:
-    return {*numbers_in(text), *(time.lstrip("0") for time in _CLOCK_TIME.findall(text))}
-
-
-def _negates(text: str, content: set[str]) -> bool:
-    """ "The door is not locked" has every word of "the door is locked", and must not pass for it."""
+def is_opposed(expected: str, actual: str, language: str | None = None) -> bool:
+    wanted, given = _clauses(read(expected, language)), _clauses(read(actual, language))
+    asked_for = {word for clause in wanted for word in clause.affirmed}
+    affirmed = {word for clause in given for word in clause.affirmed}
+    denied = {word for clause in given for word in clause.denied}
+    if {_opening(wanted), _opening(given)} == {("yes",), ("no",)}:
+        return True
+    if (asked_for - {word for clause in wanted for word in clause.denied}) & (denied - affirmed):
+        return True
     return any(
-        word in _NEGATIONS and following in content
-        for clause in _CLAUSE_END.split(text)
-        for word, following in pairwise(_words(clause))
+        (clause.negations and not _is_denied_too(clause, given, affirmed, denied))
+        or any(_is_reversed(word, clause, given, asked_for) for word in clause.affirmed)
+        for clause in wanted
     )
 
 
-def _words(text: str) -> Iterator[str]:
-    """Stems, less filler. A script without spaces gives its pairs of characters instead."""
-    for script, characters in groupby(_CONTRACTED_NOT.sub(" not", text), _script):
-        run = "".join(characters)
-        if script == "unspaced":
-            for index, character in enumerate(run):
-                if character in _NEGATIONS or len(run) == 1:
-                    yield character
-                elif index + 1 < len(run):
-                    yield run[index : index + 2]
-        elif script and run not in _FILLER:
-            yield run if run in _NEGATIONS or run in _NUMBER_WORDS else _ENDING.sub("", run)
+def _opening(some: list[Clause]) -> tuple[str, ...]:
+    return (*some[0].negations, *some[0].words) if some else ()
 
 
-def _script(character: str) -> str | None:
-    if not (character.isalpha() or is_mark(character)):
-        return None
-    return "unspaced" if is_unspaced(character) else "spaced"
+def _is_denied_too(clause: Clause, given: list[Clause], affirmed: set[str], denied: set[str]) -> bool:
+    if not clause.denied:  # A bare "No" or "Never".
+        return any(set(clause.negations) & set(each.negations) for each in given)
+    # "The failed payment was refunded" and "the failed payment was not refunded" both hold a denial.
+    alike = [each for each in given if FAILURES.intersection(clause.negations, each.negations)]
+    if alike and FAILURES.issuperset(clause.negations) not in (
+        FAILURES.issuperset(each.negations) for each in alike
+    ):
+        return False
+    is_swapped = any((_opposites(word) & denied) - clause.words for word in set(clause.denied) - denied)
+    if is_swapped or clause.denied[0] in affirmed - denied:
+        return False
+    return not denied.isdisjoint(clause.denied)
+
+
+def _is_reversed(word: str, clause: Clause, given: list[Clause], asked_for: set[str]) -> bool:
+    """Whether the opposite of `word` is said in its place, or is said of the same thing."""
+    opposites = _opposites(word) - set(clause.affirmed)
+    against = [
+        each for each in given if not opposites.isdisjoint(each.affirmed) and word not in each.affirmed
+    ]
+    if not against:
+        return False
+    agreeing = [each for each in given if word in each.affirmed]
+    if not agreeing and (_all_words(against) & opposites) - asked_for:
+        return True
+    said_of = (_all_words(against) & clause.words) - _all_words(agreeing)
+    last = next(each for each in reversed(given) if word in each.affirmed or each is against[-1])
+    # "The door was unlocked, so I locked it" agrees: its "it" is the door.
+    return bool(said_of) and last.words != {word}
+
+
+def _opposites(word: str) -> set[str]:
+    opposites = set(_antonym_stems().get(word, ()))
+    if len(word) >= 3:
+        opposites.update(prefix + word for prefix in _NEGATING_PREFIXES)
+        opposites.add(word.removesuffix("ful") + "less")
+    opposites.update(
+        word[len(each) :]
+        for each in _NEGATING_PREFIXES
+        if word.startswith(each) and len(word) >= len(each) + 4
+    )
+    if word.endswith("less"):
+        opposites.add(word.removesuffix("less") + "ful")
+    return opposites
+
+
+@cache
+def _antonym_stems() -> dict[str, set[str]]:
+    stems: dict[str, set[str]] = {}
+    for word, opposites in antonyms().items():
+        stems.setdefault(stem(word), set()).update(map(stem, opposites))
+    return stems
+
+
+@lru_cache(maxsize=16)
+def _clauses(reading: Reading) -> list[Clause]:
+    """Each number is one word there, the same for all its spellings."""
+    pieces, end = [], 0
+    for number in reading.numbers:
+        value = number.form if number.value is None else str(float(number.value))
+        pieces += [reading.lines[end : number.start], _NUMBER_MARK + value.translate(_DIGITS_AS_LETTERS)]
+        end = number.end
+    return clauses(" ".join([*pieces, reading.lines[end:]]))
+
+
+def _all_words(some: list[Clause]) -> set[str]:
+    return {word for clause in some for word in clause.words}

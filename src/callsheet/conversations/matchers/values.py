@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from callsheet.conversations.matchers.numbers import as_decimal, is_number, numbers_in
-from callsheet.conversations.matchers.words import fold, has_words, squeeze
+from callsheet.conversations.matchers.numbers import as_decimal, is_number
+from callsheet.conversations.matchers.words import fold
 
-_QUOTED_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
+_CODE = re.compile(r"\+|0\d")  # How a phone number or a postcode starts, and no number does.
 
 
 def equal(expected: Any, value: Any) -> bool:
@@ -40,6 +40,8 @@ def pairwise_all(
 def _equal_scalars(expected: Any, value: Any) -> bool:
     if isinstance(expected, str) and isinstance(value, str):
         return fold(expected) == fold(value)
+    if isinstance(expected, str) and _CODE.match(fold(expected)):
+        return False
     if is_number(expected) or is_number(value):
         number = as_decimal(expected)
         return number is not None and number == as_decimal(value)
@@ -59,14 +61,3 @@ def texts_in(value: Any) -> Iterator[str]:
             yield format(as_decimal(item) or item, "f")
         elif item is not None:
             yield str(item)
-
-
-def holds_part(part: str | float, texts: list[str], *, whole_words: bool) -> bool:
-    """Whether one of the squeezed `texts` holds `part`."""
-    if isinstance(part, bool):  # YAML's reading of the word.
-        part = str(part)
-    if isinstance(part, str) and not (whole_words and _QUOTED_NUMBER.fullmatch(part)):
-        phrase = squeeze(part)
-        return any(has_words(text, phrase) if whole_words else phrase in text for text in texts)
-    wanted = as_decimal(part)
-    return any(number == wanted for text in texts for number in numbers_in(text))

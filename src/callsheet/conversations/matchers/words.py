@@ -2,9 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from typing import Literal
 
-# Typographic quotes and dashes become those of a keyboard, and invisible hints for line breaking go.
-_PLAIN = str.maketrans("‘’ʼ“”‐–−", "'''\"\"---", "\u00ad\u200b\u2060\ufeff")
+# Typographic quotes, dashes and separators become those of a keyboard, and invisible hints for layout go.
+_PLAIN = str.maketrans("‘’ʼ“”‐‒–−٫٬", "'''\"\"----.,", "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff")
+# Normalising sorts a run of accents in quadratic time, so a run longer than any language has is cut up.
+_LONG_RUN = re.compile(r"((?:[^\w\s]|[\uff9e\uff9f]){200})")
 # Normalising would make 52 of 5², and two numbers of a number grouped with a thin space.
 _RAISED_AFTER_DIGIT = re.compile(r"(?<=\d)(?=[²³¹¼-¾⁰-₉⅐-⅞])")
 _GROUPING_SPACE = re.compile(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}(?!\d))")
@@ -18,16 +22,27 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 _NEGATING_END = re.compile(r"'t\b")
 _MORE_DIGITS = re.compile(r"[.,]\d|:(?!00)\d\d")
 _INSIDE_NUMBER = re.compile(r"(?<=\d[.,:])|(?<=(?<!\w)[-.])")
+# "non-|refundable", "不|可用", "불|가능".
+_AFTER_NEGATING_PREFIX = re.compile(
+    "|".join(rf"(?<=(?<![\w-]){each}-)" for each in ("non", "un", "no", "dis", "de", "nicht", "não", "не"))
+    + r"|(?<=[不未非无無])(?=[\u3040-\u9fff])|(?<=(?<!\w)[불미비무])(?=[\uac00-\ud7af])"
+    + r"|(?<=ไม่)(?=[\u0e00-\u0e7f])"
+)
+_AFTER_NON = re.compile(r"(?<=\bnon )")
 
 
 def fold(text: str) -> str:
     """`text` without outer spaces, and without the differences of case and of Unicode form."""
     if text.isascii():
         return text.strip().lower()
-    text = _GROUPING_SPACE.sub(",", _RAISED_AFTER_DIGIT.sub(" ", text))
-    folded = unicodedata.normalize("NFKC", text).casefold().translate(_PLAIN)
+    text = _GROUPING_SPACE.sub("'", _RAISED_AFTER_DIGIT.sub(" ", text))
+    folded = normalized("NFKC", text).casefold().translate(_PLAIN)
     # The Turkish İ folds to an i with a second dot.
-    return unicodedata.normalize("NFKC", folded).replace("i\u0307", "i").strip()
+    return normalized("NFKC", folded).replace("i\u0307", "i").strip()
+
+
+def normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
+    return "".join(unicodedata.normalize(form, part) for part in _LONG_RUN.split(text))
 
 
 def squeeze(text: str) -> str:
@@ -44,14 +59,33 @@ def is_mark(character: str) -> bool:
     return unicodedata.category(character)[0] == "M" and not "\ufe00" <= character <= "\ufe0f"
 
 
+def is_letter(character: str) -> bool:
+    """Also an accent or a vowel sign. Not the "" that lies past the end of a text."""
+    return character.isalpha() or (character > "\x7f" and is_mark(character))
+
+
 def has_words(text: str, phrase: str) -> bool:
-    """Whether `phrase` is in `text` without cutting a word or a number. Both are already squeezed."""
+    """Whether `phrase` is in `text` without cutting a word. Both are already squeezed."""
+    return any(is_whole(text, start, start + len(phrase)) for start in occurrences(text, phrase))
+
+
+def occurrences(text: str, phrase: str) -> Iterator[int]:
     start = text.find(phrase)
     while start >= 0:
-        if _starts_whole(text, start) and _ends_whole(text, start + len(phrase)):
-            return True
+        yield start
         start = text.find(phrase, start + 1)
-    return False
+
+
+def is_whole(text: str, start: int | None, end: int | None) -> bool:
+    """Whether that stretch of `text` begins and ends where words do. None leaves that side free."""
+    return (start is None or _starts_whole(text, start)) and (end is None or _ends_whole(text, end))
+
+
+def follows_negating_prefix(text: str, start: int, language: str) -> bool:
+    """In French or Italian, a "non" that stands apart is a word of its own."""
+    return bool(
+        _AFTER_NEGATING_PREFIX.match(text, start) or (language == "en" and _AFTER_NON.match(text, start))
+    )
 
 
 def _starts_whole(text: str, start: int) -> bool:

@@ -8,5 +8,7 @@ MODULES = (
     "between",
     "similar",
     "date",
+    "has",
+    "negation",
     "presence",
 )

@@ -1,18 +1,45 @@
-"""`between`: the matcher for a number in a range."""
+"""`between`, `above` and `below`: matchers for a number in a range."""
 
+import re
 from decimal import Decimal
 from typing import Any
 
 from callsheet.conversations.matchers.errors import MatcherError
 from callsheet.conversations.matchers.kind import Kind, Subject
-from callsheet.conversations.matchers.numbers import as_decimal, numbers_in
-from callsheet.conversations.matchers.words import fold
+from callsheet.conversations.matchers.numbers import as_decimal
+from callsheet.conversations.matchers.reading import Reading, read
+
+_NUMBER_SCHEMA = {"type": ["number", "string"]}
+_CURRENCY_CODE = re.compile(r"^[A-Z]{3}(?=\d)")
+
+
+def _numbers(subject: Subject) -> list[Decimal]:
+    """All those of a reply. An argument must state only one, as "$600.00" does."""
+    value = subject.value
+    if subject.in_reply:
+        return read(value, subject.language).values
+    if (number := as_decimal(value)) is not None:
+        return [number]
+    if not isinstance(value, str):
+        return []
+    reading = Reading(_CURRENCY_CODE.sub("", value), subject.language)
+    return reading.values if len(reading.numbers) == 1 else []
+
+
+def _bound(operand: Any) -> Decimal:
+    return as_decimal(operand) or Decimal(0)
 
 
 def _between(operand: Any, subject: Subject) -> bool:
-    low, high = (as_decimal(bound) or Decimal(0) for bound in operand)
-    numbers = numbers_in(fold(subject.value)) if subject.in_reply else [as_decimal(subject.value)]
-    return any(number is not None and low <= number <= high for number in numbers)
+    value, (low, high) = subject.value, map(_bound, operand)
+    if (
+        not subject.in_reply
+        and isinstance(value, str)
+        and as_decimal(value) is None
+        and any(map(str.isalpha, value))
+    ):
+        return False  # "5 hours" is not from 1 to 10 seconds.
+    return any(low <= number <= high for number in _numbers(subject))
 
 
 def _check_bounds(operand: Any) -> None:
@@ -24,12 +51,30 @@ def _check_bounds(operand: Any) -> None:
         raise MatcherError("the range ends before it starts", hint=hint)
 
 
+def _limit(name: str, side: int) -> Kind:
+    def check(operand: Any) -> None:
+        if as_decimal(operand) is None:
+            raise MatcherError(f'"{name}" takes a number', hint=f"write it without a unit, as {name}: 500")
+
+    return Kind(
+        lambda operand, subject: any(each.compare(_bound(operand)) == side for each in _numbers(subject)),
+        check,
+        lambda operand, _in_reply: f"a number {name} {operand}",
+        f"A number {name} this one, and not equal to it.",
+        _NUMBER_SCHEMA,
+        denial=lambda operand, _in_reply: f"no number {name} {operand}",
+    )
+
+
 KINDS = {
     "between": Kind(
         _between,
         _check_bounds,
-        lambda operand: f"a number from {operand[0]} to {operand[1]}",
+        lambda operand, _in_reply: f"a number from {operand[0]} to {operand[1]}",
         "A number from low to high, both included.",
-        {"type": "array", "items": {"type": ["number", "string"]}, "minItems": 2, "maxItems": 2},
+        {"type": "array", "items": _NUMBER_SCHEMA, "minItems": 2, "maxItems": 2},
+        denial=lambda operand, _in_reply: f"no number from {operand[0]} to {operand[1]}",
     ),
+    "above": _limit("above", 1),
+    "below": _limit("below", -1),
 }

@@ -1,18 +1,55 @@
-"""`contains` and `any_of`: matchers that look for words or numbers inside the value."""
+"""`contains`, `any_of` and `all_of`: matchers that look for words or numbers inside the value."""
 
 from typing import Any
 
+from callsheet.conversations.matchers.codes import reads_out
+from callsheet.conversations.matchers.dispatch import describe, holds
 from callsheet.conversations.matchers.errors import MatcherError
-from callsheet.conversations.matchers.kind import Kind, Subject, listed, one_or_more, shown
-from callsheet.conversations.matchers.values import holds_part, texts_in
-from callsheet.conversations.matchers.words import fold, squeeze
+from callsheet.conversations.matchers.kind import (
+    MATCHER_SCHEMA,
+    Kind,
+    Subject,
+    listed,
+    one_or_more,
+    shown_each,
+)
+from callsheet.conversations.matchers.phrases import Part, data_holds, reply_holds
+from callsheet.conversations.matchers.reading import read
+from callsheet.conversations.matchers.values import texts_in
+from callsheet.conversations.matchers.words import fold
+from callsheet.model.case import Matcher
 
 _PARTS = one_or_more({"type": ["string", "number"], "minLength": 1})
 
 
-def _parts_found(operand: Any, subject: Subject) -> list[bool]:
-    texts = [squeeze(text) for text in texts_in(subject.value)]
-    return [holds_part(part, texts, whole_words=subject.in_reply) for part in listed(operand)]
+def is_found(part: Part, subject: Subject) -> bool:
+    if isinstance(part, bool):  # YAML's reading of the word.
+        part = str(part)
+    if subject.in_reply:
+        return any(reply_holds(part, text, subject.language) for text in texts_in(subject.value))
+    return any(data_holds(part, text) for text in texts_in(subject.value))
+
+
+def _finds_any(operand: Any, subject: Subject) -> bool:
+    return any(is_found(part, subject) for part in listed(operand))
+
+
+def _finds_forbidden(operand: Any, subject: Subject) -> bool:
+    """What a reply must not say is looked for in more spellings than what it must say."""
+    if not subject.in_reply:
+        return _finds_any(operand, subject)
+    return any(
+        _finds_any(_hyphenations(part), said)
+        or any(reads_out(part, read(text, said.language)) for text in texts_in(said.value))
+        for said in subject.everything_said()
+        for part in listed(operand)
+    )
+
+
+def _hyphenations(part: Part) -> list[Part]:
+    if not isinstance(part, str) or not all(word.isalpha() for word in part.replace(" ", "-").split("-")):
+        return [part]
+    return list({part, part.replace(" ", "-"), part.replace("-", " ")})
 
 
 def _check_parts(operand: Any) -> None:
@@ -27,25 +64,52 @@ def _check_parts(operand: Any) -> None:
             raise MatcherError("only text or a number can be looked for", hint="put it in quotes", path=path)
 
 
-def _joined(operand: Any, word: str) -> str:
-    return f" {word} ".join(map(shown, listed(operand)))
+def _as_matchers(operand: Any) -> list[Matcher]:
+    return [each if isinstance(each, dict) else {"contains": each} for each in listed(operand)]
+
+
+def _check_all(operand: Any) -> None:
+    if not isinstance(operand, list):
+        raise MatcherError('"all_of" takes a list', hint="write it as all_of: [one, other]")
+    _check_parts(["a matcher" if isinstance(each, dict) else each for each in operand])
+
+
+def _without(operand: Any, _in_reply: bool) -> str:
+    return f"text without {shown_each(operand, 'or')}"
 
 
 KINDS = {
     "contains": Kind(
-        lambda operand, subject: all(_parts_found(operand, subject)),
+        lambda operand, subject: all(is_found(part, subject) for part in listed(operand)),
         _check_parts,
-        lambda operand: f"text containing {_joined(operand, 'and')}",
+        lambda operand, _in_reply: f"text containing {shown_each(operand, 'and')}",
         "Holds this text or number, or each of a list. In a reply, whole words only.",
         _PARTS,
         cell="word",
+        offends=_finds_forbidden,
+        denial=_without,
     ),
     "any_of": Kind(
-        lambda operand, subject: any(_parts_found(operand, subject)),
+        _finds_any,
         _check_parts,
-        lambda operand: f"text containing {_joined(operand, 'or')}",
+        lambda operand, _in_reply: f"text containing {shown_each(operand, 'or')}",
         "Holds at least one of these. In a reply, whole words only.",
         _PARTS,
         cell="word",
+        offends=_finds_forbidden,
+        denial=_without,
+    ),
+    "all_of": Kind(
+        lambda operand, subject: all(holds(each, subject) for each in _as_matchers(operand)),
+        _check_all,
+        lambda operand, in_reply: " and ".join(
+            describe(each, in_reply=in_reply) for each in _as_matchers(operand)
+        ),
+        "Holds all these texts and matchers. Under `not`, it forbids them only together.",
+        {"type": "array", "items": MATCHER_SCHEMA, "minItems": 1},
+        cell="list",
+        nested=lambda operand: [
+            ((index,), each) for index, each in enumerate(operand) if isinstance(each, dict)
+        ],
     ),
 }

@@ -1,19 +1,12 @@
-"""`not`, `optional` and `absent`: matchers that wrap another, or ask whether a value is there at all."""
+"""`optional` and `absent`: matchers that ask whether a value is there at all."""
 
 from typing import Any
 
 from msgspec import UNSET
 
-from callsheet.conversations.matchers.dispatch import describe, matches
+from callsheet.conversations.matchers.dispatch import describe, holds
 from callsheet.conversations.matchers.errors import MatcherError
-from callsheet.conversations.matchers.kind import Kind, Subject
-from callsheet.model.case import Matcher
-
-_MATCHER = {"$ref": "#/definitions/matcher"}
-
-
-def _inner(operand: Matcher, subject: Subject) -> bool:
-    return matches(operand, subject.value, clock=subject.clock, in_reply=subject.in_reply)
+from callsheet.conversations.matchers.kind import MATCHER_SCHEMA, Kind
 
 
 def _check_true(operand: Any) -> None:
@@ -22,26 +15,20 @@ def _check_true(operand: Any) -> None:
 
 
 KINDS = {
-    "not": Kind(
-        lambda operand, subject: not _inner(operand, subject),
-        None,
-        lambda operand: "any value" if operand == {"absent": True} else f"anything but {describe(operand)}",
-        "It is there, and this matcher fails.",
-        _MATCHER,
-    ),
     "optional": Kind(
-        lambda operand, subject: subject.value is UNSET or _inner(operand, subject),
+        lambda operand, subject: subject.value is UNSET or holds(operand, subject),
         None,
-        lambda operand: f"{describe(operand)}, or no value",
+        lambda operand, _in_reply: f"{describe(operand)}, or no value",
         "The argument is missing, or this matcher holds.",
-        _MATCHER,
+        MATCHER_SCHEMA,
         accepts_missing=True,
         fits_reply=False,
+        nested=lambda operand: [((), operand)],
     ),
     "absent": Kind(
         lambda _operand, subject: subject.value is UNSET,
         _check_true,
-        lambda _operand: "no value",
+        lambda _operand, _in_reply: "no value",
         "The argument is missing.",
         {"const": True},
         accepts_missing=True,

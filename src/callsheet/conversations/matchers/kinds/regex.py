@@ -8,9 +8,10 @@ KINDS = {
     "regex": Kind(
         lambda operand, subject: patterns.search(operand, texts_in(subject.value)),
         patterns.check_pattern,
-        lambda operand: f"text matching /{operand}/",
+        lambda operand, _in_reply: f"text matching /{operand}/",
         "This pattern is found. Start it with (?i) to ignore case.",
         TEXT_SCHEMA,
         cell="text",
+        denial=lambda operand, _in_reply: f"no text matching /{operand}/",
     ),
 }

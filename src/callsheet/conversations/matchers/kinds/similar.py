@@ -18,10 +18,10 @@ def _check_sentence(operand: Any) -> None:
 
 KINDS = {
     "similar": Kind(
-        lambda operand, subject: is_similar(operand, "\n".join(texts_in(subject.value))),
+        lambda operand, subject: is_similar(operand, "\n".join(texts_in(subject.value)), subject.language),
         _check_sentence,
-        lambda operand: f"text similar to {shown(operand)}",
-        "Has 60% of these content words, and all the negations and numbers.",
+        lambda operand, _in_reply: f"text similar to {shown(operand)}",
+        "Has 60% of these content words and all the numbers, and denies none of them.",
         TEXT_SCHEMA,
         cell="text",
     ),
