@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from callsheet.conversations.matchers.markup import without_markup
+from callsheet.conversations.matchers.markup import split_markup
 
 # These stay text, so `re` compiles them when they are first used. Each repeat is bounded, possessive or
 # ends at its own opener, which keeps the time linear.
@@ -14,7 +14,10 @@ _MARKS = "?？؟፧⁇⁈⁉‽⸮﹖꘏꛷᥅⳺⳻\u037e"
 _GREEK_MARK = "(?<=[\u0386-\u03ce]);"
 _QUESTION_MARK = f"[{_MARKS}¿՞❓❔]|{_GREEK_MARK}"
 
-_CODE_BLOCK = r"(?ms)^[ \t>]*+(`{3,}+|~{3,}+)[^`\n]*+\n.*?(?:^[ \t>]*+(?:```|~~~)|\Z)|<pre\b.*?(?:</pre>|\Z)"
+_CODE_BLOCK = (
+    r"(?ms)^[ \t>]*+(`{3,}+|~{3,}+)[^`\n]*+\n.*?(?:^[ \t>]*+(?:```|~~~)|\Z)"
+    r"|<pre\b.*?(?:</pre>|\Z)|<\?xml[^<>]*+>"
+)
 _INLINE_CODE = r"(?<!`)`{1,3}+([^`\n]++)`{1,3}+|<code>([^<]++)</code>"
 # A heading that does not address the user names the text under it.
 _HEADING = r"(?mi)^ {0,3}#{1,6} (?![^\n]*\b(?:you|your|I)\b)[^\n]*+(?=\s++\S)"
@@ -83,7 +86,8 @@ def sentences_of(reply: str) -> list[Sentence]:
     """The sentences of `reply` that hold words. A reply that is only a question mark is one sentence."""
     prose = _prose(reply.replace("\r\n", "\n"))
     steps = {_words(step.replace("*", "")).partition(",")[0] for step in re.findall(_STEP, prose)}
-    text = without_markup(prose).strip()
+    # A blank line keeps each list item apart once its bullet has gone.
+    text = split_markup(re.sub(_LIST_ITEM, r"\n\g<0>", prose)).words.strip()
     # Some assistants put their whole reply in quotes.
     if re.fullmatch(_QUOTATION, text) and not reply.lstrip().startswith(("`", "<code>")):
         text = text[1:-1]
