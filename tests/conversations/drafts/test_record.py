@@ -42,7 +42,7 @@ def test_a_draft_of_the_sample(record, sample_url):
     weather, question, greeting, both = record(f"openai:{sample_url}/v1", lines, *flags)
     assert weather["args"] == {"city": "Boston", "day": {"date": "tomorrow"}}
     assert question == {"utterance": "set a timer", "tool": None, "asks": True}
-    assert greeting == {"utterance": "hello", "tool": None}
+    assert greeting == {"utterance": "hello", "tool": None, "asks": True}  # "Tell me what you need."
     assert [each["tool"] for each in both["calls"]] == ["set_timer", "add_to_shopping_list"]
     assert "at present, not what is right" in record.text.splitlines()[0]
     assert "# It said: How long" in record.text

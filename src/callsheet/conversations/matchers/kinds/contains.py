@@ -107,7 +107,6 @@ KINDS = {
         ),
         "Holds all these texts and matchers. Under `not`, it forbids them only together.",
         {"type": "array", "items": MATCHER_SCHEMA, "minItems": 1},
-        cell="list",
         nested=lambda operand: [
             ((index,), each) for index, each in enumerate(operand) if isinstance(each, dict)
         ],
