@@ -1,15 +1,18 @@
 """Lists the kinds of target, and turns what follows `--target` into one."""
 
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from types import ModuleType
 
 from msgspec import Struct
-from msgspec.structs import fields, replace
+from msgspec.structs import asdict, fields, replace
 
 from callsheet.model.errors import UsageError
 from callsheet.plugins.registry import Registry
 from callsheet.plugins.target import Settings, Target
 from callsheet.support.config import Config
+from callsheet.support.secret_sources import hide_in_addresses, hide_in_settings
 from callsheet.support.secrets import scrub
 from callsheet.support.text import did_you_mean
 
@@ -48,16 +51,26 @@ class ChosenTarget(Struct, frozen=True):
 
     @property
     def description(self) -> str:
-        model = getattr(self.settings, "model", None)
+        model, options = getattr(self.settings, "model", None), getattr(self.settings, "options", None)
+        model = model or (options.get("model") if isinstance(options, dict) else None)
         address = f"{self.settings.kind}:{self.settings.url}".removesuffix(":")
         return scrub(f"{address} ({model})" if model else address)
 
     def create(self, config: Config) -> Target:
+        self._hide_secrets(config)
         kind = self.settings.kind
         target = TARGETS.load(kind).create(self.settings, config)
         if not (isinstance(target, Target) and hasattr(target, "capabilities")):
             raise _unfinished(kind, "`create` must return a Target that has `capabilities`")
         return target
+
+    def _hide_secrets(self, config: Config) -> None:
+        """Again, for a process that was sent these settings and did not read them, such as a Dask worker."""
+        config.hide_variables()
+        hide_in_settings(asdict(self.settings))
+        if self.spec in config.table("targets"):
+            with suppress(UsageError):  # Its machine need not have the variables.
+                _configured(self.spec, config)
 
 
 def choose_targets(specs: Sequence[str], config: Config, flags: TargetFlags = NO_FLAGS) -> list[ChosenTarget]:
@@ -68,18 +81,28 @@ def choose_targets(specs: Sequence[str], config: Config, flags: TargetFlags = NO
             raise UsageError(f"--{flag} means nothing to {', '.join(specs)}", hint="it is for openai targets")
     if flags.hides_calls:
         all_settings = {spec: _with_calls_hidden(spec, each) for spec, each in all_settings.items()}
-    chosen = []
+    chosen, names = [], _names(list(all_settings), config)
     for spec, settings in all_settings.items():
         switches = {
             flag: True for flag in ("stream", "act") if getattr(flags, flag) and hasattr(settings, flag)
         }
-        switched, name = replace(settings, **switches), scrub(spec)
+        switched, name = replace(settings, **switches), names[spec]
         if flags.models and hasattr(settings, "model"):
             for model in dict.fromkeys(flags.models):
                 chosen.append(ChosenTarget(f"{name} ({model})", spec, replace(switched, **{"model": model})))  # noqa: PIE804
         else:
             chosen.append(ChosenTarget(name, spec, switched))
     return chosen
+
+
+def _names(specs: Sequence[str], config: Config) -> dict[str, str]:
+    """What each is filed under. Addresses that differ only in a secret are numbered, or one would be lost."""
+    names, uses = {}, Counter[str]()
+    for spec in specs:
+        name = spec if spec in config.table("targets") else scrub(spec)
+        uses[name] += 1
+        names[spec] = name if uses[name] == 1 else f"{name} ({uses[name]})"
+    return names
 
 
 def _with_calls_hidden(spec: str, settings: Settings) -> Settings:
@@ -93,17 +116,16 @@ def settings_of(spec: str, config: Config) -> Settings:
     named = config.table("targets")
     if spec in named:
         return _configured(spec, config)
+    hide_in_addresses([spec])
     kind, _, address = spec.partition(":")
     if address.startswith("//"):
-        raise UsageError(
-            f'the target "{_hiding_credentials(spec)}" has no kind', hint=f"write it as openai:{spec}"
-        )
+        raise UsageError(f'the target "{spec}" has no kind', hint=f"write it as openai:{spec}")
     if kind not in TARGETS:
         known = TARGETS.names() if address else [*named, "sample"]
         hint = f"{did_you_mean(kind, known)}; or write KIND:ADDRESS"
         raise UsageError(f'unknown target "{kind}"', hint=hint)
     shape = _settings_type(kind)
-    given = {"url": _hiding_credentials(address)} if address else {}
+    given = {"url": address} if address else {}
     if not address and any(field.name == "url" and field.required for field in fields(shape)):
         raise UsageError(f'the target "{kind}" has no address', hint=f"write it as {kind}:ADDRESS")
     try:
@@ -118,17 +140,7 @@ def _configured(name: str, config: Config) -> Settings:
     if kind not in TARGETS:
         message = f"[targets.{name}] has no kind" if kind is None else f'unknown kind of target "{kind}"'
         raise config.error(message, "targets", name, "kind", hint=did_you_mean(str(kind), TARGETS.names()))
-    settings = config.section(_settings_type(str(kind)), "targets", name, expand=True)
-    _hiding_credentials(settings.url)
-    return settings
-
-
-def _hiding_credentials(address: str) -> str:
-    if "://" in address:
-        from callsheet.support.http import hide_credentials_in
-
-        hide_credentials_in(address)
-    return address
+    return config.section(_settings_type(str(kind)), "targets", name, expand=True)
 
 
 def _settings_type(kind: str) -> type[Settings]:
