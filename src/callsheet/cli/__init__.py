@@ -1,5 +1,6 @@
 """The command line: finds the module of the command that was named, and imports only that."""
 
+import errno
 import gc
 import importlib
 import io
@@ -26,11 +27,16 @@ COMMANDS = {
     "lane": ("services.commands", "Start a stack of services and test it"),
     "fake": ("fakes.commands", "Serve a stand-in for a model, speech engine or Nexus"),
 }
+# A reader that left, a terminal that closed, and a disk or quota that is full. None of them is our bug.
+_WRITE_FAILURES = (errno.EPIPE, errno.EIO, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def program() -> int:
     """The `callsheet` process. A run keeps many results and few cycles, so frequent sweeps are waste."""
     gc.set_threshold(50_000, 20, 100)
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # It was closed before we started.
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115, PTH123
     code = main()
     gc.freeze()  # Or leaving would sweep them all once more.
     return code
@@ -38,6 +44,20 @@ def program() -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     command, *tokens = (sys.argv[1:] if argv is None else argv) or [""]
+    try:
+        code = _start(command, tokens)
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in _WRITE_FAILURES:
+            raise
+        from callsheet.cli.errors import end_after_write_failure
+
+        return end_after_write_failure(error)
+    return code
+
+
+def _start(command: str, tokens: list[str]) -> int:
     if command in ("-h", "--help"):
         print(_overview())
         return 0
@@ -49,9 +69,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not command:
         print(_overview(), file=sys.stderr)
         return 2
-    from callsheet.support import secrets
+    from callsheet.support import secret_sources, secrets
+    from callsheet.support.files import anchoring_paths
+    from callsheet.support.terminal import keeping_streams
 
-    with secrets.for_one_run():
+    with secrets.for_one_run(), anchoring_paths(), keeping_streams():
+        secret_sources.hide_in_addresses(tokens)  # A rerun command quotes them, and so may a usage error.
         return _dispatch(command, tokens)
 
 
@@ -88,10 +111,8 @@ def _dispatch(command: str, tokens: list[str]) -> int:
         return int(usage_code if isinstance(error, UsageError) else error.exit_code)
     except KeyboardInterrupt:
         return int(ExitCode.INTERRUPTED)
-    except BrokenPipeError:
-        # The reader left, as `head` does. Python would complain again when it flushes on the way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return int(ExitCode.ERRORED)
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _WRITE_FAILURES:
+            raise
         show_crash(error)
         return int(ExitCode.CRASHED)

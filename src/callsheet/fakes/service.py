@@ -9,7 +9,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from callsheet.fakes.script import Entry
-from callsheet.support.secrets import MASK, sounds_secret
+from callsheet.support.secret_sources import sounds_secret
+from callsheet.support.secrets import MASK
 from callsheet.support.terminal import warn
 
 MAX_REQUEST_BYTES = 25 * 2**20  # What Jarvis's whisper and OpenAI's both take.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from callsheet.support import secrets
-from callsheet.support.http import hide_credentials_in
+from callsheet.support.secret_sources import hide_credentials_in
 
 _SECRET_NAME = re.compile(
     r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|JWT|CREDENTIALS?|_PASS|_PAT|KEY_BASE)$", re.IGNORECASE

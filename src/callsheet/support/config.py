@@ -6,18 +6,22 @@ import os
 import re
 import tomllib
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
 from callsheet.model.errors import Location, UsageError
-from callsheet.support import secrets
+from callsheet.support import secret_sources, secrets
 from callsheet.support.files import read_text
 from callsheet.support.text import did_you_mean
 from callsheet.support.versions import newer_format
+
+if TYPE_CHECKING:
+    from dotenv.parser import Binding
 
 CONFIG_NAME = "callsheet.toml"
 SECTIONS = ("format_version", "run", "targets", "gateway", "services", "lanes")
@@ -51,15 +55,18 @@ class Config:
         return found
 
     def section(self, shape: type[_Shape], *keys: str, expand: bool = False) -> _Shape:
-        """The table at `keys` as a struct. `expand` fills in `${NAME}`, and makes those values secrets."""
+        """The table at `keys` as a struct. `expand` fills in `${NAME}`, and hides the table's secrets."""
         table = self.table(*keys)
         known = [each.encode_name for each in msgspec.structs.fields(shape)]
         for key in table:
             if key not in known:
                 message = f'unknown key "{key}" in [{".".join(keys)}]'
                 raise self.error(message, *keys, key, hint=did_you_mean(key, known))
+        if expand:
+            table = self._expanded(table, keys)
+            secret_sources.hide_in_settings(table)
         try:
-            return msgspec.convert(self._expanded(table, keys) if expand else table, shape)
+            return msgspec.convert(table, shape)
         except msgspec.ValidationError as error:
             problem, _, inner = str(error).partition(" - at `$.")
             inner_keys = re.findall(r"[\w-]+", inner)[:1]
@@ -71,24 +78,45 @@ class Config:
 
     def variable(self, name: str) -> str | None:
         """From the environment, else `.env`. Empty counts as unset."""
-        return os.environ.get(name, "").strip() or read_dotenv(self.folder / ".env").get(name)
+        path = self.folder / ".env"
+        if value := os.environ.get(name, "").strip() or read_dotenv(path).get(name):
+            return value
+        for binding in _bindings(path):
+            start = re.match(rf"(\s*)(export\s+)?{re.escape(name)}\b", binding.original.string)
+            if binding.error and start:
+                where = Location(os.path.relpath(path), binding.original.line + start[1].count("\n"))
+                hint = f"write it as {name}=VALUE, and close any quote"
+                raise UsageError(f"the line of {name} cannot be read", where=where, hint=hint)
+        return None
 
     def secret(self, name: str) -> str | None:
         """A credential, read as `variable` reads it, and hidden in every output from now on."""
         value = self.variable(name)
         return secrets.register(value) if value else None
 
-    def _expanded(self, value: Any, keys: tuple[str, ...]) -> Any:
-        def look_up(match: re.Match[str]) -> str:
-            if found := self.secret(match[1]):
-                return found
-            raise self.error(f"{match[1]} is not set", *keys, hint="export it, or put it in .env")
+    def hide_variables(self) -> None:
+        """Hide the credentials of the environment and `.env`, which users' code and its servers may quote."""
+        secret_sources.hide_in_environment(os.environ)
+        with suppress(UsageError):  # It is reported to a command that needs the file.
+            secret_sources.hide_in_dotenv(read_dotenv(self.folder / ".env"))
 
+    def _expanded(self, value: Any, keys: tuple[str, ...]) -> Any:
         if isinstance(value, dict):
             return {key: self._expanded(item, (*keys, key)) for key, item in value.items()}
         if isinstance(value, list):
             return [self._expanded(item, keys) for item in value]
-        return _VARIABLE.sub(look_up, value) if isinstance(value, str) else value
+        return self._filled(value, keys) if isinstance(value, str) else value
+
+    def _filled(self, text: str, keys: tuple[str, ...]) -> str:
+        values = {}
+        for name in _VARIABLE.findall(text):
+            if not (value := self.variable(name)):
+                raise self.error(f"{name} is not set", *keys, hint="export it, or put it in .env")
+            values[name] = value
+        filled = _VARIABLE.sub(lambda match: values[match[1]], text)
+        for name, value in values.items():
+            secret_sources.hide_substituted(name, value, key=keys[-1], filled=filled)
+        return filled
 
     def _locate(self, keys: tuple[str, ...]) -> Location | None:
         """tomllib keeps no positions, so this finds the line that spells the most of `keys`."""
@@ -108,12 +136,17 @@ class Config:
 
 
 def read_dotenv(path: Path) -> dict[str, str]:
-    if not path.is_file():
-        return {}
-    from dotenv import dotenv_values
+    values = {each.key: (each.value or "").strip() for each in _bindings(path)}
+    return {name: value for name, value in values.items() if name and value}
 
-    values = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False)
-    return {name: value.strip() for name, value in values.items() if value and value.strip()}
+
+def _bindings(path: Path) -> list["Binding"]:
+    """From the parser itself, since `dotenv_values` prints a warning for a line that it cannot read."""
+    if not path.is_file():
+        return []
+    from dotenv.parser import parse_stream
+
+    return list(parse_stream(io.StringIO(read_text(path))))
 
 
 def _syntax_hint(line: str) -> str:
@@ -127,7 +160,12 @@ def _syntax_hint(line: str) -> str:
 
 def load_config(start: Path | None = None) -> Config:
     """The nearest callsheet.toml in `start` (the working folder) or above, else an empty one."""
-    start = (start or Path.cwd()).resolve()
+    config = _nearest_config((start or Path.cwd()).resolve())
+    config.hide_variables()
+    return config
+
+
+def _nearest_config(start: Path) -> Config:
     path = next((f / CONFIG_NAME for f in (start, *start.parents) if (f / CONFIG_NAME).is_file()), None)
     if path is None:
         return Config(start)

@@ -5,14 +5,15 @@ import re
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 import aiohttp
 import msgspec
 
 from callsheet.model.errors import OutageError, UnreachableError, UsageError
-from callsheet.support import secrets
 from callsheet.support.files import MEGABYTE
+from callsheet.support.secret_sources import hide_credentials_in, hide_in_headers
+from callsheet.support.secrets import MASK
 from callsheet.support.text import excerpt
 
 CONNECT_SECONDS = 3.0
@@ -26,6 +27,7 @@ def check_url(url: str, *schemes: str) -> str:
 
     A password or a key in it is hidden in every output from now on.
     """
+    hide_credentials_in(url if "://" in url else f"http://{url}")
     schemes = schemes or ("http", "https")
     try:
         parts = urlsplit(url.strip())
@@ -34,17 +36,9 @@ def check_url(url: str, *schemes: str) -> str:
         is_valid = False
     if not is_valid:
         raise UsageError(f'"{url}" is not a valid address', hint=f"write it as {schemes[0]}://HOST:PORT/PATH")
-    hide_credentials_in(url)
+    if MASK in url:  # As in a rerun command that was pasted from a report.
+        raise UsageError(f'"{url}" has {MASK} in place of a secret', hint="put the credential back")
     return url.strip().rstrip("/")
-
-
-def hide_credentials_in(url: str) -> None:
-    for password in re.findall(r"://[^/:@]*:([^/]*)@", url):
-        secrets.register(password)
-        secrets.register(unquote(password))
-    for name, value in re.findall(r"[?&]([^=&]+)=([^&#]*)", url):
-        if secrets.sounds_secret(name):
-            secrets.register(unquote(value))
 
 
 def open_session(headers: Mapping[str, str] | None = None, *, reuse: bool = True) -> aiohttp.ClientSession:
@@ -53,9 +47,8 @@ def open_session(headers: Mapping[str, str] | None = None, *, reuse: bool = True
     `headers` go with every request, and those that look like credentials are hidden in every output.
     Without `reuse`, each request has a new connection. Use the session in `async with`.
     """
+    hide_in_headers(headers or {})
     for name, value in (headers or {}).items():
-        if secrets.sounds_secret(name):
-            secrets.register(value.rpartition(" ")[2])
         if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", name + value):
             message = f"the header {name} holds a line break or another control character"
             raise UsageError(message, hint="check the value that fills it")

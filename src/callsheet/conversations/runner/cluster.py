@@ -16,6 +16,7 @@ from callsheet.runs.recorder import RunRecorder
 from callsheet.runs.store.entries import without_secrets
 from callsheet.support.config import Config
 from callsheet.support.extras import require_extra
+from callsheet.support.secrets import scrub
 from callsheet.support.text import excerpt
 
 WORKER_WAIT_SECONDS = 60.0
@@ -131,5 +132,8 @@ def _run_on_worker(batch: Batch) -> _Outcome | CallsheetError:
     try:
         asyncio.run(batch.run(lambda result: results.append(without_secrets(result)), engines.update))
     except CallsheetError as error:
+        error.message, error.hint = scrub(error.message), error.hint and scrub(error.hint)
         return error
+    except Exception as error:  # Dask would log it as it stands.
+        raise RuntimeError(scrub(repr(error))).with_traceback(error.__traceback__) from None
     return results, engines

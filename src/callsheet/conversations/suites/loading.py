@@ -25,6 +25,7 @@ from callsheet.support.documents.json_reader import JsonDocument, JsonLinesDocum
 from callsheet.support.documents.source import MAX_SUITE_BYTES, Document, NotASuiteError, Place, Source
 from callsheet.support.documents.yaml_reader import YamlDocument
 from callsheet.support.files import read_text
+from callsheet.support.secret_sources import hide_in_command, hide_named
 
 _OTHER_OUTPUTS = frozenset({"test_results", "summary", "survivors", "regressions", "definitions"})
 
@@ -43,7 +44,16 @@ def load_suites(paths: Sequence[Path], *, root: Path, tools: Path | None = None)
                 loader.add_folder(path)
             else:
                 loader.add_file(path)
+    _hide_secrets(loader.cases)
     return LoadedSuites(loader.cases, list(loader.files.values()))
+
+
+def _hide_secrets(cases: Sequence[Case]) -> None:
+    """Results hold their cases, also those that are skipped or replayed, for which nothing is opened."""
+    for execute in {case.execute for case in cases if case.execute}:
+        hide_in_command(execute)
+    for context in {id(case.context): case.context for case in cases if case.context}.values():
+        hide_named(context)
 
 
 @contextmanager

@@ -11,12 +11,20 @@ from msgspec import Struct
 
 from callsheet import plugins
 from callsheet.conversations.targets.http_paths import MISSING, follow, require
-from callsheet.conversations.targets.http_template import NAMES, fill, fill_text, is_known, placeholders
+from callsheet.conversations.targets.http_template import (
+    NAMES,
+    fill,
+    fill_text,
+    is_known,
+    placeholders,
+    with_context,
+)
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.model.events import Call, Event, Stop, Text, ToolResult, raw_arguments
 from callsheet.plugins.target import Capabilities, Conversation, ConversationSetup, Message, Target, Utterance
 from callsheet.support import http
 from callsheet.support.config import Config
+from callsheet.support.secret_sources import hide_named
 from callsheet.support.text import did_you_mean, shown
 
 
@@ -109,6 +117,9 @@ class HttpTarget(Target):
 
     @asynccontextmanager
     async def converse(self, setup: ConversationSetup) -> AsyncIterator[Conversation]:
+        if setup.context:
+            settings = self._settings
+            hide_named(with_context([settings.url, settings.headers, settings.body], setup.context))
         yield HttpConversation(self._settings, self._session, setup)
 
 

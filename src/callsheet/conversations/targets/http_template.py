@@ -49,6 +49,20 @@ def fill_text(template: str, values: Mapping[str, Any], escape: Callable[[str], 
     return _PLACEHOLDER.sub(replacement, template)
 
 
+def with_context(template: Any, context: Mapping[str, Any]) -> Any:
+    """`template` with only `{context.NAME}` filled in, which shows the credentials that a case gives."""
+
+    def replacement(match: re.Match[str]) -> str:
+        found = follow({"context": context}, match["name"]) if match["name"] else MISSING
+        return str(found) if isinstance(found, str | int) else match[0]
+
+    if isinstance(template, dict):
+        return {key: with_context(item, context) for key, item in template.items()}
+    if isinstance(template, list):
+        return [with_context(item, context) for item in template]
+    return _PLACEHOLDER.sub(replacement, template) if isinstance(template, str) else template
+
+
 def _value(name: str, values: Mapping[str, Any]) -> Any:
     found = follow(values, name)
     if found is MISSING:

@@ -10,7 +10,7 @@ from callsheet.model.errors import UsageError
 from callsheet.services import processes, venvs
 from callsheet.services.lanes.errors import StackError
 from callsheet.services.lanes.plan import Plan
-from callsheet.support.http import hide_credentials_in
+from callsheet.support.secret_sources import hide_credentials_in
 
 _ABBREVIATED_SHA = re.compile(r"[0-9a-fA-F]{4,39}")
 # A git hook sets the first three, which would aim our commands at the user's own repository.

@@ -7,6 +7,7 @@ from callsheet.conversations.voice.engines.interface import Listener, Speaker
 from callsheet.model.errors import UsageError
 from callsheet.plugins.registry import Registry
 from callsheet.support.config import Config
+from callsheet.support.secret_sources import hide_in_addresses
 from callsheet.support.text import did_you_mean
 
 _Engine = TypeVar("_Engine")
@@ -40,6 +41,7 @@ def listener_named(name: str | None, config: Config) -> Listener:
 
 
 def _create(engines: Registry[Callable[[str, Config], _Engine]], name: str, config: Config) -> _Engine:
+    hide_in_addresses([name])
     kind, _, address = (part.strip() for part in name.partition(":"))
     if kind.lower() not in engines:
         hint = did_you_mean(kind, engines.names())
