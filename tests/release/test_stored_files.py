@@ -161,7 +161,8 @@ def test_the_stored_suite_runs_as_it_did_and_compares_with_its_results(cli, proj
     project("run")
     cli("run", *FULL_SUITE, "-o", "new.json")
     assert verdicts("new.json") == verdicts("results.json")
-    assert cli("compare", "results.json", "new.json").code == 0
+    finished = cli("compare", "results.json", "new.json")
+    assert (finished.code, "Regressed" in finished.out) == (3, False)  # For the error that both hold.
 
 
 def test_compare_finds_a_regression_since_a_stored_run(cli, project):
@@ -177,7 +178,9 @@ def test_compare_finds_a_regression_since_a_stored_run(cli, project):
 @pytest.mark.parametrize("name", [name for name in EXIT_CODES if name != "run/interrupted.json"])
 def test_a_stored_run_compares_with_its_rewritten_copy(cli, name):
     cli("report", V1 / name, "-o", "again.json")
-    assert cli("compare", V1 / name, "again.json").code == 0
+    finished = cli("compare", V1 / name, "again.json")
+    assert "0 cases worse, 0 better" in finished.out
+    assert finished.code == (3 if name == "run/results.json" else 0)  # That one holds an error.
 
 
 @pytest.mark.parametrize(

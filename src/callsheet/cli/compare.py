@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from callsheet.runs.analysis.compare import compare, comparison_exit_code
+from callsheet.runs.analysis.compare import compare, comparison_exit_code, comparison_verdict
 from callsheet.runs.reports.terminal.comparison import show_comparison
 from callsheet.runs.store.results_file import read_results
 from callsheet.support.flags import command_app
@@ -23,6 +23,5 @@ def compare_runs(
 ) -> int:
     before, after = read_results(old), read_results(new)
     comparison = compare(before, after)
-    code = comparison_exit_code(comparison, significant=significant)
-    show_comparison(before, after, comparison, code)
-    return code
+    show_comparison(before, after, comparison, comparison_verdict(comparison, significant=significant))
+    return comparison_exit_code(comparison, significant=significant)

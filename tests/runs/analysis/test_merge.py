@@ -63,3 +63,44 @@ def test_a_report_exits_as_the_run_did_and_never_writes_over_its_input(cli, shar
     assert cli("report", name, "--min-pass-rate", "95").code == 1
     assert cli("report", name, "-o", name).code == 2
     assert cli("report").code == 2
+
+
+def named(name, cli, url, settings):
+    Path("callsheet.toml").write_text(f'[targets.home]\nkind = "openai"\nurl = "{url}"\n{settings}\n')
+    run_suite(cli, SUITE, "--target", "home", "--shard", name.replace("of", "/"), output=name)
+    return name
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "code"),
+    [
+        ('model = "big"', 'model = "small"', 2),
+        ('model = "big"', "", 2),
+        ('options = {model = "big"}', 'options = {model = "small"}', 2),
+        ('model = "big"', 'model = "big"', 0),
+    ],
+)
+def test_one_name_must_stand_for_one_model_wherever_it_is_served(cli, model, first, second, code):
+    files = named("1of2", cli, model("Hi.").url, first), named("2of2", cli, model("Hi.").url, second)
+    finished = cli("report", *files)
+    assert (finished.code, '"home"' in finished.err and "(big)" in finished.err) == (code, code == 2)
+
+
+@pytest.mark.parametrize(("other", "code"), [("strict", 0), ("lenient", 2)])
+def test_shards_must_have_had_one_judge(cli, model, other, code):
+    target = model("Hi.").target
+    for name, judge in (("1/2", "strict"), ("2/2", other)):
+        Path("callsheet.toml").write_text(
+            f'[targets.j]\nkind = "openai"\nurl = "{model("").url}"\nmodel = "{judge}"\n'
+        )
+        run_suite(cli, SUITE, "--target", target, "--judge", "j", "--shard", name, output=name[0])
+    assert cli("report", "1", "2").code == code
+
+
+@pytest.mark.parametrize(("keys", "codes"), [("skip: later", [0, 0, 5]), ("state: unchanged", [3, 3, 5])])
+def test_a_shard_may_hold_only_skips_but_the_whole_may_not(cli, model, keys, codes):
+    suite, target = f"- {{utterance: {list('abcdefghijkl')}, tool: null, {keys}}}", model("Hi.").target
+    parts = [run_suite(cli, suite, "--target", target, "--shard", f"{n}/2", output=f"{n}") for n in (1, 2)]
+    assert all(each.outcomes for each in parts)
+    assert [*(each.code for each in parts), cli("report", "1", "2").code] == codes
+    assert run_suite(cli, suite, "--target", target, "--shard", "1/1").code == 5

@@ -1,13 +1,15 @@
 """Finds what changed between two runs, and whether the change is statistically significant."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
+from enum import Enum, auto
 
 from msgspec import Struct
 
 from callsheet.model.errors import ExitCode
 from callsheet.model.results import Result, Run
-from callsheet.runs.analysis.statistics import ALPHA, PairedTest, attempts_of, paired_test
+from callsheet.runs.analysis.forgiveness import has_error, is_critical_failure, is_unwanted_skip
+from callsheet.runs.analysis.statistics import ALPHA, PairedTest, answered_attempts_of, paired_test
 from callsheet.runs.analysis.tally import Spread, grouped
 
 
@@ -18,7 +20,7 @@ class Change(Struct, frozen=True):
     @property
     def is_collapse(self) -> bool:
         """From always passing to always failing, over repeats."""
-        before, after = attempts_of(self.old), attempts_of(self.new)
+        before, after = answered_attempts_of(self.old), answered_attempts_of(self.new)
         return min(len(before), len(after)) > 1 and set(before) == {"pass"} and set(after) == {"fail"}
 
 
@@ -27,15 +29,26 @@ class SideTest(Struct, frozen=True):
     condition: str
     test: PairedTest
     is_beyond_noise: bool
+    has_halved: bool  # The pass rate, of cases or of attempts.
+    has_worse_failure: bool  # A case fails that passed before, or passed more of its attempts.
+
+    @property
+    def has_dropped(self) -> bool:
+        is_worse = self.is_beyond_noise and self.test.worse > self.test.better
+        return self.has_worse_failure and (is_worse or self.has_halved)
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
     regressed: list[Change]
     fixed: list[Change]
     unjudged: list[Change]  # It passed, and now errors or is skipped.
+    unproven: list[Change]  # It fails, and the old run could not judge it.
+    critical: list[Result]  # The new run's critical failures, whatever they did before.
+    in_doubt: list[Result]  # Likewise its errors and unwanted skips.
     added: list[Result]
     removed: list[Result]
     paired: int
+    judged: int  # Of the paired cases, in the new run.
     tests: list[SideTest]
     old_times: Spread | None  # Over the cases that both runs timed.
     new_times: Spread | None
@@ -55,9 +68,17 @@ def compare(old: Run, new: Run) -> Comparison:
         regressed=[each for each in was_passing if each.new.outcome == "fail"],
         fixed=[each for each in pairs if each.old.outcome != "pass" and each.new.outcome == "pass"],
         unjudged=[each for each in was_passing if each.new.outcome in ("error", "skip")],
+        unproven=[each for each in pairs if each.new.outcome == "fail" and _lacks_a_verdict(each.old)],
+        critical=[each for each in new.results if is_critical_failure(each)],
+        in_doubt=[
+            each
+            for each in new.results
+            if has_error(each) or is_unwanted_skip(each, allow_skips=new.policy.allow_skips)
+        ],
         added=[each for each in new.results if each.key not in in_new],
         removed=[each for each in old.results if each.key not in in_old],
         paired=len(pairs),
+        judged=sum(each.new.outcome in ("pass", "fail") for each in pairs),
         tests=_test_each_side(pairs),
         old_times=Spread.of(before for before, _ in timed),
         new_times=Spread.of(after for _, after in timed),
@@ -65,28 +86,59 @@ def compare(old: Run, new: Run) -> Comparison:
     )
 
 
+def _lacks_a_verdict(result: Result) -> bool:
+    return result.outcome == "error" or (result.outcome == "skip" and not result.skip_requested)
+
+
+class ComparisonVerdict(Enum):
+    """Why a comparison passed or did not. The first that applies is given."""
+
+    REGRESSED = auto()
+    DROPPED = auto()  # Cases that failed before now pass fewer of their attempts.
+    CRITICAL_FAILURE = auto()
+    LOST_PASSES = auto()  # A case that passed errored, was skipped or is gone.
+    IN_DOUBT = auto()
+    UNPROVEN = auto()
+    NOTHING_IN_COMMON = auto()
+    NOTHING_RAN = auto()
+    PASSED = auto()
+
+
+_EXIT_CODES = {
+    ComparisonVerdict.REGRESSED: ExitCode.FAILED,
+    ComparisonVerdict.DROPPED: ExitCode.FAILED,
+    ComparisonVerdict.CRITICAL_FAILURE: ExitCode.FAILED,
+    ComparisonVerdict.LOST_PASSES: ExitCode.ERRORED,
+    ComparisonVerdict.IN_DOUBT: ExitCode.ERRORED,
+    ComparisonVerdict.UNPROVEN: ExitCode.ERRORED,
+    ComparisonVerdict.NOTHING_IN_COMMON: ExitCode.NOTHING_RAN,
+    ComparisonVerdict.NOTHING_RAN: ExitCode.NOTHING_RAN,
+    ComparisonVerdict.PASSED: ExitCode.PASSED,
+}
+
+
+def comparison_verdict(comparison: Comparison, *, significant: bool) -> ComparisonVerdict:
+    """`significant` forgives regressions that may be noise."""
+    regressed, has_dropped = comparison.regressed, any(each.has_dropped for each in comparison.tests)
+    if regressed and (not significant or has_dropped or any(each.is_collapse for each in regressed)):
+        return ComparisonVerdict.REGRESSED
+    if has_dropped:
+        return ComparisonVerdict.DROPPED
+    if comparison.critical:
+        return ComparisonVerdict.CRITICAL_FAILURE
+    if comparison.unjudged or any(each.outcome == "pass" for each in comparison.removed):
+        return ComparisonVerdict.LOST_PASSES
+    if comparison.in_doubt or comparison.incomplete:
+        return ComparisonVerdict.IN_DOUBT
+    if comparison.unproven:
+        return ComparisonVerdict.UNPROVEN
+    if not comparison.judged:
+        return ComparisonVerdict.NOTHING_RAN if comparison.paired else ComparisonVerdict.NOTHING_IN_COMMON
+    return ComparisonVerdict.PASSED
+
+
 def comparison_exit_code(comparison: Comparison, *, significant: bool) -> ExitCode:
-    drops = {
-        (each.target, each.condition)
-        for each in comparison.tests
-        if each.is_beyond_noise and each.test.worse > each.test.better
-    }
-    for change in comparison.regressed:
-        key = change.new.key
-        if (
-            not significant
-            or change.is_collapse
-            or change.new.critical
-            or (key.target, key.condition) in drops
-        ):
-            return ExitCode.FAILED
-    if (
-        comparison.unjudged
-        or comparison.incomplete
-        or any(each.outcome == "pass" for each in comparison.removed)
-    ):
-        return ExitCode.ERRORED
-    return ExitCode.PASSED if comparison.paired else ExitCode.NOTHING_RAN
+    return _EXIT_CODES[comparison_verdict(comparison, significant=significant)]
 
 
 def _pair(old: Run, new: Run) -> Iterator[Change]:
@@ -109,17 +161,35 @@ def _pair(old: Run, new: Run) -> Iterator[Change]:
 
 def _test_each_side(pairs: list[Change]) -> list[SideTest]:
     """Apart, so that one target's gain cannot hide another's loss; the 5% is split between them."""
-
-    def score(result: Result) -> float:
-        outcomes = attempts_of(result)
-        return outcomes.count("pass") / len(outcomes)
-
     answered = [each for each in pairs if {each.old.outcome, each.new.outcome} <= {"pass", "fail"}]
     sides = grouped(answered, lambda each: (each.new.key.target, each.new.key.condition))
-    tests = {
-        side: paired_test(
-            {c.new.key: score(c.old) for c in changes}, {c.new.key: score(c.new) for c in changes}
-        )
-        for side, changes in sides.items()
-    }
-    return [SideTest(*side, test, test.p_value <= ALPHA / len(tests)) for side, test in tests.items()]
+    return [_test_side(side, changes, ALPHA / len(sides)) for side, changes in sides.items()]
+
+
+def _test_side(side: tuple[str, str], changes: Sequence[Change], alpha: float) -> SideTest:
+    before = {each.new.key: _score(each.old) for each in changes}
+    after = {each.new.key: _score(each.new) for each in changes}
+    test = paired_test(before, after)
+    passes = [
+        (
+            sum(each.old.outcome == "pass" for each in changes),
+            sum(each.new.outcome == "pass" for each in changes),
+        ),
+        (sum(before.values()), sum(after.values())),
+    ]
+    return SideTest(
+        *side,
+        test,
+        is_beyond_noise=test.p_value <= alpha,
+        has_halved=any(old > 0 and round(old - 2 * new, 9) >= 0 for old, new in passes),
+        has_worse_failure=any(
+            each.old.outcome == "pass" or after[each.new.key] < before[each.new.key]
+            for each in changes
+            if each.new.outcome == "fail"
+        ),
+    )
+
+
+def _score(result: Result) -> float:
+    outcomes = answered_attempts_of(result)
+    return outcomes.count("pass") / len(outcomes)

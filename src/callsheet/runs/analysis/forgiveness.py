@@ -96,7 +96,7 @@ def _attempts_in(result: Result) -> Sequence[Attempt]:
 
 
 def _findings_in(result: Result) -> Sequence[Finding]:
-    return [*result.findings, *(each for attempt in _attempts_in(result) for each in attempt.findings)]
+    return [*(each for attempt in _attempts_in(result) for each in attempt.findings), *result.findings]
 
 
 class RunVerdict(Enum):

@@ -1,5 +1,6 @@
 """Merges saved runs into one: shards of the same plan, or runs that have no case in common."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
@@ -7,12 +8,16 @@ from msgspec.structs import replace
 from callsheet.model.errors import Location, UsageError
 from callsheet.model.results import Key, Policy, Provenance, Run
 
+# One target may be served at another address on each machine. An engine's model follows a "#".
+_ADDRESS = re.compile(r"[a-z]+://[^\s#]*", re.IGNORECASE)
+
 
 def merge(runs: Sequence[tuple[str, Run]]) -> Run:
     """`runs` holds each run with its file's name. A missing shard leaves the result incomplete."""
     _refuse_misfits(runs)
     every = [run for _, run in runs]
     missing = _missing_shards(runs)
+    _refuse_other_models(runs)
     if len(every) == 1 and not missing and not every[0].provenance.shard:
         return every[0]
     results = [result for run in every for result in run.results]
@@ -53,6 +58,21 @@ def _refuse_misfits(runs: Sequence[tuple[str, Run]]) -> None:
                 message, where=Location(name), hint="to see what changed, use `callsheet compare`"
             )
         owners |= dict.fromkeys(keys, name)
+
+
+def _refuse_other_models(runs: Sequence[tuple[str, Run]]) -> None:
+    """Results are added up by the target's name, and the shards of a plan stand for one run."""
+    first_seen: dict[str, tuple[str, str]] = {}
+    for file, run in runs:
+        origin = run.provenance
+        used = {f'the target "{name}"': each for name, each in origin.targets.items() if run.kind == "run"}
+        used |= {f'"{role}"': each for role, each in origin.engines.items() if origin.shard}
+        for name, description in used.items():
+            first_file, first = first_seen.setdefault(name, (file, description))
+            if _ADDRESS.sub("", first) != _ADDRESS.sub("", description):
+                message = f"{name} is {description} here, but {first} in {first_file}"
+                hint = "run every part with the same models, or give each target a name of its own"
+                raise UsageError(message, where=Location(file), hint=hint)
 
 
 def _missing_shards(runs: Sequence[tuple[str, Run]]) -> list[str]:

@@ -52,8 +52,7 @@ def recommend(results: Sequence[Result], routing: Routing) -> list[Recommendatio
 
 def _weak_tools(failures: Sequence[Result], routing: Routing) -> Iterator[Recommendation]:
     by_command = grouped(failures, command_of)
-    for name, tally in routing.rates.items():
-        # An outage lowers the rate too, but says nothing about the tool.
+    for name, tally in routing.answered_rates.items():
         if tally.pass_rate < LOW_PASS_RATE and (failed := by_command.get(name)):
             layer = Counter(each.layer for each in failed).most_common(1)[0][0]
             issue = (
@@ -98,7 +97,12 @@ def _arguments(routing: Routing) -> Iterator[Recommendation]:
 
 
 def _argument_remedy(tool: str, results: Sequence[Result]) -> str:
-    faults = [finding for result in results for finding in result.findings if finding.argument]
+    faults = [
+        finding
+        for result in results
+        for finding in result.findings
+        if finding.argument and not finding.undecided
+    ]
     if not faults:
         return _SERVER_FAULTS["malformed-arguments"]
     worst = Counter(finding.argument for finding in faults).most_common(1)[0][0]

@@ -14,10 +14,21 @@ _MISROUTINGS = ("wrong-tool", "missing-call", "unexpected-call")
 
 
 class Routing(Struct, frozen=True, kw_only=True):
-    rates: dict[str, Tally]  # By expected tool, worst first.
+    rates: dict[str, Tally]  # By expected tool, worst first, errors included.
     matrix: dict[tuple[str, str], int]  # (expected, actual), with the right answers on the diagonal.
     confused: dict[tuple[str, str], list[Result]]  # The cells off the diagonal, most frequent first.
     argument_faults: dict[str, list[Result]]  # By tool: the right one was called, wrongly.
+
+    @property
+    def answered_rates(self) -> dict[str, Tally]:
+        """`rates` with the errors left out, worst first."""
+        return _worst_first(
+            {name: each.without_errors for name, each in self.rates.items() if each.judged > each.errors}
+        )
+
+
+def _worst_first(rates: dict[str, Tally]) -> dict[str, Tally]:
+    return dict(sorted(rates.items(), key=lambda item: (item[1].pass_rate, item[0])))
 
 
 def routing_of(results: Sequence[Result]) -> Routing:
@@ -30,9 +41,11 @@ def routing_of(results: Sequence[Result]) -> Routing:
             matrix[expected, actual] += 1
             if expected != actual:
                 confused[expected, actual].append(result)
-    wrongly_called = grouped((each for each in judged if each.layer == "arguments"), command_of)
+    wrongly_called = grouped(
+        (each for each in judged if (each.outcome, each.layer) == ("fail", "arguments")), command_of
+    )
     return Routing(
-        rates=dict(sorted(rates.items(), key=lambda item: (item[1].pass_rate, item[0]))),
+        rates=_worst_first(rates),
         matrix=dict(matrix),
         confused=dict(sorted(confused.items(), key=lambda item: -len(item[1]))),
         argument_faults={name: each for name, each in wrongly_called.items() if name},

@@ -69,11 +69,17 @@ def attempts_of(result: Result) -> list[Outcome]:
     return [result.outcome]
 
 
+def answered_attempts_of(result: Result) -> list[Outcome]:
+    """Errors say nothing about the assistant, so comparisons leave them out."""
+    return [outcome for outcome in attempts_of(result) if outcome != "error"]
+
+
 def scores(results: Iterable[Result]) -> dict[tuple[str, str], float]:
-    """Each case's share of passing attempts, by suite and id. Errors say nothing about the assistant."""
+    """Each case's share of passes among its answered attempts, by suite and id."""
     answered = _by_case(each for each in results if each.outcome != "error")
     tries = {
-        case: [outcome for each in same for outcome in attempts_of(each)] for case, same in answered.items()
+        case: [outcome for each in same for outcome in answered_attempts_of(each)]
+        for case, same in answered.items()
     }
     return {case: outcomes.count("pass") / len(outcomes) for case, outcomes in tries.items()}
 
@@ -88,6 +94,11 @@ class PairedTest(Struct, frozen=True):
     better: int
     worse: int
     p_value: float
+
+    @property
+    def has_too_few(self) -> bool:
+        """Five changed cases or fewer cannot reach the 5% level, even if all change one way."""
+        return 2 * 0.5 ** (self.better + self.worse) > ALPHA
 
 
 def paired_test(before: Mapping[_Name, float], after: Mapping[_Name, float]) -> PairedTest:

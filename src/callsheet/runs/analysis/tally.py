@@ -29,6 +29,11 @@ class Tally(Struct, frozen=True):
         return self.passed + self.failed + self.errors
 
     @property
+    def without_errors(self) -> "Tally":
+        """For ranking parts of the assistant, about which an error says nothing."""
+        return Tally(self.passed, self.failed, 0, self.skipped)
+
+    @property
     def total(self) -> int:
         return self.judged + self.skipped
 

@@ -18,7 +18,8 @@ class Line(NamedTuple):
 
 
 def dialogue(transcript: Transcript, findings: Sequence[Finding]) -> Iterator[Line]:
-    errors = [finding for finding in findings if finding.severity == "error"]
+    """Lines are marked as at fault by `findings`, but never for a trouble of the test's own."""
+    errors = [finding for finding in findings if finding.severity == "error" and finding.layer != "harness"]
     for index, turn in enumerate(transcript.turns):
         here = [finding for finding in errors if finding.turn == index]
         if turn.new_conversation:

@@ -6,6 +6,7 @@ import junitparser
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from callsheet.model.results import Key, Result, Run
+from callsheet.runs.analysis.forgiveness import errors_in, is_critical_failure, is_unforgivable
 from callsheet.runs.analysis.summary import Summary
 from callsheet.runs.analysis.tally import grouped
 from callsheet.support.text import printable
@@ -44,12 +45,15 @@ def _case(result: Result, *, strict: bool) -> TestCase:
         for finding in result.findings
     )
     culprit = result.blamed or (result.warnings[0] if strict and result.warnings else None)
-    if result.outcome == "skip":
+    outcome = result.outcome
+    if outcome in ("pass", "skip") and is_unforgivable(result):  # As an earlier release may have stored it.
+        outcome, culprit = ("fail", None) if is_critical_failure(result) else ("error", errors_in(result)[0])
+    if outcome == "skip":
         case.result = [Skipped(printable(result.skip_reason or ""))]
-    elif culprit or result.outcome != "pass":
-        kind = Error if result.outcome == "error" else Failure
+    elif culprit or outcome != "pass":
+        kind = Error if outcome == "error" else Failure
         problem: junitparser.junitparser.Result
-        problem = kind(printable(culprit.message), culprit.layer) if culprit else kind(result.outcome)
+        problem = kind(printable(culprit.message), culprit.layer) if culprit else kind(outcome)
         problem.text = printable(lines)
         case.result = [problem]
     elif lines:

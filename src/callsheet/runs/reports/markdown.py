@@ -89,7 +89,7 @@ def _verdict(run: Run, summary: Summary) -> Iterator[str]:
     yield f"<!-- callsheet-report format_version={FORMAT_VERSION} -->"
     yield f"## {_MARKS[headline.tone]} {KIND_NAMES[run.kind]}: {headline.title}"
     if headline.reason:
-        yield f"**{escape(headline.reason)}**"
+        yield f"**{_text(headline.reason, 1000)}**"
     counts = [f"{count:,}" for count in (tally.passed, tally.failed, tally.errors, tally.skipped)]
     yield table(
         ["Passed", "Failed", "Errors", "Skipped", "Pass rate", "Time"],

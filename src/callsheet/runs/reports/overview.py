@@ -9,7 +9,7 @@ from callsheet.runs.analysis.exit_code import exit_code
 from callsheet.runs.analysis.summary import Summary
 from callsheet.runs.reports.kinds import view_of
 from callsheet.runs.reports.kinds.scenario import PARTIAL
-from callsheet.runs.reports.phrases import why_this_exit
+from callsheet.runs.reports.verdict_text import why_this_exit
 from callsheet.support.text import counted
 
 FORMAT_VERSION = 1
@@ -36,7 +36,7 @@ def headline_of(run: Run, summary: Summary) -> Headline:
         forgiven = f", with {counted(tally.failed, 'failure')} allowed" if tally.failed else ""
         if partial := sum(PARTIAL in view_of(each).labels() for each in run.results):
             reason = f"{counted(partial, 'scenario')} passed only in part, with a step to check by hand."
-        return Headline("pass", f"Passed{forgiven}", reason if run.results else "This shard is empty.")
+        return Headline("pass", f"Passed{forgiven}", reason)
     if code == ExitCode.FAILED:
         return Headline("fail", "Failed", reason)
     if not run.complete:

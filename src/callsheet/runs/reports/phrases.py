@@ -1,17 +1,13 @@
-"""Puts times, rates, names and verdicts into the words that every report uses."""
+"""Puts times, rates and names into the words that every report uses."""
 
 import math
 
 import msgspec
 
-from callsheet.model.errors import ExitCode
 from callsheet.model.findings import Finding
 from callsheet.model.results import Result, Run
-from callsheet.runs.analysis.exit_code import exit_code
 from callsheet.runs.analysis.statistics import Lead, Rate
-from callsheet.runs.analysis.summary import Summary
 from callsheet.support.secrets import scrubbed
-from callsheet.support.text import counted
 
 
 def duration(seconds: float) -> str:
@@ -55,31 +51,6 @@ def lead_in_words(lead: Lead) -> str:
     )
     if lead.is_beyond_noise:
         return f"{lead.best} is ahead of {lead.runner_up} beyond noise ({evidence})."
+    if lead.test.has_too_few:
+        return f"{lead.best} and {lead.runner_up} differ on too few cases to tell ({evidence})."
     return f"{lead.best} and {lead.runner_up} are within noise of each other ({evidence})."
-
-
-def why_this_exit(run: Run, summary: Summary) -> str | None:
-    """What the counts alone do not tell."""
-    code, tally, least = exit_code(run), summary.overall.tally, run.policy.min_pass_rate
-    if not run.complete:
-        missing = f": {counted(len(run.pending), 'result')} missing" if run.pending else ""
-        advice = "; --resume runs the rest" if run.kind == "run" and run.pending else ""
-        return f"The run is incomplete{' (interrupted)' if run.interrupted else ''}{missing}{advice}."
-    if code == ExitCode.NOTHING_RAN:
-        return "Nothing was tested."
-    if code == ExitCode.PASSED:
-        return (
-            f"The failures are within --min-pass-rate {least:g}."
-            if tally.failed and least is not None
-            else None
-        )
-    if code == ExitCode.FAILED and least is not None and tally.failed:
-        if any(result.critical and result.outcome == "fail" for result in run.results):
-            return "A critical case failed, which --min-pass-rate does not forgive."
-        if any(each.tally.failed and each.tally.pass_rate < least for each in summary.sides.values()):
-            return f"The pass rate is below --min-pass-rate {least:g}."
-    if code == ExitCode.FAILED and (least is not None or not tally.failed):
-        return "Warnings fail under --strict."
-    if code == ExitCode.ERRORED and not tally.errors:
-        return "Cases were skipped that the suite did not ask to skip; --allow-skips accepts that."
-    return None

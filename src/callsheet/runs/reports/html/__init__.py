@@ -53,6 +53,8 @@ def render(run: Run, summary: Summary) -> str:
 
 def _weakest_first(run: Run, name_of: Callable[[Result], str | None]) -> list[tuple[str, Tally]]:
     tallies = [(name, Tally.of(each)) for name, each in grouped(run.results, name_of).items() if name]
+    if run.kind == "run":
+        tallies = [(name, each.without_errors) for name, each in tallies]
     return sorted(tallies, key=lambda item: (not item[1].judged, item[1].pass_rate))
 
 

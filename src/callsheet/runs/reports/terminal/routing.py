@@ -15,7 +15,7 @@ def show_routing(page: Page, run: Run) -> None:
     routing = routing_of(run.results)
     if routing.confused:
         _show_matrix(page, routing)
-    weak = [(name, tally) for name, tally in routing.rates.items() if tally.passed < tally.judged]
+    weak = [(name, tally) for name, tally in routing.answered_rates.items() if tally.passed < tally.judged]
     if len(routing.rates) > 1 and weak:
         page.heading("Weakest tools")
         rows = [[name, f"{tally.passed}/{tally.judged}", f"{tally.pass_rate:.0f}%"] for name, tally in weak]

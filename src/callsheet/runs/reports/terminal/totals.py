@@ -5,8 +5,9 @@ from callsheet.model.results import Run
 from callsheet.model.rules import SLOW_SECONDS
 from callsheet.runs.analysis.exit_code import exit_code
 from callsheet.runs.analysis.summary import Figures, Summary
-from callsheet.runs.reports.phrases import duration, lead_in_words, side_name, why_this_exit, with_interval
+from callsheet.runs.reports.phrases import duration, lead_in_words, side_name, with_interval
 from callsheet.runs.reports.terminal.page import Page, Piece
+from callsheet.runs.reports.verdict_text import why_this_exit
 from callsheet.support.text import counted
 
 _DEPTHS = {"first_response": "judged on the first response", "turn_end": "to the end of each turn"}

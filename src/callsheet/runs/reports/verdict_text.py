@@ -1,0 +1,74 @@
+"""Says why a run passed or did not, in the words that every report uses."""
+
+from collections import Counter
+
+from callsheet.model.findings import Finding
+from callsheet.model.results import Run
+from callsheet.runs.analysis.forgiveness import RunVerdict, errors_in, run_verdict
+from callsheet.runs.analysis.summary import Summary
+from callsheet.runs.analysis.tally import grouped
+from callsheet.support.text import counted, excerpt
+
+_CAUSES = {
+    "transport": "An outage hit {cases}",
+    "harness": "The test itself broke in {cases}, which says nothing about the assistant",
+}
+
+
+def why_this_exit(run: Run, summary: Summary) -> str | None:
+    """What the counts alone do not tell. It may quote a server's words."""
+    return " ".join(filter(None, [_reason(run, summary), errors_in_words(run)])) or None
+
+
+def _reason(run: Run, summary: Summary) -> str | None:
+    if not run.complete:
+        missing = f": {counted(len(run.pending), 'result')} missing" if run.pending else ""
+        advice = "; --resume runs the rest" if run.kind == "run" and run.pending else ""
+        return f"The run is incomplete{' (interrupted)' if run.interrupted else ''}{missing}{advice}."
+    tally, least = summary.overall.tally, run.policy.min_pass_rate
+    match run_verdict(run):
+        case RunVerdict.NOTHING_RAN:
+            return "Nothing was tested."
+        case RunVerdict.CRITICAL_FAILURE if least is not None:
+            return "A critical case failed, which --min-pass-rate does not forgive."
+        case RunVerdict.CRITICAL_FAILURE if not tally.failed:
+            return "A critical case failed an attempt."
+        case RunVerdict.FAILURES if least is not None:
+            return f"The pass rate is below --min-pass-rate {least:g}."
+        case RunVerdict.WARNINGS:
+            return "Warnings fail under --strict."
+        case RunVerdict.ERRORS if least is not None and tally.failed:
+            return "--min-pass-rate forgives no error."
+        case RunVerdict.UNWANTED_SKIPS:
+            return "Cases were skipped that the suite did not ask to skip; --allow-skips accepts that."
+        case RunVerdict.PASSED if least is not None and tally.failed:
+            return f"The failures are within --min-pass-rate {least:g}."
+        case RunVerdict.PASSED if not tally.judged:
+            return "This shard holds only skips." if run.results else "This shard is empty."
+    return None
+
+
+def errors_in_words(run: Run) -> str | None:
+    """A sentence for each layer in which conversations met errors, with its commonest message."""
+    found = [
+        (result.key.target, errors[0])
+        for result in run.results
+        if result.conversation and (errors := errors_in(result))
+    ]
+    sentences = []
+    for layer, same in grouped(found, lambda each: each[1].layer).items():
+        cause = _CAUSES.get(layer, f"An error in {layer} hit {{cases}}").format(
+            cases=counted(len(same), "case")
+        )
+        sentences.append(f"{cause}: {_commonest(same, names_target=len(run.provenance.targets) > 1)}.")
+    return " ".join(sentences) or None
+
+
+def _commonest(errors: list[tuple[str, Finding]], *, names_target: bool) -> str:
+    (target, message), count = Counter((target, each.message) for target, each in errors).most_common(1)[0]
+    share = f"in {count:,} of them, " if count < len(errors) else ""
+    return (
+        share
+        + excerpt(message, 160).rstrip(".")
+        + (f" (target {excerpt(target, 80)})" if names_target else "")
+    )
