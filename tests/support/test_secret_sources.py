@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from callsheet.conversations.targets.registry import settings_of
 from callsheet.support.config import load_config
 from callsheet.support.secret_sources import (
     hide_credentials_in,
@@ -137,3 +138,20 @@ def test_a_broken_line_of_dotenv_is_an_error_only_if_it_is_needed(cli, model):
     ran = run_suite(cli, suite, *flags)
     assert (ran.code, "swordfish" in ran.text) == (2, False)
     assert ".env:3: error: the line of OPENAI_API_KEY cannot be read" in ran.text
+
+
+@pytest.mark.parametrize(
+    ("url", "name", "value", "masked"),
+    [
+        ("${AUTH_URL}/v1", "AUTH_URL", "http://shop.example", "http://shop.example/v1"),
+        ("${HOOK}", "HOOK", f"http://shop.example/{GENERATED}", "http://shop.example/***"),
+        ("${SHOP_SECRET}/v1", "SHOP_SECRET", "http://shop.example", "***/v1"),
+        ("http://${BOX}/v1", "BOX", "gpu-box-01", "http://gpu-box-01/v1"),
+        ("http://${WHO}@host/v1", "WHO", "swordfish", "http://***@host/v1"),
+        ("http://host/${STEP}/v1", "STEP", "swordfish", "http://host/***/v1"),
+    ],
+)
+def test_a_variable_in_an_address(tmp_path, monkeypatch, url, name, value, masked):
+    (tmp_path / "callsheet.toml").write_text(f'[targets.it]\nkind = "openai"\nurl = "{url}"')
+    monkeypatch.setenv(name, value)
+    assert scrub(settings_of("it", load_config(tmp_path)).url) == masked

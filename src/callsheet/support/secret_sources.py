@@ -30,7 +30,7 @@ _ORDINARY_WORD = re.compile(
     r"model|deployment|engine|voice|agent|version|sha|commit|host|hostname|port|domain|origin|region|zone"
     r"|user|username|login|email|name|title|lang|language|locale|timezone|tz|theme|accept|encoding|control"
     r"|type|format|method|mode|scheme|scope|length|limit|timeout|ttl|file|path|dir|folder|sock|beta"
-    r"|charset|boundary"
+    r"|charset|boundary|url|uri|endpoint|address"
 )
 _SCHEME = re.compile(r"(?i:basic|bearer|token|bot|key|api-?key) +")
 _PLACEHOLDER = re.compile(r"\{[A-Za-z_][\w.-]*\}")
@@ -118,16 +118,15 @@ def _is_word(value: str) -> bool:
 
 def hide_substituted(variable: str, value: str, *, key: str, filled: str) -> None:
     """`${variable}` put `value` into the setting `key`, which then reads `filled`."""
-    if _URL.match(value) and not sounds_secret(variable):
-        _hide_in_path(value)
-        return
-    # Before the path of a URL, its place says whether it is a password, or a user, host or port.
-    is_in_address = any(value in each for each in re.findall(r"://[^/?#\s]*", filled))
-    is_ordinary = (
-        is_in_address or _HOST.fullmatch(value) or _sounds_ordinary(variable) or _sounds_ordinary(key)
-    )
-    if sounds_secret(variable) or not is_ordinary:
+    if sounds_secret(variable):
         secrets.register(value)
+    elif _URL.match(value):
+        _hide_in_path(value)
+    elif not (_sounds_ordinary(variable) or _HOST.fullmatch(value)):
+        # Before the path of a URL, its place says whether it is a password, or a user, host or port.
+        hosts = re.findall(r"://[^/?#\s]*", filled)
+        if not (any(value in each for each in hosts) if hosts else _sounds_ordinary(key)):
+            secrets.register(value)
 
 
 def hide_in_command(command: str) -> None:
@@ -178,7 +177,7 @@ def _hide_in_text(name: str, text: str, guess: _Guess) -> None:
             _hide("", msgspec.json.decode(text), _looks_generated if sounds_secret(name) else guess)
     if _URL.search(text):
         _hide_in_url(text, _never if guess is _never else _mixes_letters_and_digits)
-        if sounds_secret(name) and words[-1] not in ("url", "uri", "endpoint"):
+        if sounds_secret(name):
             secrets.register(text)
     elif words[-1:] in (["cookie"], ["cookies"]) and "=" in text.rstrip("="):
         for cookie in text.split(";"):

@@ -7,6 +7,7 @@ from pathlib import Path
 from callsheet.plugins.registry import Registry
 from callsheet.plugins.toolbox import Toolbox
 from callsheet.support.config import Config
+from callsheet.support.secret_sources import hide_in_command
 
 TOOLBOXES: Registry[Callable[[str, Path, Config], AbstractAsyncContextManager[Toolbox]]] = Registry(
     "toolbox",
@@ -20,5 +21,6 @@ TOOLBOXES: Registry[Callable[[str, Path, Config], AbstractAsyncContextManager[To
 
 def open_toolbox(execute: str, folder: Path, config: Config) -> AbstractAsyncContextManager[Toolbox]:
     """`folder` is the suite's, for relative paths."""
+    hide_in_command(execute)
     kind, _, address = execute.partition(":")
     return TOOLBOXES.load(kind)(address, folder, config)
