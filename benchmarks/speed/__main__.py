@@ -29,12 +29,12 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(*command: object, folder: Path = ROOT) -> Cost:
+def measure(*command: object, folder: Path = ROOT, exit_code: int = 0) -> Cost:
     started = time.perf_counter()
     process = subprocess.Popen([str(part) for part in command], cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode != exit_code:
         sys.exit(f"{command} exited {process.returncode}")
     return Cost(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6)
 
