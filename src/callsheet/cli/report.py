@@ -11,6 +11,7 @@ from callsheet.model.errors import UsageError
 from callsheet.runs.analysis.exit_code import exit_code
 from callsheet.runs.analysis.merge import merge
 from callsheet.runs.analysis.summary import summarize
+from callsheet.runs.claimed_outputs import claim_outputs
 from callsheet.runs.flags import NO_LENIENCY, NO_OUTPUTS, Leniency, OutputFlags
 from callsheet.runs.input_files import sources_of
 from callsheet.runs.reports.terminal import show_run
@@ -28,8 +29,12 @@ def report(
 ) -> int:
     if not results:
         raise UsageError("there are no results to report", hint="name a file, such as test_results.json")
-    run = merge([(str(path), read_results(path)) for path in results])
     outputs = out.outputs()
+    try:
+        run = merge([(str(path), read_results(path)) for path in results])
+    except UsageError:
+        claim_outputs(outputs, results)  # An earlier report must not stand in for this one.
+        raise
     outputs.check([*results, *sources_of(run)])
     given = {
         name: value for name, value in asdict(leniency).items() if value is not None and value is not False

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import chain
 from pathlib import Path
 from time import perf_counter
@@ -14,10 +14,12 @@ from msgspec.structs import replace
 from callsheet.model.errors import CallsheetError
 from callsheet.model.results import Key, Provenance, Result, Run
 from callsheet.runs.analysis.summary import summarize
+from callsheet.runs.claimed_outputs import ClaimedOutputs
 from callsheet.runs.listeners import RunListener
-from callsheet.runs.outputs import Outputs
-from callsheet.runs.store.journal import Journal
-from callsheet.runs.store.last_outcomes import remember
+from callsheet.runs.resuming import resumption
+from callsheet.runs.store.journal import Journal, JournalLink
+from callsheet.runs.store.last_outcomes import expect_outcomes, remember
+from callsheet.runs.store.unfinished import numbered
 from callsheet.support.config import Config
 from callsheet.support.notices import receiving_notices
 from callsheet.support.signals import signals_as_interrupts
@@ -27,20 +29,20 @@ _CHECKPOINT_ALLOWANCE = 0.02  # Seconds.
 _CHECKPOINT_SHARE = 0.02
 _CHECKPOINT_INTERVAL = 0.5
 _SECONDS_PER_ENTRY = 0.0001  # A generous guess at the cost of writing one.
-# These learn which tests exist only by running them, so their results are numbered by position.
-_NUMBERED_BY_POSITION = ("test", "lane")
 
 
 class RunRecorder:
     """Turns the results of one command into a saved `Run`. It owns the journal, signals, timing and outputs.
 
+        outputs = claim_outputs(asked_for)  # Before the command does anything else.
+        ...
         with RunRecorder(planned, outputs, config, listeners) as recorder:
             recorder.add(result)
         return exit_code(recorder.run)
 
-    `planned` is a run whose keys are all pending. Entering moves old outputs away, and leaving writes the
-    new ones. Ctrl-C, SIGTERM and SIGHUP end the block without an exception, and mark the run interrupted.
-    `inputs` are files that no output may replace. A library turns `handles_signals` off.
+    `planned` is a run whose keys are all pending. Entering writes an incomplete results file, and leaving
+    writes every output. Ctrl-C, SIGTERM and SIGHUP end the block without an exception, and mark the run
+    interrupted. `inputs` are files that no output may replace. A library turns `handles_signals` off.
     """
 
     run: Run  # Set on leaving.
@@ -48,7 +50,7 @@ class RunRecorder:
     def __init__(
         self,
         planned: Run,
-        outputs: Outputs,
+        outputs: ClaimedOutputs,
         config: Config,
         listeners: Sequence[RunListener] = (),
         *,
@@ -58,7 +60,9 @@ class RunRecorder:
     ) -> None:
         self._planned, self._outputs, self._config = replace(planned, pending=()), outputs, config
         self._listeners, self._inputs, self._handles_signals = listeners, inputs, handles_signals
-        self._journal = Journal(config.state_folder, outputs.results, resume_hash)
+        self._journal, self._resume_hash = Journal(config.state_folder, outputs.results), resume_hash
+        self._added: list[Result] = []  # As against those kept from an earlier run.
+        self._is_timed = True
         self._results: dict[Key, tuple[Result, ...]] = dict.fromkeys(planned.pending, ())
         self._started = perf_counter()
         self._lock = threading.RLock()
@@ -67,9 +71,10 @@ class RunRecorder:
 
     def resume(self) -> None:
         """Take over the results of the last run of this plan, less its errors. Call it before entering."""
-        for result in self._journal.read():
-            if result.outcome != "error":
-                self._results[result.key] = (result,)
+        kept, provenance = resumption(self._journal, self._resume_hash, self._results.keys(), self.provenance)
+        self._results |= {result.key: (result,) for result in kept}
+        self._planned = replace(self._planned, provenance=provenance)
+        self._is_timed = not (kept and all(self._results.values()))
 
     @property
     def provenance(self) -> Provenance:
@@ -88,7 +93,8 @@ class RunRecorder:
             for result in results:
                 key = under or result.key
                 self._results[key] = (*self._results.get(key, ()), result)
-                self._journal.append(result)
+                self._added.append(result)
+                self._journal.append(result, under)
             self._is_saved = False
             self._checkpoint_if_cheap()
         for listener in self._listeners:
@@ -98,61 +104,87 @@ class RunRecorder:
     def describe(self, **fields: Any) -> None:
         """Set fields of the run's `Provenance` that are only known once it is under way."""
         with self._lock:
-            self._planned = replace(self._planned, provenance=replace(self._planned.provenance, **fields))
+            self._set_provenance(**fields)
+            self._journal.describe(self.provenance)
 
     def notice(self, text: str) -> None:
         """Keep a message that is about the run and not about one result."""
         with self._lock:
-            self.describe(notices=(*self._planned.provenance.notices, text))
+            self._set_provenance(notices=(*self.provenance.notices, text))
         for listener in self._listeners:
             listener.noticed(text)
 
     def __enter__(self) -> Self:
-        with ExitStack() as stack:
+        so_far = self._so_far()
+        self._outputs.check(self._inputs, planned=len(so_far.pending) + 1)
+        with ExitStack() as saving, ExitStack() as running:
             if self._handles_signals:
-                stack.enter_context(signals_as_interrupts())
-            so_far = self._so_far()
-            self._outputs.begin(so_far, self._config.state_folder, self._inputs)
+                running.enter_context(signals_as_interrupts())
             # A command that cannot resume, and was asked for no results file, leaves nothing behind.
             if self._outputs.results or so_far.kind == "run":
-                stack.enter_context(self._journal.writing(so_far.results))
-            stack.enter_context(receiving_notices(self.notice))
-            self._start_checkpoints(stack)
+                self._start_journal(so_far, saving)
+            else:
+                self._outputs.begin(so_far)
+            running.enter_context(receiving_notices(self.notice))
+            self._start_checkpoints(running)
             for listener in self._listeners:
                 listener.started(len(so_far.pending))
-                stack.callback(listener.stopped)
-            self._stack = stack.pop_all()
+                running.callback(listener.stopped)
+            self._saving, self._running = saving.pop_all(), running.pop_all()
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> bool:
-        self._stack.close()
-        is_interrupted = isinstance(error, KeyboardInterrupt)
-        if error and not is_interrupted:
-            self._checkpoint()
-            return False
-        self.run = replace(self._so_far(), finished=True, interrupted=is_interrupted)
-        summary = summarize(self.run.results)
-        try:
-            self._outputs.write(self.run, summary)
-            if self.run.kind == "run":
-                remember(self._config.state_folder, self.run.results)
-        finally:  # A full disk must not also cost the summary.
-            for listener in self._listeners:
-                listener.finished(self.run, summary)
+        with self._saving:
+            self._running.close()
+            is_interrupted = isinstance(error, KeyboardInterrupt)
+            if error and not is_interrupted:
+                self._checkpoint()
+                return False
+            self._finish(replace(self._so_far(), finished=True, interrupted=is_interrupted))
         return True
 
+    def _start_journal(self, so_far: Run, stack: ExitStack) -> None:
+        """The old journal is replaced last, once all that needs it has been saved."""
+        run_id = self._outputs.run_id
+        stack.enter_context(self._journal.reserved())
+        self._outputs.begin(so_far, self._journal_link)
+        if so_far.kind == "run":
+            expect_outcomes(self._config.state_folder, run_id, self._journal.path)
+        stack.enter_context(self._journal.writing(run_id, self._resume_hash, self.provenance, so_far.results))
+
+    def _finish(self, run: Run) -> None:
+        self.run, summary, overlaps = run, summarize(run.results), []
+        with suppress(CallsheetError):  # It only adds how long the run took.
+            self._journal.describe(run.provenance)
+        try:
+            overlaps = self._outputs.finish(run, summary)
+            if run.kind == "run":
+                spoken = run.provenance.spoken
+                remember(self._config.state_folder, self._outputs.run_id, self._added, spoken=spoken)
+        finally:  # A full disk must not also cost the summary.
+            for listener in self._listeners:
+                listener.finished(run, summary)
+            for text in overlaps:
+                self.notice(text)
+        self.run = replace(run, provenance=replace(run.provenance, notices=self.provenance.notices))
+
+    @property
+    def _journal_link(self) -> JournalLink:
+        return JournalLink(self._outputs.run_id, str(self._journal.path))
+
+    def _set_provenance(self, **fields: Any) -> None:
+        self._planned = replace(self._planned, provenance=replace(self.provenance, **fields))
+
     def _so_far(self) -> Run:
-        results = self.results
-        if self._planned.kind in _NUMBERED_BY_POSITION:
-            results = tuple(replace(result, number=number) for number, result in enumerate(results))
+        seconds = round(perf_counter() - self._started, 3) if self._is_timed else self.provenance.seconds
         return replace(
             self._planned,
-            results=results,
+            results=numbered(self._planned.kind, self.results),
             pending=tuple(key for key, found in self._results.items() if not found),
             finished=False,
-            provenance=replace(self._planned.provenance, seconds=round(perf_counter() - self._started, 3)),
+            provenance=replace(self.provenance, seconds=seconds),
         )
 
     def _start_checkpoints(self, stack: ExitStack) -> None:
@@ -177,11 +209,6 @@ class RunRecorder:
             self._spent_on_checkpoints += perf_counter() - started
 
     def _checkpoint(self) -> None:
-        path = self._outputs.results
-        if self._is_saved or not (path and path.is_file()):
-            return
-        try:
-            Outputs(results=path).write(self._so_far())
-        except CallsheetError:
-            return  # The journal has the results, and the final write reports the problem.
-        self._is_saved = True
+        if self._outputs.results and not self._is_saved:
+            with suppress(CallsheetError):  # The journal has the results, and the final write reports this.
+                self._is_saved = self._outputs.checkpoint(self._so_far(), self._journal_link)

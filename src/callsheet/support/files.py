@@ -4,7 +4,8 @@ import io
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,10 +14,30 @@ from callsheet.model.errors import CallsheetError, Location, UsageError
 MEGABYTE = 1_000_000
 MAX_TEXT_BYTES = 10 * MEGABYTE
 
+_anchor: ContextVar[Path] = ContextVar("anchor")
+
+
+@contextmanager
+def anchoring_paths() -> Iterator[None]:
+    """Within this, relative paths start from the present working folder, even if users' code leaves it."""
+    folder = Path()
+    with suppress(FileNotFoundError):  # It has been deleted, and absolute paths still work.
+        folder = Path.cwd()
+    token = _anchor.set(folder)
+    try:
+        yield
+    finally:
+        _anchor.reset(token)
+
+
+def anchored(path: Path) -> Path:
+    """`path`, made absolute as the user meant it. This module's readers and writers do that themselves."""
+    return (_anchor.get(Path()) / path).absolute()
+
 
 def read_bytes(path: Path, *, limit: int) -> bytes:
     try:
-        with path.open("rb") as file:
+        with anchored(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size
             content = b"" if size > limit else file.read(size + 1) if size else _read_unsized(file, limit)
     except MemoryError as error:
@@ -51,11 +72,12 @@ def read_text(path: Path, *, limit: int = MAX_TEXT_BYTES) -> str:
 def replacing(path: Path, *, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is whole."""
     try:
-        if path.exists() and not path.is_file():  # Such as /dev/null, which must not be replaced.
-            with path.open("wb") as device:
+        place = anchored(path)
+        if place.exists() and not place.is_file():  # Such as /dev/null, which must not be replaced.
+            with place.open("wb") as device:
                 yield device
             return
-        real = path.resolve()
+        real = place.resolve()
         real.parent.mkdir(parents=True, exist_ok=True)
         draft = real.with_name(f".{real.name}.{secrets.token_hex(4)}.tmp")
         try:

@@ -160,7 +160,7 @@ def test_resume_runs_what_errored_and_survives_a_torn_journal(cli, model):
     server = model(web.Response(status=500), call("lamp"), "Hi.")
     assert run_suite(cli, THREE, "--target", server.target, "-j", "1").outcomes == ["error", "fail", "pass"]
     (journal,) = Path(".callsheet/journals").iterdir()
-    journal.write_bytes(journal.read_bytes()[:-20])
+    journal.write_bytes(journal.read_bytes().rpartition(b'"outcome":')[0])
     assert run_suite(cli, THREE, "--target", server.target, "--resume").outcomes == ["pass", "fail", "pass"]
     assert sorted(map(last_said, server.requests[3:])) == ["one", "three"]
 
@@ -178,7 +178,9 @@ def test_resume_refuses_a_changed_plan_and_loses_nothing(cli, model, suite, flag
     server = model("Hi.")
     before = run_suite(cli, THREE, "--target", server.target).results
     ran = run_suite(cli, suite, "--target", server.target, "--resume", *flags)
-    assert (ran.code, ran.results, "plan has changed" in ran.text) == (2, before, True)
+    assert (ran.code, ran.results, "plan has changed" in ran.text) == (2, None, True)
+    assert json.loads(Path(".callsheet/previous/out.json").read_text()) == before
+    assert (run_suite(cli, THREE, "--target", server.target, "--resume").code, len(server.requests)) == (0, 3)
 
 
 def test_resume_needs_an_earlier_run(cli, model):

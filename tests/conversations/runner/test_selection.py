@@ -71,7 +71,8 @@ def test_failed_follows_each_cases_last_outcome_and_the_printed_command_reruns_o
     assert listed(cli, "--failed") == [1, 2]
     command = shlex.split(re.search(r"rerun: callsheet (.*)", ran.text)[1])
     assert (cli(*command).code, last_said(weak.requests[-1]), len(weak.requests)) == (1, "Wetter in Köln", 5)
-    run_suite(cli, SUITE, "--target", model(call("get_weather")).target, "-t", "1")
+    weak.answers = (call("get_weather"),)
+    run_suite(cli, SUITE, "--target", weak.target, "-t", "1")
     assert listed(cli, "--failed") == [2]
 
 

@@ -13,6 +13,7 @@ from callsheet.atoms.seed import auth_types_of, read_declarations, seed_path
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Policy, Result, Run
 from callsheet.runs.analysis.exit_code import exit_code
+from callsheet.runs.claimed_outputs import claim_outputs
 from callsheet.runs.flags import NO_OUTPUTS, OutputFlags
 from callsheet.runs.listeners import TerminalListener
 from callsheet.runs.recorder import RunRecorder
@@ -36,8 +37,9 @@ def check(
     quiet: Annotated[bool, Parameter(alias="-q", help="Show only the atoms that do not pass.")] = False,
     out: OutputFlags = NO_OUTPUTS,
 ) -> int:
+    outputs = claim_outputs(out.outputs())
     _check_usage(bundle, atom, every, mode, connection_id)
-    config, outputs = load_config(), out.outputs()
+    config = load_config()
     atoms = select(root, bundle, atom)
     planned = Run(kind="atom", pending=tuple(map(key_of, atoms)), policy=Policy(strict=strict))
     inputs = [seed_path(root), *(each.path for each in atoms)] if outputs.paths else []

@@ -21,6 +21,7 @@ from callsheet.atoms.vault import Vault
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Result, Run
 from callsheet.runs.analysis.exit_code import exit_code
+from callsheet.runs.claimed_outputs import claim_outputs
 from callsheet.runs.flags import NO_OUTPUTS, OutputFlags
 from callsheet.runs.listeners import TerminalListener
 from callsheet.runs.recorder import RunRecorder
@@ -42,11 +43,12 @@ def run(
     timeout: Annotated[float, POSITIVE, Parameter(help="Stop it after this many seconds.")] = 60,
     out: OutputFlags = NO_OUTPUTS,
 ) -> int:
+    outputs = claim_outputs(out.outputs())
     if nexus_url and connection_id is None:
         raise UsageError(
             "--nexus-url needs --connection-id", hint="leave both out to use the local credentials"
         )
-    arguments, config, outputs = _parse_arguments(args), load_config(), out.outputs()
+    arguments, config = _parse_arguments(args), load_config()
     [chosen] = select(root, bundle, atom)
     planned = Run(kind="atom", pending=(key_of(chosen),))
     inputs = [chosen.path, seed_path(root)]

@@ -17,11 +17,13 @@ from callsheet.conversations.targets.given import GivenTarget
 from callsheet.conversations.targets.registry import TargetFlags
 from callsheet.model.errors import CallsheetError, UsageError
 from callsheet.model.results import Policy, Run
+from callsheet.runs.claimed_outputs import claim_outputs
 from callsheet.runs.outputs import Outputs
 from callsheet.runs.store import results_file
 from callsheet.runs.store.entries import without_secrets
 from callsheet.support import secrets
 from callsheet.support.config import load_config
+from callsheet.support.files import anchoring_paths
 from callsheet.support.secrets import scrub
 
 GivenPath: TypeAlias = str | os.PathLike[str]
@@ -54,7 +56,7 @@ def run(
 
     Bad input raises CallsheetError. On Ctrl-C, `output` is saved and KeyboardInterrupt is raised again.
     """
-    with secrets.for_one_run(), _errors_without_secrets():
+    with secrets.for_one_run(), _errors_without_secrets(), anchoring_paths():
         _check(judge=judge, repeat=repeat, jobs=jobs, timeout=timeout)
         forgives_all = (
             min_pass_rate == 0 and min_pass_rate is not False
@@ -76,7 +78,8 @@ def run(
             ),
             target_hint='give target="sample", or set `target` under [run] in callsheet.toml',
         )
-        finished = run_request(request, RunIO(outputs=outputs, owns_process=False), load_config())
+        io = RunIO(outputs=claim_outputs(outputs, [*paths, request.tools]), owns_process=False)
+        finished = run_request(request, io, load_config())
         if finished.interrupted:
             raise KeyboardInterrupt
         return replace(finished, results=tuple(map(without_secrets, finished.results)))

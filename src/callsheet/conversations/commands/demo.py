@@ -6,7 +6,6 @@ from callsheet.conversations import bundled
 from callsheet.conversations.commands.run import run_suites
 from callsheet.conversations.commands.run_flags import NO_FLAGS, RunFlags
 from callsheet.support.flags import command_app
-from callsheet.support.terminal import say
 
 MIN_PASS_RATE = 90
 
@@ -20,12 +19,14 @@ app = command_app(
 @app.default
 def demo(*, flags: RunFlags = NO_FLAGS) -> int:
     command = ["demo", *flags.rerun_tokens()]
-    if not flags.filters.list_only:
-        say(f"The demo's suites are in {bundled.DEMO}")
-        if flags.leniency.min_pass_rate is None:
-            say(f"The sample gets a few phrasings wrong, so this runs with --min-pass-rate {MIN_PASS_RATE}.")
-        say()
-    return run_suites(bundled.DEMO_SUITES, _with_defaults(flags), command=command, root=bundled.FOLDER)
+    lines = f"The demo's suites are in {bundled.DEMO}\n"
+    if flags.leniency.min_pass_rate is None:
+        lines += (
+            f"The sample gets a few phrasings wrong, so this runs with --min-pass-rate {MIN_PASS_RATE}.\n"
+        )
+    return run_suites(
+        bundled.DEMO_SUITES, _with_defaults(flags), command=command, root=bundled.FOLDER, introduction=lines
+    )
 
 
 def _with_defaults(flags: RunFlags) -> RunFlags:

@@ -1,11 +1,12 @@
 """Runs a request from end to end: loads the suites, plans the jobs, runs them and saves the results."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from callsheet.conversations.runner.background_loop import run_in_background
 from callsheet.conversations.runner.executor import Executor
+from callsheet.conversations.runner.failed_cases import forget_lost_failures
 from callsheet.conversations.runner.plan import Plan
 from callsheet.conversations.runner.request import Loaded, Request, load, plan
 from callsheet.conversations.runner.requirements import refuse_unsupported
@@ -13,9 +14,11 @@ from callsheet.conversations.runner.unseen_calls import notices_of_unseen_calls
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Provenance, Run
 from callsheet.runs.analysis.summary import summarize
+from callsheet.runs.claimed_outputs import ClaimedOutputs
 from callsheet.runs.listeners import RunListener
-from callsheet.runs.outputs import Outputs
 from callsheet.runs.recorder import RunRecorder
+from callsheet.runs.store.journal import Journal
+from callsheet.runs.store.last_outcomes import CaseName
 from callsheet.support.config import Config
 from callsheet.support.signals import run_interruptibly
 
@@ -24,7 +27,7 @@ from callsheet.support.signals import run_interruptibly
 class RunIO:
     """How a run is carried out and kept, as against what it tests."""
 
-    outputs: Outputs = field(default_factory=Outputs)
+    outputs: ClaimedOutputs
     resume: bool = False
     replay: Path | None = None
     dask: str | None = None
@@ -35,10 +38,10 @@ class RunIO:
 
 def run_request(request: Request, io: RunIO, config: Config) -> Run:
     """An interrupted run is saved and returned like any other."""
-    loaded = load(request, config)
+    loaded = load(request, config, _begun(io, config) if io.resume and request.selection.failed else set())
     if io.replay:
-        return _replay(io.replay, request, loaded, io, config)
-    planned, inputs = plan(request, loaded, config), loaded.files
+        return _replay(io.replay, request, loaded, io)
+    planned, inputs, notices = plan(request, loaded, config), loaded.files, loaded.notices
     del loaded  # The plan has its own copy of each case.
     recorder = _recorder_for(planned, inputs, io, config)
     if io.dask:
@@ -51,10 +54,19 @@ def run_request(request: Request, io: RunIO, config: Config) -> Run:
     if io.resume:
         recorder.resume()
     with recorder:
+        for notice in notices:
+            recorder.notice(notice)
         (run_interruptibly if io.owns_process else run_in_background)(executor.execute())
         for notice in notices_of_unseen_calls(recorder.results):
             recorder.notice(notice)
+    if request.selection.is_everything and recorder.run.complete:
+        forget_lost_failures([each.case for each in planned.cases], config)
     return recorder.run
+
+
+def _begun(io: RunIO, config: Config) -> set[CaseName]:
+    earlier = Journal(config.state_folder, io.outputs.results).earlier()
+    return {(key.suite, key.id) for recorded in earlier for key in recorded.answered}
 
 
 def _check_targets(planned: Plan, config: Config) -> None:
@@ -84,15 +96,18 @@ def _recorder_for(planned: Plan, inputs: Sequence[Path], io: RunIO, config: Conf
     )
 
 
-def _replay(saved: Path, request: Request, loaded: Loaded, io: RunIO, config: Config) -> Run:
+def _replay(saved: Path, request: Request, loaded: Loaded, io: RunIO) -> Run:
     from callsheet.conversations.runner.replay_file import replay_file
 
     if io.resume or io.dask:
         raise UsageError("--replay sends nothing, so it takes neither --resume nor --dask")
     run = replay_file(saved, request, loaded, io.rerun)
-    io.outputs.begin(Run(kind="run"), config.state_folder, [*loaded.files, saved])
+    io.outputs.check([*loaded.files, saved])
+    io.outputs.begin(Run(kind="run", finished=False))
     summary = summarize(run.results)
-    io.outputs.write(run, summary)
+    overlaps = io.outputs.finish(run, summary)
     for listener in io.listeners:
         listener.finished(run, summary)
+        for notice in (*loaded.notices, *overlaps):
+            listener.noticed(notice)
     return run

@@ -6,6 +6,7 @@ from hashlib import blake2b
 from msgspec import Struct
 from msgspec.structs import replace
 
+from callsheet.conversations.runner.hashed_settings import hashed_settings
 from callsheet.conversations.runner.options import RunOptions
 from callsheet.conversations.runner.selection import Numbered, is_in_shard
 from callsheet.conversations.runner.sent_hash import content_hash, sent_hash
@@ -67,12 +68,8 @@ class Plan(Struct, frozen=True, kw_only=True):
         return (target.name,) if len(self.targets) > 1 else ()
 
     def resume_hash(self) -> str:
-        """Of all that would make an earlier result say something else. Headers may be mended in between."""
-        settings = [
-            replace(each.settings, **{"headers": {}}) if hasattr(each.settings, "headers") else each.settings  # noqa: PIE804
-            for each in self.targets
-        ]
-        return digest((self.hash, self.shard, settings))
+        """Of all that would make an earlier result say something else."""
+        return digest((self.hash, self.shard, [hashed_settings(each.settings) for each in self.targets]))
 
 
 def make_plan(

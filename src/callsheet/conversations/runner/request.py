@@ -1,17 +1,21 @@
 """What the user asked to run, and the steps from there to a plan."""
 
+from collections.abc import Set
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from callsheet.conversations.runner.failed_cases import NONE_FAILED, failed_cases
 from callsheet.conversations.runner.options import RunOptions, Selection
 from callsheet.conversations.runner.plan import Plan, make_plan
 from callsheet.conversations.runner.selection import Numbered, select
 from callsheet.conversations.suites import load_suites
 from callsheet.conversations.targets.given import GivenTarget, choose
 from callsheet.conversations.targets.registry import ChosenTarget, TargetFlags
+from callsheet.conversations.voice.options import conditions
 from callsheet.model.errors import UsageError
-from callsheet.runs.store.last_outcomes import last_failed
+from callsheet.runs.store.last_outcomes import CaseName
 from callsheet.support.config import Config
 
 _TARGET_HINT = "give --target openai:http://127.0.0.1:8080/v1 or --target sample, or set `target` under [run]"
@@ -42,9 +46,11 @@ class Loaded(Struct, frozen=True):
 
     chosen: list[Numbered]  # Before the shard is taken.
     files: list[Path]  # Every input, none of which an output may replace.
+    notices: tuple[str, ...] = ()
 
 
-def load(request: Request, config: Config) -> Loaded:
+def load(request: Request, config: Config, begun: Set[CaseName] = frozenset()) -> Loaded:
+    """`begun` holds the cases that a run to be resumed has done. `--failed` picked them, and must again."""
     paths = request.suites or [
         config.folder / each for each in _listed(config.section(RunDefaults, "run").suites)
     ]
@@ -53,9 +59,22 @@ def load(request: Request, config: Config) -> Loaded:
             "there is no suite to run", hint="name a file or folder, or start one with `callsheet init`"
         )
     suites = load_suites(paths, root=request.root or config.folder, tools=request.tools)
-    failed = last_failed(config.state_folder) if request.selection.failed else ()
+    failed = NONE_FAILED
+    if request.selection.failed:
+        failed = failed_cases(suites.cases, _sides(request, config), config)
+        failed = replace(failed, names=failed.names | begun)
     others = filter(None, (config.path, request.options.speech.noise))
-    return Loaded(select(suites.cases, request.selection, failed), [*suites.files, *others])
+    notices = (f"warning: {failed.lost}",) if failed.lost else ()
+    return Loaded(select(suites.cases, request.selection, failed), [*suites.files, *others], notices)
+
+
+def _sides(request: Request, config: Config) -> set[tuple[str, str]]:
+    """Each target's name with each speech condition. There are none for a listing that has no target."""
+    try:
+        labels = [each.label for each in conditions(replace(request.options.speech, full=True))]
+        return {(target.name, label) for target in targets_of(request, config) for label in labels}
+    except UsageError:  # A run meets it again when it is planned.
+        return set()
 
 
 def plan(request: Request, loaded: Loaded, config: Config) -> Plan:

@@ -1,10 +1,11 @@
 """Selects cases by index, tool, words, last outcome or shard."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
 from typing import TypeAlias
 
 from callsheet.conversations.matchers import fold
+from callsheet.conversations.runner.failed_cases import NONE_FAILED, FailedCases
 from callsheet.conversations.runner.options import Selection
 from callsheet.model.case import Case
 from callsheet.model.errors import NothingSelectedError
@@ -14,10 +15,8 @@ Numbered: TypeAlias = tuple[int, Case]
 _MOST_CANDIDATES = 5000  # Finding near names is slow, and a hint need not be exhaustive.
 
 
-def select(
-    cases: Sequence[Case], selection: Selection, failed: Collection[tuple[str, str]] = ()
-) -> list[Numbered]:
-    """Apply every filter but the shard. `failed` holds (suite, id) pairs."""
+def select(cases: Sequence[Case], selection: Selection, failed: FailedCases = NONE_FAILED) -> list[Numbered]:
+    """Apply every filter but the shard."""
     if not cases:
         raise NothingSelectedError("the suites hold no cases")
     filters = []
@@ -30,9 +29,7 @@ def select(
     if selection.words:
         filters.append(_union("-k", selection.words, cases, _texts_of, _mentions))
     if selection.failed:
-        filters.append({number for number, case in enumerate(cases) if (case.suite, case.id) in failed})
-        if not filters[-1]:
-            raise NothingSelectedError("none of these cases failed when it last ran")
+        filters.append(_by_failure(cases, failed))
     chosen = [(number, case) for number, case in enumerate(cases) if all(number in each for each in filters)]
     if not chosen:
         raise NothingSelectedError("no case passes all the filters at once", hint="try each with -l")
@@ -53,6 +50,13 @@ def _by_index(cases: Sequence[Case], indices: Sequence[int]) -> set[int]:
             hint = f"the cases are numbered 0 to {len(cases) - 1}"
             raise NothingSelectedError(f"-t {index} matches no case", hint=hint)
     return set(indices)
+
+
+def _by_failure(cases: Sequence[Case], failed: FailedCases) -> set[int]:
+    if chosen := {number for number, case in enumerate(cases) if (case.suite, case.id) in failed.names}:
+        return chosen
+    hint = "; ".join(filter(None, (failed.elsewhere, failed.lost)))
+    raise NothingSelectedError("none of these cases failed when it last ran", hint=hint or None)
 
 
 def _union(

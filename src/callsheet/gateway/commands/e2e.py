@@ -12,6 +12,7 @@ from callsheet.gateway.settings import find_endpoint, find_token
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Provenance, Run
 from callsheet.runs.analysis.exit_code import exit_code
+from callsheet.runs.claimed_outputs import claim_outputs
 from callsheet.runs.flags import NO_OUTPUTS, OutputFlags
 from callsheet.runs.listeners import TerminalListener
 from callsheet.runs.recorder import RunRecorder
@@ -35,6 +36,7 @@ def e2e(
     skip: Annotated[list[str] | None, SEVERAL, Parameter(help="Scenarios to leave out, as in 3,5,7.")] = None,
     out: OutputFlags = NO_OUTPUTS,
 ) -> int:
+    outputs = claim_outputs(out.outputs())
     skipped = _scenarios(skip or [])
     config = load_config()
     token = find_token(token, config)
@@ -43,9 +45,8 @@ def e2e(
     provenance = Provenance(targets={"gateway": scrub(endpoint.url)})
     planned = Run(kind="e2e", pending=tuple(map(key_of, SCENARIOS)), provenance=provenance)
     terminal = TerminalListener(show_result=show_scenario, show_summary=show_summary)
-    inputs = [config.path] if config.path else []
     with (
-        RunRecorder(planned, out.outputs(), config, [terminal], inputs=inputs) as recorder,
+        RunRecorder(planned, outputs, config, [terminal]) as recorder,
         only_driver(warn),
     ):
         try:

@@ -1,6 +1,8 @@
 """Reads and writes the JSON results file of `-o`."""
 
+import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,11 +14,14 @@ from callsheet.model.errors import Location, UsageError
 from callsheet.model.results import Key, Policy, Provenance, Result, Run, RunKind
 from callsheet.runs.store.briefings import briefing_of, with_whole_briefing
 from callsheet.runs.store.entries import Entry, entry_of
-from callsheet.support.files import MEGABYTE, read_bytes, replacing
+from callsheet.runs.store.journal import JournalLink
+from callsheet.runs.store.previous import previous_path
+from callsheet.runs.store.state_folder import find_state_folder
+from callsheet.runs.store.unfinished import with_journal
+from callsheet.runs.store.version import FORMAT_VERSION, check_format
+from callsheet.support.files import MEGABYTE, anchored, read_bytes, replacing
 from callsheet.support.secrets import scrubbed
-from callsheet.support.versions import newer_format
 
-FORMAT_VERSION = 1
 MAX_RESULTS_BYTES = 2000 * MEGABYTE
 
 _encode = msgspec.json.Encoder().encode
@@ -35,6 +40,7 @@ class _Document(Struct, kw_only=True):
     kind: RunKind
     complete: bool
     interrupted: bool = False
+    journal: JournalLink | None = None
     policy: Policy
     provenance: Provenance
     briefings: dict[str, Briefing] = {}
@@ -42,13 +48,19 @@ class _Document(Struct, kw_only=True):
     test_results: list[Entry]
 
 
-def write_results(path: Path, run: Run, derived: Mapping[str, Any]) -> None:
-    """Write `run` entry by entry. `derived` holds the summary and analysis, which can be worked out again."""
+def write_results(
+    path: Path, run: Run, derived: Mapping[str, Any], journal: JournalLink | None = None
+) -> None:
+    """Write `run` entry by entry. `derived` holds the summary and analysis, which can be worked out again.
+
+    `journal` is where a run that has not ended puts its later results.
+    """
     head = {
         "format_version": FORMAT_VERSION,
         "kind": run.kind,
         "complete": run.complete,
         "interrupted": run.interrupted,
+        **({"journal": journal} if journal else {}),
         **scrubbed(dict(derived)),
         "policy": run.policy,
         "provenance": scrubbed(run.provenance),
@@ -74,8 +86,14 @@ def _briefings_of(results: Iterable[Result]) -> dict[str, Briefing]:
 
 
 def read_results(path: Path) -> Run:
+    """The run in a results file. One that has not ended includes the results in its journal."""
     where = Location(str(path))
-    content = read_bytes(path, limit=MAX_RESULTS_BYTES).removeprefix(b"\xef\xbb\xbf")
+    try:
+        content = read_bytes(path, limit=MAX_RESULTS_BYTES).removeprefix(b"\xef\xbb\xbf")
+    except UsageError as error:
+        if isinstance(error.__cause__, FileNotFoundError):
+            error.hint = _where_it_went(path)
+        raise
     try:
         check_format(msgspec.json.decode(content, type=_Version).format_version, where)
         document = msgspec.json.decode(content, type=_Document)
@@ -90,7 +108,7 @@ def read_results(path: Path) -> Run:
     if document.summary and document.summary.total_tests not in (None, len(results)):
         counts = f"its summary counts {document.summary.total_tests} results, but it holds {len(results)}"
         raise UsageError(f"this is not a whole results file: {counts}", where=where)
-    return Run(
+    run = Run(
         kind=document.kind,
         results=results,
         pending=document.pending,
@@ -99,11 +117,12 @@ def read_results(path: Path) -> Run:
         policy=document.policy,
         provenance=document.provenance,
     )
+    return with_journal(run, document.journal, path) if document.journal and not run.finished else run
 
 
-def check_format(version: int | None, where: Location) -> None:
-    if version is None:
-        message = "this is not a results file: it has no format_version"
-        raise UsageError(message, where=where, hint="give a file that -o wrote")
-    if version > FORMAT_VERSION:
-        raise newer_format(version, FORMAT_VERSION, where)
+def _where_it_went(path: Path) -> str | None:
+    with suppress(OSError):
+        if (previous := previous_path(path, find_state_folder())).is_file():
+            shown = os.path.relpath(previous, anchored(Path()))
+            return f"if the last run stopped before it began, the results from before it are in {shown}"
+    return None

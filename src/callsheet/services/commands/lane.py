@@ -7,6 +7,7 @@ from cyclopts import Parameter
 from callsheet.model.errors import ExitCode, Location, NothingSelectedError, UsageError
 from callsheet.model.results import Run
 from callsheet.runs.analysis.exit_code import exit_code
+from callsheet.runs.claimed_outputs import claim_outputs
 from callsheet.runs.flags import NO_OUTPUTS, OutputFlags
 from callsheet.runs.listeners import TerminalListener
 from callsheet.runs.recorder import RunRecorder
@@ -59,12 +60,13 @@ def run(
     out: OutputFlags = NO_OUTPUTS,
 ) -> int:
     """Start a lane's services, run its tests, and stop everything."""
+    outputs = claim_outputs(out.outputs())
     from callsheet.services.lanes.running import LaneRun, claimed
 
     stack = load_stack(load_config())
     plan = plan_lane(stack, name, from_source or ())
     lane_run = LaneRun(plan, say, allow_skips=allow_skips)
-    inputs = filter(None, (stack.config.path, cases.catalog_path(stack)))
+    inputs = [cases.catalog_path(stack)]
 
     def show_summary(finished: Run) -> None:
         if not lane_run.mistake:
@@ -73,7 +75,7 @@ def run(
     terminal = TerminalListener(show_summary=show_summary)
     with (
         claimed(plan),
-        RunRecorder(lane_run.planned, out.outputs(), stack.config, [terminal], inputs=inputs) as recorder,
+        RunRecorder(lane_run.planned, outputs, stack.config, [terminal], inputs=inputs) as recorder,
     ):
         lane_run.execute(recorder.add, recorder.describe)
     if lane_run.mistake:

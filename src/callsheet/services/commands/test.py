@@ -7,6 +7,7 @@ from cyclopts import App, Parameter
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Policy, Run
 from callsheet.runs.analysis.exit_code import exit_code
+from callsheet.runs.claimed_outputs import claim_outputs
 from callsheet.runs.flags import NO_OUTPUTS, OutputFlags
 from callsheet.runs.listeners import TerminalListener
 from callsheet.runs.recorder import RunRecorder
@@ -54,6 +55,7 @@ def run(
     runner_arg: Annotated[tuple[str, ...], Parameter(show=False)] = (),
     out: OutputFlags = NO_OUTPUTS,
 ) -> int:
+    outputs = claim_outputs(out.outputs())
     if every == bool(services):
         raise UsageError(
             "name the services or give --all, one or the other", hint="see callsheet test --help"
@@ -61,7 +63,6 @@ def run(
     stack = load_stack(load_config())
     names = choose(stack, services)
     bases = {} if red_green is None else {name: find_base(stack.folder(name), red_green) for name in names}
-    inputs = [stack.config.path] if stack.config.path else []
     planned = Run(kind="test", pending=tuple(map(planned_key, names)), policy=Policy(strict=strict))
     args = tuple(word.removeprefix(":") for word in runner_arg)
     options = Options(args=args, coverage=coverage, hermetic=hermetic, timeout=timeout)
@@ -76,7 +77,7 @@ def run(
         show_progress(planned.policy, tested)
 
     terminal = TerminalListener(show_summary=show_summary)
-    with RunRecorder(planned, out.outputs(), stack.config, [terminal], inputs=inputs) as recorder:
+    with RunRecorder(planned, outputs, stack.config, [terminal]) as recorder:
         if every and (left_out := [name for name in stack.services if name not in names]):
             warn(f"left out, having no path: {', '.join(left_out)}")
         warn(f"testing {', '.join(names)}")

@@ -12,7 +12,7 @@ from base64 import b64encode
 from pathlib import Path
 
 from callsheet.model.transcript import AudioStats
-from callsheet.support.files import MEGABYTE
+from callsheet.support.files import MEGABYTE, anchored
 
 MAX_AUDIO_BYTES = 20 * MEGABYTE
 _OUR_NAME = re.compile(r"[\w-]+\.turn\d+\.[\w.-]+\.wav")
@@ -28,7 +28,7 @@ class Clips:
 
     def add(self, stats: AudioStats) -> int | str:
         """The clip's index in `embedded`, or why it is not there."""
-        path = Path(stats.file or "")
+        path = anchored(Path(stats.file or ""))
         try:
             is_ours = _OUR_NAME.fullmatch(path.name) and not path.is_symlink() and path.is_file()
             if is_ours and path.stat().st_size > self._room:

@@ -1,11 +1,10 @@
 """Collects lines of styled text and prints them at once, with control characters made harmless."""
 
 import os
-import sys
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from callsheet.support.terminal import console
+from callsheet.support.terminal import console, stream
 from callsheet.support.text import printable
 
 Piece: TypeAlias = str | tuple[str, str]  # Text, or (text, rich style).
@@ -51,8 +50,8 @@ class Page:
         return "\n".join("".join(text for text, _ in line).rstrip() for line in self._lines)
 
     def print(self) -> None:
-        if os.environ.get("NO_COLOR") or not (sys.stdout.isatty() or os.environ.get("FORCE_COLOR")):
-            print(self.plain(), flush=True)
+        if os.environ.get("NO_COLOR") or not (stream().isatty() or os.environ.get("FORCE_COLOR")):
+            print(self.plain(), file=stream(), flush=True)
             return
         from rich.text import Text
 

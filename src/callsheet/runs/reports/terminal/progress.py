@@ -1,11 +1,10 @@
 """Shows a progress bar during a run, if standard error is a terminal."""
 
-import sys
 from typing import TYPE_CHECKING
 
 from callsheet.model.results import Result
 from callsheet.runs.listeners import RunListener
-from callsheet.support.terminal import console
+from callsheet.support.terminal import console, stream
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -19,7 +18,7 @@ class ProgressBar(RunListener):
         self._red = 0
 
     def started(self, remaining: int) -> None:
-        if not sys.stderr.isatty():
+        if not stream(stderr=True).isatty():
             return
         from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
