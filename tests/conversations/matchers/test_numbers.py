@@ -17,7 +17,7 @@ ENGLISH = [
             *("four five six", "half past five", "the fifth wheel", "fives", "四十五", "負五", "$5k"),
         ],
     ),
-    ("five", ["five", "5"], ["forty-five", "five thousand", "15"]),
+    ("five", ["five", "5"], ["forty-five", "five thousand", "15", "2026-01-05"]),
     ("twenty", ["twenty", "20"], ["twenty-one", "the twenty-first"]),
     ("五", ["五个"], ["四十五", "五百"]),
     (

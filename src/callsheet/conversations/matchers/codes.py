@@ -18,18 +18,29 @@ _NO_PIECE = " # "
 
 def reads_out(part: str | float, reading: Reading) -> bool:
     """Whether the text has the characters of `part` in a row, however they are grouped and spelled."""
-    written = squeeze(str(part))
-    code = re.sub(r"\W", "", written)
-    has_digit = any(map(str.isdigit, code))
-    if len(code) < (3 if has_digit else 4) or not _CODE.fullmatch(written):
+    code = _code(str(part))
+    if not code:
         return False
-    if not has_digit:  # A word counts only letter by letter, which needs no numbers.
-        return re.search(rf"\b{'[ .,-]{1,3}'.join(code)}\b", reading.text) is not None
+    if code.isalpha():  # A word counts only letter by letter, which needs no numbers.
+        return _letter_by_letter(code).search(reading.text) is not None
     pieces, edges = _pieces(reading)
     return any(
         all(start + offset in edges for offset in (range(4) if len(code) == 3 else (0, len(code))))
         for start in occurrences(pieces, code)
     )
+
+
+@lru_cache(maxsize=1024)
+def _code(part: str) -> str:
+    """Its letters and digits. Empty if it is no code, or so short that it would be found by chance."""
+    written = squeeze(part)
+    code = re.sub(r"\W", "", written)
+    return code if _CODE.fullmatch(written) and len(code) >= (4 if code.isalpha() else 3) else ""
+
+
+@lru_cache(maxsize=1024)
+def _letter_by_letter(word: str) -> re.Pattern[str]:
+    return re.compile(rf"{word[0]}(?<!\w.)[ .,-]{{1,3}}{'[ .,-]{1,3}'.join(word[1:])}\b")
 
 
 @lru_cache(maxsize=8)

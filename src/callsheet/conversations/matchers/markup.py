@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_INLINE = re.compile(r"[*`]|~~|\]\(|<[^\s<>]+>|&#?\w+;|\\\W|(?<![^\W_])_|_(?![^\W_])")
+_INLINE = re.compile(r"\*|`|~~|\]\(|<[^\s<>]+>|&#?\w+;|\\\W|_(?<![^\W_]_)|_(?![^\W_])")
 _BLOCK = re.compile(r"^[ \t]*(?:[-+#>•=~]|\d{1,3}[.)] )", re.MULTILINE)
 # The library's time grows faster than a line's length, so a very long one is read in pieces.
 _PIECE = re.compile(r".{1,1000}(?:\s|$)|.{1,1000}")

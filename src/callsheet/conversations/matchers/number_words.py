@@ -58,7 +58,7 @@ _WORD_START = re.compile(rf"(?<![^\W{UNSPACED}])[^\W\d_]|[{UNSPACED}]")
 _HAN_NUMERAL = re.compile("[〇零一二两兩三四五六七八九十百千万萬亿億]")
 # English text without one of these needs no vocabulary, which takes a tenth of a second to load.
 _ENGLISH_CLUE = re.compile(
-    r"\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)"
+    r"\b(?=[befhmnostz])(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)"
     r"(?:teen|ty|tie)|twent[yi]e?|fort[yi]e?|first|second|third|fifth|ninth|twelfth|hundred|thousand"
     r"|(?:m|b|tr)illion|minus|negative|half)(?:th)?\b"
 )

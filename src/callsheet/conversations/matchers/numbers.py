@@ -10,7 +10,7 @@ from callsheet.conversations.matchers.words import fold, is_unspaced
 
 _PLAIN = re.compile(r"[-+]?(?:\d++(?:\.\d*+)?|\.\d++)(?:e[-+]?\d{1,4})?")
 _RUN = (
-    r"(?P<sign>(?<![\w%°)-])-[$€£¥₹]?|(?<=[^\x00-\u0dff])-)?"
+    r"(?=[-.\d])(?P<sign>(?<![\w%°)-])-[$€£¥₹]?|(?<=[^\x00-\u0dff])-)?"
     r"(?:(?P<hour>\d\d?):(?P<minutes>\d\d)(?P<seconds>:\d\d)?(?!\d)"
     r"|(?:(?P<whole>\d{1,9}) (?=\d[/⁄]\d\d?(?![\d/]))|(?=\d{1,9}⁄)"
     # A plain 4/5 may be a score or a date, and stays two numbers. The fractions of a kitchen do not.
@@ -39,11 +39,16 @@ class Number(NamedTuple):
         """Whether `other` is this number, perhaps in another spelling. A leading zero must be there too."""
         if self.unit != other.unit:
             return False
-        if len(self.digits) > 1 and self.digits[0] == "0":
+        # Nor does "five" stand for the 05 of a date.
+        if _is_padded(self.digits) or (self.is_spelled and _is_padded(other.digits)):
             return self.digits == other.digits
         if ":" in self.form or (self.form and other.form):
             return self.form == other.form
         return self.value is not None and self.value == other.value
+
+
+def _is_padded(digits: str) -> bool:
+    return len(digits) > 1 and digits[0] == "0"
 
 
 def is_number(value: object) -> bool:

@@ -40,9 +40,9 @@ class _Phrase(NamedTuple):
 
 def reply_holds(part: Part, reply: str, language: str | None) -> bool:
     reading, phrase = read(reply, language), _phrase(part, language)
-    found = _places(phrase, reading)
-    if any(not follows_negating_prefix(reading.text, start, reading.locale.language) for start, _ in found):
-        return True
+    for start, _ in _places(phrase, reading) if phrase.patterns or phrase.text in reading.text else ():
+        if not follows_negating_prefix(reading.text, start, reading.locale.language):
+            return True
     return isinstance(part, str) and bool(_HOLDS_MARKUP.search(part)) and _holds_marked(part, reply, language)
 
 
@@ -102,7 +102,9 @@ def _places(phrase: _Phrase, reading: Reading, *, by_words: bool = True) -> Iter
         if not phrase.patterns or not _cuts_number(phrase, reading, start, end):
             yield start, end
     for first in reading.every_reading() if phrase.patterns else ():
-        yield from filter(None, (_place(pattern, first, reading) for pattern in phrase.patterns))
+        for pattern in phrase.patterns:
+            if place := _place(pattern, first, reading):
+                yield place
 
 
 def _cuts_number(phrase: _Phrase, reading: Reading, start: int, end: int) -> bool:

@@ -30,7 +30,7 @@ _LONGEST = 100  # Digits. Past it, no sums are done.
 def joined(text: str, numbers: list[Number]) -> list[Number]:
     """`numbers`, where those that are said as one are one: "seven thirty", "two dollars and ten cents"."""
     result: list[Number] = []
-    for number in _with_spoken_groups(text, numbers):
+    for number in _with_spoken_groups(text, numbers) if len(numbers) > 1 else numbers:
         if result and result[-1].end > number.start:  # The "third" of "one third".
             continue
         if result and (amount := _with_cents(text, result[-1], number)):

@@ -1,5 +1,6 @@
 """`contains`, `any_of` and `all_of`: matchers that look for words or numbers inside the value."""
 
+import re
 from typing import Any
 
 from callsheet.conversations.matchers.codes import reads_out
@@ -20,6 +21,7 @@ from callsheet.conversations.matchers.words import fold
 from callsheet.model.case import Matcher
 
 _PARTS = one_or_more({"type": ["string", "number"], "minLength": 1})
+_SEVERAL_WORDS = re.compile(r"[^\W\d_]+(?:[ -][^\W\d_]+)+")
 
 
 def is_found(part: Part, subject: Subject) -> bool:
@@ -39,15 +41,20 @@ def _finds_forbidden(operand: Any, subject: Subject) -> bool:
     if not subject.in_reply:
         return _finds_any(operand, subject)
     return any(
-        _finds_any(_hyphenations(part), said)
-        or any(reads_out(part, read(text, said.language)) for text in texts_in(said.value))
+        _is_said(str(part) if isinstance(part, bool) else part, text, subject.language)
         for said in subject.everything_said()
+        for text in texts_in(said.value)
         for part in listed(operand)
     )
 
 
+def _is_said(part: Part, text: str, language: str | None) -> bool:
+    is_written = any(reply_holds(each, text, language) for each in _hyphenations(part))
+    return is_written or reads_out(part, read(text, language))
+
+
 def _hyphenations(part: Part) -> list[Part]:
-    if not isinstance(part, str) or not all(word.isalpha() for word in part.replace(" ", "-").split("-")):
+    if not isinstance(part, str) or not _SEVERAL_WORDS.fullmatch(part):
         return [part]
     return list({part, part.replace(" ", "-"), part.replace("-", " ")})
 
