@@ -1,5 +1,6 @@
 """A loaded test case: its turns, what is said in each, and what should happen."""
 
+import re
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import Any, Literal, Self, TypeAlias
@@ -10,6 +11,8 @@ from msgspec import UNSET, Struct
 # A matcher is plain data, as written in the suite: a bare value, or a map of matcher names to operands.
 Matcher: TypeAlias = Any
 Depth: TypeAlias = Literal["first_response", "turn_end"]
+
+PAUSE = re.compile(r"\[\s*pause\s+(\d{1,2}(?:\.\d+)?|\.\d+)\s*s?\s*\]", re.IGNORECASE)
 
 _sorted_json = msgspec.json.Encoder(order="deterministic")
 
@@ -124,6 +127,9 @@ class Expectation(Struct, frozen=True, gc=False, omit_defaults=True):
     never_says: tuple[ForbiddenWords, ...] = ()
     says: Matcher = None
     extra_changes: bool = True
+    stops_within: float | None = None
+    keeps_talking: bool = False
+    hangs_up: bool | None = None
 
     @property
     def forbidden_calls(self) -> list[ForbiddenCall]:
@@ -168,6 +174,21 @@ class Turn(Struct, frozen=True, gc=False, omit_defaults=True):
     audio: str | None = None  # A recording's path, absolute or from the working folder.
     line: int | None = None
     new_conversation: bool = False
+    wait: float | None = None
+    interrupt: float | None = None
+    press: str | None = None
+
+    @property
+    def words(self) -> str:
+        """What the user says or presses, without the marks for pauses."""
+        text = self.utterance or self.press or ""
+        return " ".join(PAUSE.sub(" ", text).split()) if "[" in text and PAUSE.search(text) else text
+
+    @property
+    def spoken_pieces(self) -> list[str | float]:
+        """The utterance as words, and the seconds of each pause between them."""
+        pieces = enumerate(PAUSE.split(self.utterance or ""))
+        return [float(piece) if index % 2 else piece.strip() for index, piece in pieces if piece.strip()]
 
 
 class Case(Struct, frozen=True, gc=False, omit_defaults=True):

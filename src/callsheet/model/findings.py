@@ -8,6 +8,7 @@ from msgspec import Struct
 Layer: TypeAlias = Literal[
     "transport",
     "hearing",
+    "turn-taking",
     "routing",
     "arguments",
     "execution",

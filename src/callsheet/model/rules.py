@@ -8,20 +8,23 @@ NO_CALL = "no call"  # Stands for a tool's name in findings and in the confusion
 SLOW_SECONDS = 5.0  # A turn that takes longer gets the warning `slow`.
 
 _RULES: dict[Layer, str] = {
-    "transport": "unreachable refused http-status timeout cut-stream bad-response crashed",
+    "transport": "unreachable refused http-status timeout cut-stream bad-response crashed cut-response",
     "hearing": "misheard nothing-heard words-from-silence stt-failed",
+    "turn-taking": "did-not-stop stopped-talking talked-over old-speech dead-air did-not-speak broke-silence "
+    "never-stopped hung-up did-not-hang-up",
     "routing": "wrong-tool missing-call unexpected-call extra-call forbidden-call call-order call-too-soon "
     "tool-not-offered call-in-text",
     "arguments": "malformed-arguments missing-argument wrong-argument extra-argument schema-violation",
     "execution": "tool-raised tool-failed wrong-result tool-server not-handled too-many-rounds wrong-state "
-    "did-not-raise not-answered",
+    "did-not-raise not-answered repeated-call",
     "dialogue": "no-question wrong-question unexpected-question lost-context",
     "reply": "empty-turn no-reply wrong-reply forbidden-words not-silent leaked-reasoning cut-reply judge",
-    "speech": "silent-reply clipped-reply tts-failed",
+    "speech": "silent-reply garbled-reply clipped-reply tts-failed",
     "latency": "slow over-budget",
     "contract": "unexpected-pass flaky system-ignored",
     "harness": "unusable-check calls-hidden state-unknown stale-replay hook-failed judge-failed slow-pattern "
-    "too-large silent-utterance",
+    "time-unknown loop-replaced system-limit too-large silent-utterance machine-busy "
+    "nothing-interrupted caller-failed",
 }
 LAYERS: dict[str, Layer] = {rule: layer for layer, rules in _RULES.items() for rule in rules.split()}
 

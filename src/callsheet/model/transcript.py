@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 from msgspec import Struct
 
 from callsheet.model.events import Call, Event, Question, Stop, Text, ToolResult
+from callsheet.model.live import LiveTurn
 from callsheet.model.reasoning import without_reasoning
 
 Visibility: TypeAlias = Literal["answered", "observed", "hidden"]
@@ -78,6 +79,8 @@ class TurnRecord(Struct, frozen=True, gc=False, omit_defaults=True):
     verdicts: tuple[Verdict, ...] = ()
     first_output: float | None = None  # Seconds into the turn, where the target streams.
     new_conversation: bool = False  # It was said in a fresh conversation.
+    reply_heard: Hearing | None = None  # Our transcript of the spoken reply, beside its text.
+    live: LiveTurn | None = None
 
     @property
     def calls(self) -> list[Call]:

@@ -29,6 +29,8 @@ Between events it may yield a `Signal`: `FirstOutput` or `Backoff`. Each error t
 - `UnreachableError`: the same for every later case, so nothing more is sent. Its `rule` is "unreachable"
   (the default) or "refused".
 
+A voice agent that is phoned is a `LiveTarget` instead, with `LiveSettings`. Its `dial` gives a `LiveCall`.
+
 Over HTTP, use `open_session` with `request` or `RetriedRequest`, and read the response with `read_body` or
 `read_events`. They limit sizes and raise these errors for you. docs/plugins.md has a whole example.
 """
@@ -51,12 +53,29 @@ if TYPE_CHECKING:
         raw_arguments,
     )
     from callsheet.model.transcript import Clock, Visibility
+    from callsheet.plugins.live_call import (
+        AudioChunk,
+        AudioFormat,
+        CallMessage,
+        CallSignal,
+        Cleared,
+        Dtmf,
+        Heard,
+        HungUp,
+        LiveCall,
+        LiveSettings,
+        LiveTarget,
+        Mark,
+        Unplayed,
+        Working,
+    )
     from callsheet.plugins.target import (
         Backoff,
         Capabilities,
         Conversation,
         ConversationSetup,
         FirstOutput,
+        Greet,
         Message,
         Settings,
         Signal,
@@ -80,16 +99,29 @@ if TYPE_CHECKING:
     from callsheet.support.text import excerpt
 
 __all__ = [
+    "AudioChunk",
+    "AudioFormat",
     "Backoff",
     "Briefing",
     "Call",
+    "CallMessage",
+    "CallSignal",
     "Capabilities",
+    "Cleared",
     "Clock",
     "Config",
     "Conversation",
     "ConversationSetup",
+    "Dtmf",
     "Event",
     "FirstOutput",
+    "Greet",
+    "Heard",
+    "HungUp",
+    "LiveCall",
+    "LiveSettings",
+    "LiveTarget",
+    "Mark",
     "Message",
     "OutageError",
     "Question",
@@ -105,10 +137,12 @@ __all__ = [
     "Tool",
     "ToolResult",
     "ToolResults",
+    "Unplayed",
     "UnreachableError",
     "UsageError",
     "Utterance",
     "Visibility",
+    "Working",
     "body_chunks",
     "check_url",
     "decode_json",
@@ -128,8 +162,10 @@ _HOMES = {
     "model.errors": "OutageError UnreachableError UsageError",
     "model.events": "Call Event Question Reasoning Stop StopReason Text ToolResult raw_arguments",
     "model.transcript": "Clock Visibility",
-    "plugins.target": "Backoff Capabilities Conversation ConversationSetup FirstOutput Message Settings "
-    "Signal Target ToolResults Utterance",
+    "plugins.live_call": "AudioChunk AudioFormat CallMessage CallSignal Cleared Dtmf Heard HungUp LiveCall "
+    "LiveSettings LiveTarget Mark Unplayed Working",
+    "plugins.target": "Backoff Capabilities Conversation ConversationSetup FirstOutput Greet Message "
+    "Settings Signal Target ToolResults Utterance",
     "support.config": "Config",
     "support.http": "body_chunks check_url decode_json open_session read_body request status_error",
     "support.notices": "notify",

@@ -51,6 +51,11 @@ class Capabilities(Struct, frozen=True, kw_only=True):
         owns_clock: The assistant goes by its own clock, so a suite's `now` is refused.
         acts: It changes the real world, so Callsheet never sends a case again on its own.
         shares_state: Its conversations affect each other, so they run one at a time.
+        greets: It can be asked to speak first, with a Greet.
+        is_live: It is a LiveTarget, which is phoned.
+        sends_text: On a call, it gives the text of what it says. Otherwise our transcript stands for that.
+        transcribes: On a call, it gives its own transcript of the caller.
+        takes_keypad: On a call, it can be sent a Dtmf.
         unlock_hint: How to get more out of it, such as "pass --act". It is added to the reason for a skip.
     """
 
@@ -67,6 +72,11 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     owns_clock: bool = False
     acts: bool = False
     shares_state: bool = False
+    greets: bool = False
+    is_live: bool = False
+    sends_text: bool = False
+    transcribes: bool = False
+    takes_keypad: bool = False
     unlock_hint: str | None = None
 
 
@@ -105,6 +115,10 @@ class Utterance(Struct, frozen=True):
     text: str
 
 
+class Greet(Struct, frozen=True):
+    """A message that asks the assistant to speak first. Only a target that declares `greets` gets one."""
+
+
 class ToolResults(Struct, frozen=True):
     """A message that answers the calls of the last response. Observed calls are never answered.
 
@@ -133,7 +147,7 @@ class FirstOutput(Struct, frozen=True):
     """
 
 
-Message: TypeAlias = Utterance | ToolResults
+Message: TypeAlias = Utterance | Greet | ToolResults
 Signal: TypeAlias = Backoff | FirstOutput
 
 

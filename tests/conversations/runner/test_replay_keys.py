@@ -31,6 +31,8 @@ SENT = {
     "utterance": ({}, {"utterance": "lamp off"}),
     "audio": ({}, {"audio": "lamp.wav"}),
     "new_conversation": ({}, {"new_conversation": True}),
+    "wait": ({}, {"utterance": None, "wait": 5}),
+    "press": ({}, {"utterance": None, "press": "1#"}),
     "result": ({}, {"result": "lit"}),
     "error": ({}, {"error": "no power"}),
 }
@@ -62,11 +64,14 @@ NOT_SENT = {
     "never_says": ({"never_says": "sorry"}, {}),
     "only_after": ({"only_after": {"fan": "lamp"}}, {}),
     "max_rounds": ({"max_rounds": 3}, {}),
+    "hangs_up": ({}, {"hangs_up": False}),
     "allow": ({"allow": "fan"}, {}),
     "within": ({}, {"within": 30}),
     "repeat": ({}, {"repeat": 1}),
     "min_pass_rate": ({}, {"min_pass_rate": 80}),
 }
+# These need a turn before them, so tests/conversations/calls changes them in a saved call.
+AFTER_A_REPLY = {"interrupt", "stops_within", "keeps_talking"}
 NAMES_A_CASE = {"id", "cases"}  # Another id is another case, which the saved run does not hold.
 
 
@@ -76,8 +81,8 @@ def suite_with(top, case):
 
 
 def test_every_key_is_changed_here_and_the_table_agrees():
-    assert SENT.keys() | NOT_SENT.keys() | NAMES_A_CASE == KEYS.keys()
-    assert SENT.keys() == {name for name, key in KEYS.items() if key.role is Role.SENT}
+    assert SENT.keys() | NOT_SENT.keys() | AFTER_A_REPLY | NAMES_A_CASE == KEYS.keys()
+    assert SENT.keys() | {"interrupt"} == {name for name, key in KEYS.items() if key.role is Role.SENT}
 
 
 @pytest.mark.parametrize("key", SENT | NOT_SENT)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from callsheet.conversations.api.shared_target import SharedTarget
 from callsheet.conversations.checks.verdict import conclude, skipped
-from callsheet.conversations.runner.attempt import AttemptRunner
+from callsheet.conversations.runner.attempt import AttemptRunner, runner_class
 from callsheet.conversations.runner.requirements import notes_on, refuse_unsupported, skip_reason
 from callsheet.conversations.runner.session import TargetSession
 from callsheet.model.case import Case, Expectation, Turn
@@ -78,7 +78,7 @@ class InteractiveConversation:
     async def _take(self, session: TargetSession, turn: Turn) -> Attempt:
         self._user.hand_over(turn)
         if self._running is None:
-            runner = AttemptRunner(session, self._case, user=self._user)
+            runner = runner_class(session)(session, self._case, user=self._user)
             self._running = runner, asyncio.create_task(runner.run())
         runner, task = self._running
         passed = asyncio.create_task(self._user.is_waiting.wait())

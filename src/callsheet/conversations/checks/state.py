@@ -70,7 +70,7 @@ def _not_recorded(line: int | None) -> Finding:
 
 def changes(old: Any, new: Any, *, ignoring: Collection[str] = (), path: str = "") -> Iterator[Change]:
     """The smallest parts that differ, each by its dotted path."""
-    if old == new or path in ignoring:
+    if old == new or any(f"{path}.".startswith(f"{name}.") for name in ignoring):
         return
     if any(name.startswith(f"{path}.") for name in ignoring):  # A named value may bring its parents along.
         old, new = ({} if each is UNSET or each is None else each for each in (old, new))

@@ -6,16 +6,19 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from callsheet.conversations.checks import always, calls, execution, leaks, reply, rounds, rules, state
+from callsheet.conversations.checks.live import check_live_turn
 from callsheet.conversations.checks.pairing import Pairing
 from callsheet.conversations.checks.speech import check_speech
 from callsheet.conversations.checks.turn_context import TurnContext
-from callsheet.conversations.matchers import PatternTimeoutError
+from callsheet.conversations.matchers.patterns import possible_verdicts
 from callsheet.model.case import Case, Expectation
 from callsheet.model.events import Call, ToolResult
 from callsheet.model.findings import LAYER_ORDER, Finding, outcome_of
-from callsheet.model.rules import LAYERS, undecided
+from callsheet.model.rules import LAYERS, NO_CALL, undecided
 from callsheet.model.transcript import Transcript
 
+# An assistant that talks on does not hear, and one that cuts in acts on half a sentence.
+_EXPLAIN_WHAT_FOLLOWS = ("did-not-stop", "stopped-talking", "talked-over", "never-stopped", "machine-busy")
 _NEED_THE_WHOLE_TURN = {"missing-call", "judge-failed"} | {
     rule for rule, layer in LAYERS.items() if layer in ("reply", "speech") and rule != "forbidden-words"
 }
@@ -26,18 +29,38 @@ def check_turn(case: Case, transcript: Transcript, index: int, budget: float | N
     context = TurnContext.of(case, transcript, index)
     if outage := context.record.outage:  # A fragment is not judged.
         findings = [undecided(outage.rule, outage.message, hint=outage.hint)]
+        if outage.rule == "slow-pattern":  # We stopped it ourselves, so the calls until then are whole.
+            findings += [each for each in _certain(context, budget) if _is_past_mending(each, context)]
     elif lost := always.lost_calls(context):
         findings = [lost]
     else:
-        try:
-            findings = list(_check(context, budget))
-        except PatternTimeoutError as error:
-            findings = [undecided("slow-pattern", str(error), hint="simplify the regex")]
+        findings = _certain(context, budget)
     if not findings:
         return findings
     line = case.turns[index].line or case.line
     placed = [replace(each, file=case.suite, line=each.line or line, turn=index) for each in findings]
     return sorted(placed, key=lambda finding: _moment(finding, context))
+
+
+def _certain(context: TurnContext, budget: float | None) -> list[Finding]:
+    """The findings that stand whatever a pattern that was too slow would have said."""
+    (first, *others), error = possible_verdicts(lambda: list(_check(context, budget)))
+    if error is None:
+        return first
+    shared = set(first).intersection(*others)
+    return [*filter(shared.__contains__, first), undecided("slow-pattern", str(error), hint="simplify the regex")]
+
+
+def _is_past_mending(finding: Finding, context: TurnContext) -> bool:
+    """Whether it would fail the turn however that had gone on."""
+    if finding.undecided or finding.event is None:
+        return False
+    expectation = context.case.turns[context.index].expect
+    has_no_second_chance = not (expectation.either or expectation.extra_calls)
+    is_about_a_call = isinstance(context.record.events[finding.event], Call)
+    return finding.rule in ("forbidden-call", "forbidden-words", "call-too-soon") or (
+        has_no_second_chance and is_about_a_call and finding.layer in ("routing", "arguments")
+    )
 
 
 def _check(context: TurnContext, budget: float | None) -> Iterator[Finding]:
@@ -56,19 +79,30 @@ def _check(context: TurnContext, budget: float | None) -> Iterator[Finding]:
     findings += leaks.check_text_is_clean(context)
     findings += always.check_ending(context)
     if record.hearing or record.reply_audio:
-        findings += check_speech(record, expects_silence=any(each.silent for each in expectation.walk()))
+        spoken = replace(record, hearing=None) if record.live else record  # A call's hearing is not ours.
+        findings += check_speech(spoken, expects_silence=any(each.silent for each in expectation.walk()))
     if rounds.was_cut_short(context):
         # The turn never reached its reply, so only what it did until then can be held against it.
         findings = [each for each in findings if each.rule not in _NEED_THE_WHOLE_TURN]
         if not any(each.severity == "error" for each in findings):
             findings.append(rounds.ends_too_soon())
+    if findings and (cut := always.cut_before_its_call(findings, context)):
+        findings = [cut, *(each for each in findings if not _follows_from_a_cut(each))]
     if findings and any(each.rule == "not-answered" for each in findings):
         # The reply rests on a result that the case did not choose.
         findings = [each for each in findings if each.rule not in ("wrong-reply", "judge")]
-    yield from findings
     within = expectation.within or context.case.within
     limit = min(within, budget) if within and budget else within or budget
+    if record.live:
+        yield from check_live_turn(record.live, findings, limit, context)
+        return
+    yield from findings
+    limit = case.turns[context.index].wait or limit
     yield from always.check_time(record.seconds, limit, expectation.lines.get("within"))
+
+
+def _follows_from_a_cut(finding: Finding) -> bool:
+    return finding.actual == NO_CALL or finding.rule in (*_NEED_THE_WHOLE_TURN, "wrong-state", "no-question")
 
 
 class _Around(NamedTuple):
@@ -151,8 +185,8 @@ def _check_either(expectation: Expectation, context: TurnContext, around: _Aroun
 def _moment(finding: Finding, context: TurnContext) -> tuple[int, int]:
     """Hearing comes first, then the calls as they happened, then all else in the order of the layers."""
     events, layer = context.record.events, LAYER_ORDER.index(finding.layer)
-    if finding.layer == "hearing":
-        return -1, layer
+    if finding.layer == "hearing" or finding.rule in _EXPLAIN_WHAT_FOLLOWS:
+        return -1, layer if finding.layer == "hearing" else -1
     if finding.event is not None and isinstance(events[finding.event], Call | ToolResult):
         # A guess in place of a question is a fault of dialogue, also where the turn says `tool: null`.
         is_guess = finding.rule == "unexpected-call" and context.case.turns[context.index].expect.asks

@@ -1,9 +1,10 @@
 """Holds one conversation for a case, from its opening to its first turn that does not pass."""
 
-import asyncio
-from collections.abc import Awaitable, Collection
+from collections.abc import Awaitable, Collection, Mapping
 from contextlib import AsyncExitStack, nullcontext
+from functools import partial
 from itertools import count
+from types import MappingProxyType
 from typing import TypeVar
 from uuid import uuid4
 
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 
 from callsheet.conversations.checks.turn import check_turn
 from callsheet.conversations.matchers import PatternTimeoutError
+from callsheet.conversations.runner.checking import run_check
 from callsheet.conversations.runner.clock import clock_for, with_dates
 from callsheet.conversations.runner.drivers import TurnDriver
 from callsheet.conversations.runner.drivers.spoken import SpokenDriver
@@ -27,6 +29,8 @@ from callsheet.model.results import Attempt
 from callsheet.model.rules import LAYERS, undecided
 from callsheet.model.transcript import Outage, Transcript, TurnRecord, current_conversation
 from callsheet.plugins.target import Conversation, ConversationSetup
+from callsheet.support.system_limits import harness_error_in
+from callsheet.support.time_limit import TimeLimit
 
 _Value = TypeVar("_Value")
 _ID_PREFIX, _id_numbers = str(uuid4())[:24], count(uuid4().node >> 1)
@@ -47,6 +51,7 @@ class AttemptRunner:
     _conversation: Conversation
     _open_conversation: AsyncExitStack
     _driver: TurnDriver
+    _opening_stages: Mapping[str, float] = MappingProxyType({})
 
     def __init__(
         self,
@@ -71,7 +76,11 @@ class AttemptRunner:
                 while self._is_passing and (turn := await self._user.next_turn(self._transcript())):
                     await self._take(turn)
         except OutageError as error:  # In opening or closing.
-            self._spoil(error)
+            await self._spoil(error)
+        except (OSError, ImportError, RuntimeError) as error:
+            if not (ours := harness_error_in(error)):
+                raise
+            await self._spoil(ours)
         return self.so_far()
 
     def so_far(self) -> Attempt:
@@ -81,6 +90,11 @@ class AttemptRunner:
     @property
     def _is_passing(self) -> bool:
         return outcome_of(self._findings) == "pass"
+
+    @property
+    def _taken(self) -> tuple[TurnRecord, ...]:
+        """The turns so far, judged or not."""
+        return self._records
 
     async def _open(self, stack: AsyncExitStack) -> None:
         session = self._session
@@ -102,6 +116,7 @@ class AttemptRunner:
             starting = self._open_conversation.enter_async_context(conversation)
             self._conversation = await self._in_time(starting, "the conversation did not start", "timeout")
         self._clock = self._conversation.clock or self._clock
+        self._opening_stages = self._conversation.opening_stages
         self._driver = TextDriver(session, self._conversation)
         if pipeline := session.speech_pipeline:
             self._driver = SpokenDriver(self._driver, session, pipeline, self._condition, self._tag)
@@ -120,28 +135,27 @@ class AttemptRunner:
         )
 
     async def _take(self, turn: Turn) -> None:
-        index, turns = len(self._records), self._case.turns
+        earlier, turns = self._taken, self._case.turns
+        index = len(earlier)
         if index >= len(turns) or turns[index] is not turn:
             self._case = replace(self._case, turns=(*turns[:index], turn))
         starts_anew = turn.new_conversation and index > 0
-        record = TurnBuilder(self._case, self._clock, self._records, turn.utterance or "", starts_anew)
+        record = TurnBuilder(self._case, self._clock, earlier, turn.words, starts_anew)
         try:
             if starts_anew:
                 await self._open_conversation.aclose()
                 await self._start_conversation(replace(self._setup(), conversation_id=_new_id(), history=()))
-            for stage, seconds in (
-                self._conversation.opening_stages.items() if starts_anew or not index else ()
-            ):
+            for stage, seconds in self._opening_stages.items() if starts_anew or not index else ():
                 record.spend(stage, seconds)
             await self._gather(turn, record)
         except OutageError as error:
             record.outage = self._note(error)
         except PatternTimeoutError as error:
             record.outage = Outage("slow-pattern", str(error), "simplify the regex")
-        self._add(record.build())
+        await self._conclude(turn, record)
 
     async def _gather(self, turn: Turn, record: TurnBuilder) -> None:
-        """Fills `record` with what the driver sees, the state around it, and the judge's verdicts."""
+        """Fills `record` with what the driver sees, and the state around it."""
         session, watch = self._session, None
         if any(each.reads_state for each in turn.expect.walk()):
             watch = StateWatch(turn.expect, self._read_state, self._clock)
@@ -150,17 +164,21 @@ class AttemptRunner:
         if watch:
             after = await watch.finish(session.options.timeout)
             record.state_before, record.state_after = watch.baseline, after
-        if judge := session.judge:
+
+    async def _conclude(self, turn: Turn, record: TurnBuilder) -> None:
+        """Asks the judge about a turn that is over, and checks it."""
+        if (judge := self._session.judge) and not record.outage:
             so_far = current_conversation([*self._records, record.build()])
             history = self._case.history if len(so_far) > record.index else ()
             criteria = dict.fromkeys(criterion for each in turn.expect.walk() for criterion in each.judge)
             record.verdicts = tuple(
                 [await judge.decide(each, so_far, self._clock, history) for each in criteria]
             )
+        await self._add(record.build())
 
     async def _read_state(self, wanted: Collection[str]) -> State:
         reading = (
-            self._hooks.read_state(self._case.context)
+            self._hooks.read_state(self._case.context, wanted)
             if self._hooks.state
             else self._conversation.state(wanted)
         )
@@ -174,34 +192,36 @@ class AttemptRunner:
     async def _in_time(self, work: Awaitable[_Value], problem: str, rule: str) -> _Value:
         seconds = self._session.options.timeout
         try:
-            async with asyncio.timeout(seconds):
+            async with TimeLimit(seconds):
                 return await work
         except TimeoutError:
             raise OutageError(
                 f"{problem} within {seconds:g} s", rule=rule, hint="allow more with --timeout"
             ) from None
 
-    def _spoil(self, error: OutageError) -> None:
+    async def _spoil(self, error: OutageError) -> None:
         """An outage outside a turn makes the last turn an error, or stands beside its failure."""
         if not self._is_passing:
             case = self._case
             outage = self._note(error)
             self._findings.append(undecided(outage.rule, outage.message, file=case.suite, line=case.line))
             return
-        last = self._records[-1] if self._records else TurnRecord(self._case.turns[0].utterance or "")
+        last = self._records[-1] if self._records else TurnRecord(self._case.turns[0].words)
         self._records = self._records[:-1]
-        self._add(replace(last, outage=self._note(error)))
+        await self._add(replace(last, outage=self._note(error)))
 
     def _note(self, error: OutageError) -> Outage:
+        error = harness_error_in(error) or error
         if isinstance(error, UnreachableError) and error.rule != "tool-server":
             self._session.outage = self._session.outage or error
         # Another package's target may name a rule that we do not have.
         return Outage(error.rule if error.rule in LAYERS else "bad-response", error.message, error.hint)
 
-    def _add(self, record: TurnRecord) -> None:
+    async def _add(self, record: TurnRecord) -> None:
         self._records += (record,)
-        budget = self._session.options.policy.budget
-        self._findings += check_turn(self._case, self._transcript(), len(self._records) - 1, budget)
+        budget, index = self._session.options.policy.budget, len(self._records) - 1
+        check = partial(check_turn, self._case, self._transcript(), index, budget)
+        self._findings += await run_check(check, record.events)
 
     def _transcript(self) -> Transcript:
         capabilities = self._session.target.capabilities
@@ -214,3 +234,12 @@ class AttemptRunner:
             capabilities.takes_tools,
             capabilities.has_unseen_tools,
         )
+
+
+def runner_class(session: TargetSession) -> type[AttemptRunner]:
+    """What holds a conversation with this session's target."""
+    if not session.target.capabilities.is_live:
+        return AttemptRunner
+    from callsheet.conversations.runner.call_attempt import CallRunner
+
+    return CallRunner

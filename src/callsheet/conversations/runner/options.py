@@ -1,9 +1,11 @@
 """The options of a run: which cases are selected, and how they are run."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from callsheet.conversations.voice.options import SpeechOptions
 from callsheet.model.results import Policy
+from callsheet.plugins.target import Capabilities
 
 DEFAULT_JOBS = 4
 DEFAULT_TIMEOUT = 60.0
@@ -32,3 +34,7 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     judge: str | None = None  # A target, as `--target` takes it.
     speech: SpeechOptions = SpeechOptions()
     policy: Policy = Policy()
+
+    def on(self, target: Capabilities) -> "RunOptions":
+        """A target that is phoned always gets speech, so it implies `--full`."""
+        return replace(self, speech=replace(self.speech, full=True)) if target.is_live else self

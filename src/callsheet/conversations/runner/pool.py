@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from callsheet.conversations.runner.attempt import AttemptRunner
+from callsheet.conversations.runner.attempt import runner_class
 from callsheet.conversations.runner.options import DEFAULT_JOBS
 from callsheet.conversations.runner.plan import Job
 from callsheet.conversations.runner.repeats import Repeats, skip_result
+from callsheet.conversations.runner.retakes import attempts_to_retake
 from callsheet.conversations.runner.session import TargetSession
 from callsheet.model.case import Case, Expectation, Turn
 from callsheet.model.results import Result
@@ -36,10 +37,14 @@ async def run_jobs(session: TargetSession, jobs: Sequence[Job], on_result: Calla
         await asyncio.sleep(delay)
         for repeats, numbers in queue:
             if result := await repeats.run(numbers):
-                on_result(result)
+                if again := attempts_to_retake(result, session.target.capabilities):
+                    retakes.append((repeats, again))
+                else:
+                    on_result(result)
             if session.outage:
                 await asyncio.sleep(0)  # Nothing else waits now, and Ctrl-C needs its turn.
 
+    retakes: list[tuple[Repeats, list[int]]] = []
     queue = shares_of_work()
     attempts = sum(session.options.repeat or job.planned.case.repeat or 1 for job in jobs)
     try:
@@ -48,6 +53,11 @@ async def run_jobs(session: TargetSession, jobs: Sequence[Job], on_result: Calla
                 workers.create_task(work(queue, number * _STAGGER_SECONDS))
     except ExceptionGroup as group:
         raise group.exceptions[0] from group.exceptions[0].__cause__
+    for repeats, numbers in retakes:
+        for number in numbers:
+            result = await repeats.run(range(number, number + 1))
+        assert result
+        on_result(result)
 
 
 def _worker_count(session: TargetSession) -> int:
@@ -60,4 +70,4 @@ def _worker_count(session: TargetSession) -> int:
 async def _warm_up(session: TargetSession, like: Case) -> None:
     """With the first case's tools and prompt, which a model server can then keep cached."""
     case = replace(session.with_tools(like), suite="", turns=(_WARM_UP,), until="first_response", given={})
-    await AttemptRunner(session, case).run()
+    await runner_class(session)(session, case).run()

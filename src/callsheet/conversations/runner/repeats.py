@@ -1,15 +1,18 @@
 """Turns one job into its result: skips it, or runs each of its attempts and concludes from them."""
 
+from msgspec.structs import replace
+
 from callsheet.conversations.checks.verdict import (
-    NOT_HEARINGS_FAULT,
     blame_hearing,
     conclude,
     doubt_hearing,
-    misheard_turn,
+    judge_transcript,
+    may_be_misheard,
     settled_by_the_suite,
     skipped,
 )
-from callsheet.conversations.runner.attempt import AttemptRunner
+from callsheet.conversations.runner.attempt import AttemptRunner, runner_class
+from callsheet.conversations.runner.greeting import greeting_like
 from callsheet.conversations.runner.plan import Job
 from callsheet.conversations.runner.requirements import notes_on, skip_reason
 from callsheet.conversations.runner.session import TargetSession
@@ -69,7 +72,9 @@ class Repeats:
     async def _attempt(self, number: int) -> Attempt:
         session, case = self._session, self._case
         tag = " ".join(session.audio_tag + ((f"attempt {number + 1}",) if self._count > 1 else ()))
-        attempt = await AttemptRunner(session, case, self._job.condition, tag).run()
+        attempt = await runner_class(session)(session, case, self._job.condition, tag).run()
+        if attempt.outcome == "pass" and _has_sent_nothing(attempt):
+            return await self._unless_target_is_down(attempt)
         if self._deserves_a_text_retry(attempt):
             return blame_hearing(
                 case, attempt, await AttemptRunner(session, case, None, f"{tag} retry").run()
@@ -80,5 +85,19 @@ class Repeats:
         session = self._session
         if attempt.outcome != "fail" or not session.options.blame or session.target.capabilities.acts:
             return False
-        first = next(each for each in attempt.findings if each.severity == "error")
-        return first.layer not in NOT_HEARINGS_FAULT and misheard_turn(attempt.transcript) is not None
+        if session.target.capabilities.is_live:  # A call takes no text.
+            return False
+        return may_be_misheard(attempt)
+
+    async def _unless_target_is_down(self, attempt: Attempt) -> Attempt:
+        """An attempt that sent nothing would pass with no assistant at all, so the target is greeted."""
+        greeted = await AttemptRunner(self._session, greeting_like(self._case)).run()
+        if not (outage := greeted.transcript.turns[-1].outage):
+            return attempt
+        *earlier, last = attempt.transcript.turns
+        transcript = replace(attempt.transcript, turns=(*earlier, replace(last, outage=outage)))
+        return judge_transcript(self._case, transcript, self._session.options.policy.budget)
+
+
+def _has_sent_nothing(attempt: Attempt) -> bool:
+    return all(turn.hearing and not (turn.events or turn.live) for turn in attempt.transcript.turns)

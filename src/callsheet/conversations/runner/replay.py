@@ -1,23 +1,28 @@
 """Judges saved transcripts again, with no target. One that no longer answers its case is an error."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
-from callsheet.conversations.checks.pairing import scripted_result
+from callsheet.conversations.checks.pairing import scripted_results
 from callsheet.conversations.checks.verdict import (
     blame_hearing,
     conclude,
+    doubt_hearing,
     judge_transcript,
     not_judged,
     settled_by_the_suite,
     skipped,
 )
+from callsheet.conversations.matchers.patterns import possible_verdicts
 from callsheet.conversations.runner.hooks import NO_HOOKS
+from callsheet.conversations.runner.masked_values import rests_on_a_mask
 from callsheet.conversations.runner.plan import PlannedCase
 from callsheet.conversations.runner.requirements import skip_reason
 from callsheet.model.case import Case
 from callsheet.model.events import ToolResult
+from callsheet.model.findings import outcome_of
 from callsheet.model.results import Attempt, ConversationDetail, Key, Result, Run
 from callsheet.model.rules import undecided
 from callsheet.model.transcript import Transcript
@@ -62,21 +67,22 @@ def _judge_again(key: Key, planned: PlannedCase, old: Result | None, budget: flo
     detail = ConversationDetail(
         case, planned.sent_hash, tuple(_attempt(case, each, budget) for each in attempts)
     )
-    if any(map(_may_pass_by_masking, attempts, detail.attempts)):
-        return _stale(key, planned, f"it failed, and its saved transcript has a secret replaced by {MASK}")
+    for before, now in zip(attempts, detail.attempts, strict=True):
+        if rests_on_a_mask(before.as_played(saved.case), before, now.as_played(case), now):
+            return _stale(key, planned, f"its verdict may rest on a secret, which was saved as {MASK}")
     return conclude(key, number, detail, [each for each in old.findings if each.rule == "system-ignored"])
-
-
-def _may_pass_by_masking(old: Attempt, new: Attempt) -> bool:
-    """A reply that gave away a credential no longer holds it."""
-    return (old.outcome, new.outcome) == ("fail", "pass") and MASK in repr(old.transcript.turns)
 
 
 def _attempt(case: Case, old: Attempt, budget: float | None) -> Attempt:
     attempt = judge_transcript(case, old.transcript, budget)
-    return (
-        blame_hearing(case, attempt, judge_transcript(case, old.as_text, budget)) if old.as_text else attempt
-    )
+    # An outage in closing a failed conversation is in no turn. The first release kept a hook's as a warning.
+    outside_turns = [each for each in old.findings if each.turn is None]
+    if closing := [each for each in outside_turns if each.undecided or each.rule == "hook-failed"]:
+        findings = (*attempt.findings, *(replace(each, severity="error", undecided=True) for each in closing))
+        attempt = replace(attempt, outcome=outcome_of(findings), findings=findings)
+    if old.as_text:
+        return blame_hearing(case, attempt, judge_transcript(case, old.as_text, budget))
+    return doubt_hearing(attempt)
 
 
 def _capabilities_in(transcript: Transcript) -> Capabilities:
@@ -89,6 +95,9 @@ def _capabilities_in(transcript: Transcript) -> Capabilities:
         takes_history=True,
         takes_given=True,
         shows_state=True,
+        greets=True,
+        is_live=any(turn.live or turn.outage for turn in transcript.turns),
+        takes_keypad=True,
     )
 
 
@@ -96,13 +105,16 @@ def _was_answered_alike(case: Case, transcript: Transcript) -> bool:
     """Matchers decide which call gets which result, so changing one can change what is sent."""
     for turn, record in zip(case.turns, transcript.turns, strict=False):
         given = {(result.round, result.call_id): result for result in record.tool_results}
-        for index, call in enumerate(record.calls):
-            if not call.observed and (was := given.get((call.round, call.id))):
-                so_far = [each for each in record.calls if each.round <= call.round]
-                if _script(scripted_result(turn.expect, so_far, index, case, transcript.clock)) != _script(
-                    was
-                ):
-                    return False
+        for round_number in {result.round for result in given.values()}:
+            so_far = [each for each in record.calls if each.round <= round_number]
+            script = partial(scripted_results, turn.expect, so_far, case, transcript.clock)
+            for results in possible_verdicts(script)[0]:
+                for call, result in zip(so_far, results, strict=True):
+                    was = (
+                        call.round == round_number and not call.observed and given.get((call.round, call.id))
+                    )
+                    if was and _script(result) != _script(was):
+                        return False
     return True
 
 

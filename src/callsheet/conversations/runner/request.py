@@ -78,7 +78,10 @@ def _sides(request: Request, config: Config) -> set[tuple[str, str]]:
 
 
 def plan(request: Request, loaded: Loaded, config: Config) -> Plan:
-    return make_plan(loaded.chosen, targets_of(request, config), request.options, request.selection.shard)
+    targets, options = targets_of(request, config), request.options
+    for target in targets:  # If one is phoned, all are spoken to, so that they can be compared.
+        options = options.on(target.create(config).capabilities)
+    return make_plan(loaded.chosen, targets, options, request.selection.shard)
 
 
 def targets_of(request: Request, config: Config) -> list[ChosenTarget]:

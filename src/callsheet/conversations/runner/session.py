@@ -21,6 +21,7 @@ from callsheet.plugins.toolbox import Toolbox
 from callsheet.support.config import Config
 
 if TYPE_CHECKING:
+    from callsheet.conversations.voice.caller.caller import Caller
     from callsheet.conversations.voice.pipeline import SpeechPipeline
 
 _Opened = TypeVar("_Opened")
@@ -40,6 +41,7 @@ class TargetSession:
     toolboxes: dict[str, Toolbox] = field(default_factory=dict)
     dead_toolboxes: dict[str, OutageError] = field(default_factory=dict)
     speech_pipeline: "SpeechPipeline | None" = None
+    caller: "Caller | None" = None  # For a target that is phoned.
     judge: Judge | None = None
     judge_name: str | None = None
     outage: OutageError | None = None  # Once it is set, nothing more is sent.
@@ -72,7 +74,8 @@ async def open_session(
     chosen: ChosenTarget, cases: Sequence[Case], options: RunOptions, config: Config
 ) -> AsyncIterator[TargetSession]:
     """An outage while opening does not raise: it becomes the result of each case."""
-    session = TargetSession(chosen.name, chosen.create(config), options)
+    target = chosen.create(config)
+    session = TargetSession(chosen.name, target, options := options.on(target.capabilities))
     cases = [case for case in cases if case.skip is None]
     seconds = max(options.timeout, _LEAST_SECONDS_TO_OPEN)
     async with AsyncExitStack() as stack:
@@ -102,6 +105,10 @@ async def open_session(
                 session.speech_pipeline = await stack.enter_async_context(
                     _open_speech(chosen, session, cases, config)
                 )
+                if target.capabilities.is_live:
+                    from callsheet.conversations.voice.caller.caller import open_caller
+
+                    session.caller = await open_caller(session.speech_pipeline, options.speech, cases, config)
         except OutageError as error:
             session.outage = error
         yield session

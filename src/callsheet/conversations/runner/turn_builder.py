@@ -5,6 +5,7 @@ from typing import Any
 
 from callsheet.model.case import Case
 from callsheet.model.events import Call, Event
+from callsheet.model.live import LiveTurn
 from callsheet.model.transcript import AudioStats, Clock, Hearing, Outage, TurnRecord, Verdict
 
 
@@ -26,6 +27,8 @@ class TurnBuilder:
     state_before: dict[str, Any] | None = None
     state_after: dict[str, Any] | None = None
     verdicts: tuple[Verdict, ...] = ()
+    reply_heard: Hearing | None = None
+    live: LiveTurn | None = None
 
     @property
     def index(self) -> int:
@@ -57,4 +60,6 @@ class TurnBuilder:
             state_before=self.state_before,
             state_after=self.state_after,
             verdicts=self.verdicts,
+            reply_heard=self.reply_heard,
+            live=self.live,
         )

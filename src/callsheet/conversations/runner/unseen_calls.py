@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from callsheet.model.case import Case
 from callsheet.model.results import Result
+from callsheet.model.transcript import Transcript
 
 
 def notices_of_unseen_calls(results: Iterable[Result]) -> Iterator[str]:
@@ -17,7 +18,7 @@ def notices_of_unseen_calls(results: Iterable[Result]) -> Iterator[str]:
         transcripts = [attempt.transcript for attempt in detail.attempts]
         if any(turn.calls for each in transcripts for turn in each.turns):
             cleared.add(target)
-        elif result.outcome == "pass" and transcripts[0].unseen_tools and _forbids_a_call(detail.case):
+        elif result.outcome == "pass" and _may_hide_calls(transcripts[0]) and _forbids_a_call(detail.case):
             suspects[target] = None
     for target in suspects:
         if target not in cleared:
@@ -25,6 +26,11 @@ def notices_of_unseen_calls(results: Iterable[Result]) -> Iterator[str]:
                 f"note: {target} showed no call in this run. If it runs tools of its own, `tool: null` and "
                 "`never` cannot fail on it: say so with --calls hidden, and check `state` instead"
             )
+
+
+def _may_hide_calls(transcript: Transcript) -> bool:
+    """A voice agent can be set to report none of its calls."""
+    return transcript.unseen_tools or any(turn.live for turn in transcript.turns)
 
 
 def _forbids_a_call(case: Case) -> bool:

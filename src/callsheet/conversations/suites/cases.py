@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from callsheet.conversations.suites import fields
+from callsheet.conversations.suites.call_turns import check_call_keys, check_order_of_turns
 from callsheet.conversations.suites.expectations import build_expectation, check_rules, checks_something
 from callsheet.conversations.suites.ids import settle_ids, slug
 from callsheet.conversations.suites.key import Level, Role, sets_any, stored_at, structs_at
@@ -14,10 +15,10 @@ from callsheet.conversations.suites.keys import (
     CASE_KEYS,
     EXTENSION_PREFIX,
     KEYS,
+    SPEECH_KEYS_IN_WORDS,
     SUITE_KEYS,
     TURN_KEYS,
     TURN_STARTERS,
-    TURN_STARTERS_IN_WORDS,
     keys_at,
 )
 from callsheet.conversations.suites.toolsets import NO_TOOLS, Toolset, Toolsets, check_tool
@@ -114,7 +115,7 @@ class CaseBuilder:
             settings = settings | {"unusable": unusable}
         if "never" in settings:
             self._refuse_forbidden(written, wordings, settings["never"])
-        if not has_own_check and not any(checks_something(each[0].expect) for each in wordings):
+        if not has_own_check and not any(_can_fail(each[0]) for each in wordings):
             hint = 'add "tool", "reply" or "asks"; for no call, write tool: null (in a table, none)'
             raise source.error("the case expects nothing, so it can never fail", written, hint=hint)
         if settings.get("until") == "first_response":
@@ -152,7 +153,8 @@ class CaseBuilder:
     ) -> tuple[str, str | None]:
         if given and not is_one_of_many:
             return given.strip(), None
-        name = slug(turns[0].utterance or Path(turns[0].audio or "").stem)
+        first = turns[0]
+        name = slug(first.utterance or Path(first.audio or "").stem or first.press or "greeting")
         content = digest((written, [turn.utterance for turn in turns]) if is_one_of_many else written)
         return f"{given.strip()}-{name}" if given else name, content
 
@@ -175,11 +177,13 @@ class CaseBuilder:
     def _turns(self, written: dict[str, Any], read: dict[str, Any], tools: Toolset) -> list[list[Turn]]:
         """For each turn, its wordings."""
         if "turns" not in read:
+            check_order_of_turns(self._source, [written])
             return [self._wordings(written, read, tools)]
         for key in read:
             if key in _ONLY_IN_A_TURN:
                 hint = "move it into a turn; check the indentation"
                 raise self._source.error(f'"{key}" cannot stand beside "turns"', written, key, hint=hint)
+        check_order_of_turns(self._source, read["turns"])
         return [
             self._wordings(turn, read_keys(self._source, turn, TURN_KEYS), tools) for turn in read["turns"]
         ]
@@ -196,9 +200,14 @@ class CaseBuilder:
                     "a recording has one wording", written, "utterance", hint="give its words alone"
                 )
         elif read.keys().isdisjoint(TURN_STARTERS):
-            raise source.error("nothing is said", written, hint=f"every turn needs {TURN_STARTERS_IN_WORDS}")
+            raise source.error(
+                "nothing is said",
+                written,
+                hint=f'every turn needs {SPEECH_KEYS_IN_WORDS}, or on a call "wait" or "press"',
+            )
         expect = build_expectation(source, written, read, tools)
         line, others = source.line(written), turn_fields(read)
+        check_call_keys(source, written, expect)
         if len(utterances) == 1:
             return [Turn(expect, utterances[0], audio, line, **others)]
         listed = written["utterance"]
@@ -211,6 +220,10 @@ class CaseBuilder:
         if unreached := _past_first_response(case):
             message = f"with until: first_response, the case would never reach {unreached}"
             raise self._source.error(message, written, "until", hint="give this case until: turn_end")
+
+
+def _can_fail(turn: Turn) -> bool:
+    return checks_something(turn.expect) or bool(turn.wait or turn.interrupt or len(turn.spoken_pieces) > 1)
 
 
 def _past_first_response(case: Case) -> str | None:

@@ -123,6 +123,14 @@ def seconds(source: Source, owner: Any, key: str) -> float:
     return float(value)
 
 
+def keypad(source: Source, owner: Any, key: str) -> str:
+    keys = re.sub(r"[\s-]", "", text(source, owner, key))
+    if not re.fullmatch(r"[0-9*#]{1,64}", keys):
+        message = f'"{key}" takes up to 64 of the keys 0 to 9, * and #'
+        raise source.error(message, owner, key, hint=f'write them in quotes, as in {key}: "12#"')
+    return keys
+
+
 def count(source: Source, owner: Any, key: str) -> int:
     if type(value := owner[key]) is not int or not 1 <= value <= MAX_COUNT:
         raise wrong(source, owner, key, f"a whole number from 1 to {MAX_COUNT:,}")

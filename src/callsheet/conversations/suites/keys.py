@@ -9,7 +9,7 @@ from typing import Any
 
 from callsheet.conversations.suites import fields, rules
 from callsheet.conversations.suites.key import Key, Level, Need, Role, make_table
-from callsheet.model.case import Case, Expectation, ExpectedCall
+from callsheet.model.case import Case, Expectation, ExpectedCall, Turn
 from callsheet.plugins.target import Capabilities
 from callsheet.support.text import nearest
 
@@ -45,8 +45,17 @@ def _follow_up(case: Case, _case: Case, _target: Capabilities) -> str | None:
     return "it has a follow-up, and this target keeps no conversation"
 
 
+def _waits(turn: Turn, case: Case, target: Capabilities) -> str | None:
+    if target.greets and (turn is case.turns[0] or turn.new_conversation) and not turn.expect.silent:
+        return None
+    return "it has a `wait`, and this target is not phoned and cannot be asked to speak here"
+
+
 # A case that lacks several of these is skipped for the first.
 NEEDS = {
+    "a call": Need(lambda target: target.is_live, "it tests turn-taking, and this target is not phoned"),
+    "a call or a greeting": Need(lambda target: target.is_live, _waits),
+    "a keypad": Need(lambda target: target.takes_keypad, "it presses keys, and this target has no keypad"),
     "visible calls": Need(
         lambda target: target.calls != "hidden", "it checks calls, and this target's calls are hidden"
     ),
@@ -87,6 +96,7 @@ _REASON = {"type": ["string", "boolean"], "minLength": 1}
 _MATCHERS = {"type": "object", "additionalProperties": _ref("matcher")}
 _TEXT_OR_NULL = {"type": ["string", "null"]}
 _MATCHER = _ref("matcher")
+_SECONDS = {"type": "number", "exclusiveMinimum": 0}
 _COUNT = {"type": "integer", "minimum": 1, "maximum": fields.MAX_COUNT}
 _FORBIDDEN_CALL = {
     "type": "object",
@@ -138,6 +148,15 @@ _ROWS = (
     Key("audio", TURN, SENT, fields.text, _TEXT,
         "A recording, from the suite's folder.", starts_turn=True, only_in_files=True),
     Key("new_conversation", TURN, SENT, fields.flag, _FLAG, "The turn starts afresh, as another user would."),
+    Key("wait", TURN, SENT, fields.seconds, _SECONDS,
+        "The caller says nothing, and the assistant has this many seconds to begin.",
+        needs=("a call or a greeting",), turn_end="required", starts_turn=True),
+    Key("press", TURN, SENT, fields.keypad, {"type": ["string", "integer"], "pattern": "^[0-9*# -]+$"},
+        "Keypad tones, in place of an utterance.",
+        needs=("a keypad",), turn_end="required", starts_turn=True),
+    Key("interrupt", TURN, SENT, fields.seconds, _SECONDS,
+        "The caller begins this many seconds into the previous reply.",
+        needs=("a call",), only_in_files=True),
 
     # One expected call.
     Key("tool", CALL, JUDGED, fields.tool, {"type": ["string", "null"], "minLength": 1},
@@ -175,6 +194,12 @@ _ROWS = (
         "The world after the turn.", needs=("state",), turn_end="required", column="named matchers"),
     Key("extra_changes", EXPECTATION, JUDGED, fields.flag, _FLAG,
         "false fails any change but those that state names.", needs=("state",), turn_end="required"),
+    Key("stops_within", EXPECTATION, JUDGED, fields.seconds, _SECONDS,
+        "With interrupt: the assistant's sound stops this soon. By default 1.5.", only_in_files=True),
+    Key("keeps_talking", EXPECTATION, JUDGED, fields.flag, _FLAG,
+        "With interrupt: the assistant carries on to the end of its reply.", only_in_files=True),
+    Key("hangs_up", EXPECTATION, JUDGED, fields.flag, _FLAG,
+        "Whether the assistant ends the call after this turn.", needs=("a call",), turn_end="required"),
 
     # Rules, which add up from suite to case to turn.
     Key("never", SUITE | CASE | EXPECTATION, JUDGED, rules.forbidden_calls,
@@ -202,8 +227,8 @@ _ROWS = (
         "A default answer for each tool.", needs=("answered calls",), combine=or_, column="named values"),
     Key("until", SUITE | CASE, SENT, fields.depth, {"enum": list(fields.DEPTHS)},
         "How far each turn runs.", only_in_files=True),
-    Key("within", SUITE | CASE | EXPECTATION, JUDGED, fields.seconds,
-        {"type": "number", "exclusiveMinimum": 0}, "Seconds that a turn may take."),
+    Key("within", SUITE | CASE | EXPECTATION, JUDGED, fields.seconds, _SECONDS,
+        "Seconds that a turn may take."),
     Key("max_rounds", SUITE | CASE, MODIFIER, fields.count, _COUNT,
         "Rounds of calls in a turn. By default 8, plus the calls that the turn names."),
     Key("repeat", SUITE | CASE, MODIFIER, fields.count, _COUNT, "Attempts.", only_in_files=True),
@@ -238,4 +263,5 @@ CASE_KEYS = OWN_CASE_KEYS | TURN_KEYS | SHARED_KEYS
 SUITE_KEYS = keys_at(SUITE)
 
 TURN_STARTERS = tuple(name for name, key in KEYS.items() if key.starts_turn)
-TURN_STARTERS_IN_WORDS = " or ".join(f'"{name}"' for name in TURN_STARTERS)
+SPEECH_KEYS = ("utterance", "audio")  # A table's header is known by one of these.
+SPEECH_KEYS_IN_WORDS = " or ".join(f'"{name}"' for name in SPEECH_KEYS)

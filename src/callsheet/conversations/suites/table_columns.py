@@ -7,7 +7,7 @@ from typing import NamedTuple
 from callsheet.conversations.matchers import KINDS
 from callsheet.conversations.suites.key import Role
 from callsheet.conversations.suites.key_reading import unknown_key
-from callsheet.conversations.suites.keys import CASE_KEYS, SUITE_KEYS, TURN_STARTERS
+from callsheet.conversations.suites.keys import CASE_KEYS, SPEECH_KEYS, SUITE_KEYS
 from callsheet.model.errors import UsageError
 from callsheet.support.documents.source import Mark, Source
 from callsheet.support.text import did_you_mean, is_misspelling, nearest
@@ -110,7 +110,7 @@ def _name(written: str, *, is_styled: bool) -> str:
 
 
 def is_header(cells: Sequence[str]) -> bool:
-    return sum(map(bool, cells)) > 1 and any(cell.lower() in TURN_STARTERS for cell in cells)
+    return sum(map(bool, cells)) > 1 and any(cell.lower() in SPEECH_KEYS for cell in cells)
 
 
 def is_nearly_a_header(cells: Sequence[str]) -> bool:
@@ -123,6 +123,6 @@ def is_nearly_a_header(cells: Sequence[str]) -> bool:
     paths = [spelled(title).split(".") for title in titles]
     checks = [path for path in paths if path[0] in CASE_KEYS and CASE_KEYS[path[0]].role is Role.JUDGED]
     says_something = any(
-        _OTHER_WORDS_FOR_IT.fullmatch(path[0]) or nearest(path[0], TURN_STARTERS) for path in paths
+        _OTHER_WORDS_FOR_IT.fullmatch(path[0]) or nearest(path[0], SPEECH_KEYS) for path in paths
     )
     return any(says_something or (len(path) > 1 and path[1].isidentifier()) for path in checks)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from callsheet.conversations.suites.keys import TURN_STARTERS_IN_WORDS
+from callsheet.conversations.suites.keys import SPEECH_KEYS_IN_WORDS
 from callsheet.conversations.suites.table_columns import is_header, is_nearly_a_header
 from callsheet.model.errors import UsageError
 from callsheet.support.documents.source import MAX_SUITE_BYTES, Mark, Source
@@ -40,7 +40,7 @@ def near_miss(rows: Sequence[Row]) -> Mark | None:
 
 def no_header(source: Source, mark: Mark | None = None, sheet: str | None = None) -> UsageError:
     of_sheet = f' of the sheet "{sheet}"' if sheet else ""
-    message = f"no header row{of_sheet} has {TURN_STARTERS_IN_WORDS} beside other columns"
+    message = f"no header row{of_sheet} has {SPEECH_KEYS_IN_WORDS} beside other columns"
     hint = "name the columns in a row near the top, such as utterance, tool, args.NAME, reply.contains"
     return UsageError(message, where=source.at(mark or Mark(0)), hint=hint)
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from callsheet.conversations.matchers import KINDS
 from callsheet.conversations.suites import fields, table_words
 from callsheet.conversations.suites.key import Role
-from callsheet.conversations.suites.keys import CASE_KEYS, EXTENSION_PREFIX, TURN_STARTERS_IN_WORDS
+from callsheet.conversations.suites.keys import CASE_KEYS, EXTENSION_PREFIX, SPEECH_KEYS_IN_WORDS
 from callsheet.conversations.suites.table_columns import REMARKS, Column, read_columns, spelled
 from callsheet.conversations.suites.table_numbers import TableNumbers
 from callsheet.conversations.suites.table_rows import read_text_table
@@ -77,7 +77,7 @@ class TableReader:
 
     def _unread_sheet(self, name: str, mark: Mark) -> dict[str, Any]:
         """A case that is never run, and stands for the sheet in every report."""
-        message = f'the sheet "{name}" seems to hold cases, but its header has no {TURN_STARTERS_IN_WORDS}'
+        message = f'the sheet "{name}" seems to hold cases, but its header has no {SPEECH_KEYS_IN_WORDS}'
         hint = (
             "mend its header and save it as a file of its own; "
             f'to leave it out, name it "{EXTENSION_PREFIX}{name}"'

@@ -3,7 +3,7 @@
 from typing import Any
 
 from callsheet.conversations.targets.wire.openai import tool_message
-from callsheet.plugins.target import ConversationSetup, Message, Utterance
+from callsheet.plugins.target import ConversationSetup, Greet, Message, Utterance
 
 
 def opening_messages(setup: ConversationSetup) -> list[dict[str, Any]]:
@@ -14,4 +14,6 @@ def opening_messages(setup: ConversationSetup) -> list[dict[str, Any]]:
 def as_messages(message: Message) -> list[dict[str, Any]]:
     if isinstance(message, Utterance):
         return [{"role": "user", "content": message.text}]
+    if isinstance(message, Greet):
+        return []
     return [tool_message(result) for result in message.results]

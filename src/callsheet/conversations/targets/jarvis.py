@@ -19,6 +19,7 @@ from callsheet.plugins.target import (
     Capabilities,
     Conversation,
     ConversationSetup,
+    Greet,
     Message,
     Target,
     ToolResults,
@@ -101,6 +102,7 @@ class _Exchange(Conversation):
         self._open_question: ValidationRequest | None = None
 
     async def send(self, message: Message) -> AsyncGenerator[Event]:
+        assert not isinstance(message, Greet), "it does not declare `greets`"
         body: dict[str, Any] = {"conversation_id": self._setup.conversation_id}
         if isinstance(message, ToolResults):
             body["tool_results"] = [

@@ -65,6 +65,7 @@ class OpenAITarget(Target):
             takes_tools=is_answered,
             takes_system=True,
             takes_history=True,
+            greets=True,
             has_unseen_tools=True,
             acts=not is_answered,
         )

@@ -25,6 +25,8 @@ TARGETS: Registry[ModuleType] = Registry(
         "gateway": "callsheet.gateway.target",
         "python": "callsheet.conversations.targets.python",
         "http": "callsheet.conversations.targets.http",
+        "pipecat": "callsheet.conversations.targets.pipecat",
+        "twilio": "callsheet.conversations.targets.twilio",
         "sample": "callsheet.conversations.targets.sample",
     },
     entry_point_group="callsheet.targets",

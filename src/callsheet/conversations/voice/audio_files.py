@@ -48,13 +48,15 @@ class SavedAudio:
         self._namesakes = Counter(file_name_part(case.id).casefold() for case in cases)
 
     def keep(self, audio: Audio, case: Case, turn_index: int, *labels: str) -> str:
+        return self.write(audio.wav(), case, f"turn{turn_index + 1}", *labels)
+
+    def write(self, wav: bytes, case: Case, *labels: str) -> str:
         name = file_name_part(case.id)
         if self._namesakes[name.casefold()] > 1:
             name += f"-{digest((case.suite, case.id))[:6]}"
-        parts = [name, f"turn{turn_index + 1}", *(file_name_part(label) for label in labels if label)]
-        path = self._folder / ".".join([*parts, "wav"])
+        path = self._folder / ".".join([name, *(file_name_part(label) for label in labels if label), "wav"])
         with replacing(path) as file:
-            file.write(audio.wav())
+            file.write(wav)
         return str(path)
 
 

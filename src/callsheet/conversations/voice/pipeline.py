@@ -83,10 +83,10 @@ class SpeechPipeline:
         """Play or speak the turn's utterance and transcribe it. The seconds are those of transcription."""
         turn = case.turns[turn_index]
         if turn.audio:
-            speech = await _recording(Path(turn.audio))
+            speech = await self.recording(Path(turn.audio))
         else:
-            speech = await self._synthesised(turn.utterance or "", condition.voice, case.language)
-        sound = await to_thread(self._at_microphone, speech, condition, (case.id, turn_index))
+            speech = await self.synthesised(turn.words, condition.voice, case.language)
+        sound = await to_thread(self.at_microphone, speech, condition, (case.id, turn_index))
         file = await self._keep(sound, case, turn_index, condition.label, tag, "utterance")
         async with _blaming(self._listener, "stt-failed", self._timeout):
             heard, seconds = await self._listener.transcribe(
@@ -94,7 +94,7 @@ class SpeechPipeline:
             )
         # Measured before the noise, so that words made up from noise alone count as from silence.
         stats = replace(await to_thread(speech.stats), file=file)
-        return await to_thread(compare, turn.utterance, heard.strip(), stats, case.language), seconds
+        return await to_thread(compare, turn.words or None, heard.strip(), stats, case.language), seconds
 
     async def speak(
         self, text: str, case: Case, turn_index: int, condition: Condition, *, tag: str = ""
@@ -106,6 +106,20 @@ class SpeechPipeline:
                 sound, seconds = await self._speaker.speak(text, None, case.language)
         file = await self._keep(sound, case, turn_index, condition.label, tag, "reply")
         return replace(await to_thread(sound.stats), file=file), seconds
+
+    async def transcribe(self, sound: Audio, case: Case) -> str:
+        """The words in something that the assistant said."""
+        async with _blaming(self._listener, "stt-failed", self._timeout):
+            heard, _ = await self._listener.transcribe(
+                await to_thread(sound.at_rate, HEARING_RATE), primary_language(case.language), "reply.wav"
+            )
+        return heard.strip()
+
+    async def recording(self, path: Path) -> Audio:
+        try:
+            return await to_thread(read_audio, path)
+        except UsageError as error:  # It was readable when the run began.
+            raise OutageError(f"{path}: {error.message}", rule="silent-utterance") from error
 
     def _read_files(self) -> None:
         """Every file is read before any model is, so that a bad one costs no waiting."""
@@ -127,7 +141,8 @@ class SpeechPipeline:
             if not all(turn.audio for turn in case.turns):
                 yield from ((voice, case.language) for voice in voices)
 
-    async def _synthesised(self, text: str, voice: str | None, language: str | None) -> Audio:
+    async def synthesised(self, text: str, voice: str | None, language: str | None) -> Audio:
+        """An utterance, from the cache if it is there."""
         async with _blaming(self._speaker, "tts-failed", self._timeout):
             key = (text, voice, language, await self._speaker.version(voice, language))
             cached = await to_thread(self._cache.get, key)
@@ -143,7 +158,7 @@ class SpeechPipeline:
         await to_thread(self._cache.put, key, speech)
         return speech
 
-    def _at_microphone(self, speech: Audio, condition: Condition, seed: object) -> Audio:
+    def at_microphone(self, speech: Audio, condition: Condition, seed: object) -> Audio:
         sound = speech.at_rate(HEARING_RATE)
         if self._noise is None or condition.snr is None or condition.snr == math.inf:
             return sound
@@ -151,13 +166,6 @@ class SpeechPipeline:
 
     async def _keep(self, sound: Audio, case: Case, turn_index: int, *labels: str) -> str | None:
         return await to_thread(self._saved.keep, sound, case, turn_index, *labels) if self._saved else None
-
-
-async def _recording(path: Path) -> Audio:
-    try:
-        return await to_thread(read_audio, path)
-    except UsageError as error:  # It was readable when the run began.
-        raise OutageError(f"{path}: {error.message}", rule="silent-utterance") from error
 
 
 def _upload_name(case: Case, turn: Turn) -> str:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from callsheet.conversations.checks.speech import has_words
 from callsheet.conversations.runner.drivers import TurnDriver
 from callsheet.conversations.runner.session import TargetSession
 from callsheet.conversations.runner.turn_builder import TurnBuilder
@@ -32,7 +33,8 @@ class SpokenDriver:
         self._speaks_replies = self._is_full and session.target.capabilities.replies
 
     async def take(self, turn: Turn, record: TurnBuilder) -> None:
-        if turn.utterance is None or (self._condition is not None and (self._is_full or turn.audio)):
+        is_spoken = self._condition is not None and (self._is_full or turn.audio)
+        if turn.wait is None and (turn.utterance is None or is_spoken):
             await self._hear(record)
             if not record.sent.strip():
                 return
@@ -43,7 +45,7 @@ class SpokenDriver:
     async def _hear(self, record: TurnBuilder) -> None:
         condition = self._condition or Condition()
         hearing, seconds = await self._pipeline.hear(record.case, record.index, condition, tag=self._tag)
-        record.hearing, record.sent = hearing, hearing.heard
+        record.hearing, record.sent = hearing, hearing.heard if has_words(hearing.heard) else ""
         record.spend("transcription", seconds)
 
     async def _speak(self, record: TurnBuilder) -> None:

@@ -2,17 +2,27 @@
 
 import asyncio
 from contextlib import aclosing
-from time import perf_counter
+from functools import partial
 
 from msgspec.structs import replace
 
+from callsheet.conversations.runner.checking import decide
 from callsheet.conversations.runner.drivers.answering import CallAnswerer
 from callsheet.conversations.runner.session import TargetSession
 from callsheet.conversations.runner.turn_builder import TurnBuilder
 from callsheet.model.case import Turn
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, Stop
-from callsheet.plugins.target import Backoff, Conversation, FirstOutput, Message, ToolResults, Utterance
+from callsheet.plugins.target import (
+    Backoff,
+    Conversation,
+    FirstOutput,
+    Greet,
+    Message,
+    ToolResults,
+    Utterance,
+)
+from callsheet.support.time_limit import TimeLimit
 
 
 class TextDriver:
@@ -23,29 +33,27 @@ class TextDriver:
 
     async def take(self, turn: Turn, record: TurnBuilder) -> None:
         seconds, answerer = self._session.options.timeout, CallAnswerer(self._session, turn, record)
+        self._time_limit = TimeLimit(seconds)
         try:
-            async with asyncio.timeout(seconds) as self._time_limit:
-                waiting = await self._send(Utterance(record.sent), record, 0)
-                while waiting and answerer.may_answer(waiting):
+            async with self._time_limit:
+                opening = Utterance(record.sent) if turn.wait is None else Greet()
+                waiting = await self._send(opening, record, 0)
+                while waiting and await decide(partial(answerer.may_answer, waiting), waiting):
                     results = ToolResults(await answerer.answer(waiting))
                     waiting = await self._send(results, record, answerer.round)
         except TimeoutError:
-            if tool := answerer.running_tool:
-                message = f"the tool {tool} did not finish within {seconds:g} s"
-                raise OutageError(message, rule="tool-server") from None
-            message = f"no answer within {seconds:g} s"
-            raise OutageError(message, rule="timeout", hint="allow more with --timeout") from None
+            raise _time_out(seconds, answerer.tool_seconds) from None
 
     async def _send(self, message: Message, record: TurnBuilder, round_number: int) -> list[Call]:
         """Records one response, and returns its calls that wait for our answer."""
-        events, before = record.events, record.seconds
-        first, started = len(events), perf_counter()
+        events, before, now = record.events, record.seconds, self._time_limit.now
+        first, started = len(events), now()
         async with aclosing(self._conversation.send(message)) as response:
             async for event in response:
-                at = round(before + perf_counter() - started, 5)
+                at = round(before + max(now() - started, 0), 5)
                 if isinstance(event, Backoff):
                     await self._wait_off_the_clock(event.seconds)
-                    started = perf_counter()
+                    started = now()
                 elif isinstance(event, FirstOutput):
                     record.first_output = at if record.first_output is None else record.first_output
                 else:
@@ -57,5 +65,15 @@ class TextDriver:
         return [event for event in events[first:] if isinstance(event, Call) and not event.observed]
 
     async def _wait_off_the_clock(self, seconds: float) -> None:
-        self._time_limit.reschedule((self._time_limit.when() or 0) + seconds)
+        self._time_limit.excuse(seconds)
         await asyncio.sleep(seconds)
+
+
+def _time_out(limit: float, tool_seconds: dict[str, float]) -> OutageError:
+    """Blames what took most of the time, which need not be what was running when it ran out."""
+    hint = "allow more with --timeout"
+    if sum(tool_seconds.values()) <= limit / 2:
+        return OutageError(f"no answer within {limit:g} s", rule="timeout", hint=hint)
+    tool = max(tool_seconds, key=tool_seconds.__getitem__)
+    message = f"the turn did not finish within {limit:g} s, most of which went to the tool {tool}"
+    return OutageError(message, rule="tool-server", hint=hint)
