@@ -39,6 +39,10 @@ def program() -> int:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115, PTH123
     code = main()
     gc.freeze()  # Or leaving would sweep them all once more.
+    if "callsheet.support.leftovers" in sys.modules:  # Else none of the user's code has run.
+        from callsheet.support.leftovers import end_process
+
+        end_process(code)
     return code
 
 
@@ -72,8 +76,9 @@ def _start(command: str, tokens: list[str]) -> int:
     from callsheet.support import secret_sources, secrets
     from callsheet.support.files import anchoring_paths
     from callsheet.support.terminal import keeping_streams
+    from callsheet.support.user_code import running_as_command
 
-    with secrets.for_one_run(), anchoring_paths(), keeping_streams():
+    with secrets.for_one_run(), anchoring_paths(), keeping_streams(), running_as_command():
         secret_sources.hide_in_addresses(tokens)  # A rerun command quotes them, and so may a usage error.
         return _dispatch(command, tokens)
 

@@ -1,16 +1,21 @@
 """Running the user's functions that contain `yield`. Calling one runs none of its body."""
 
 import asyncio
-import contextvars
 import inspect
-import threading
-from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, aclosing
 from queue import SimpleQueue
 from typing import Any, TypeAlias
 
-from callsheet.support.user_code import add_yielded, call_user, drain
+from callsheet.support.user_code import (
+    add_yielded,
+    as_user_call,
+    call_and_read,
+    call_user,
+    drain,
+    start_user_thread,
+)
 
 UserGenerator: TypeAlias = Generator[Any, None, Any] | AsyncGenerator[Any]
 _ENDED = object()
@@ -23,9 +28,19 @@ def generator_in(returned: object) -> UserGenerator | None:
     return returned if isinstance(returned, Generator | AsyncGenerator) else None
 
 
-async def run_to_end(generator: UserGenerator) -> Any:
-    """What it returns, or else a list of what it yields."""
-    return await call_user(_drain_async if inspect.isasyncgen(generator) else drain, generator)
+async def call_to_end(
+    function: Callable[..., Any], read: Callable[[Any], Any], /, *args: Any, **kwargs: Any
+) -> Any:
+    """`read` of what it returns, or else of a list of what it yields."""
+
+    def read_unless_generator(returned: object) -> tuple[UserGenerator | None, Any]:
+        generator = generator_in(returned)
+        return generator, None if generator else read(returned)
+
+    generator, value = await call_and_read(function, read_unless_generator, *args, **kwargs)
+    if generator:
+        return await call_and_read(_drain_async if inspect.isasyncgen(generator) else drain, read, generator)
+    return value
 
 
 async def _drain_async(generator: AsyncGenerator[Any]) -> list[Any]:
@@ -40,11 +55,15 @@ class Steps:
     """Runs a generator from one `yield` to the next."""
 
     def __init__(self, generator: UserGenerator) -> None:
+        self._is_async = isinstance(generator, AsyncGenerator)
         self._steps = _in_one_thread(generator) if isinstance(generator, Generator) else generator
 
     async def advance(self) -> bool:
         """Whether it stopped at a `yield`, and not at its end."""
-        return await call_user(self._next) is not _ENDED
+        if self._is_async:
+            return await call_user(self._next) is not _ENDED
+        with as_user_call():
+            return await self._next() is not _ENDED
 
     async def _next(self) -> object:
         return await anext(self._steps, _ENDED)
@@ -61,7 +80,7 @@ async def _in_one_thread(generator: Iterator[Any]) -> AsyncIterator[Any]:
             except BaseException as error:
                 request.set_exception(error)
 
-    threading.Thread(target=contextvars.copy_context().run, args=(serve,), daemon=True).start()
+    start_user_thread(serve)
     try:
         while True:
             step: Future[Any] = Future()

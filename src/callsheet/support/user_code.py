@@ -1,13 +1,14 @@
 """Importing and calling the user's own Python."""
 
 import asyncio
-import contextvars
 import importlib
 import inspect
 import sys
-import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from functools import partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -16,10 +17,25 @@ from typing import Any, TypeVar
 import msgspec
 
 from callsheet.model.errors import Location, UsageError
+from callsheet.support.leftovers import Offspring, spare_present_children
+from callsheet.support.user_loop import call_on_user_thread, clean_up_after_this_run
+from callsheet.support.user_tasks import await_on_user_loop, user_context
+from callsheet.support.user_threads import offspring, start_thread
 
 MAX_YIELDS = 100_000
 
 _Returned = TypeVar("_Returned")
+_is_command = ContextVar("is_command", default=False)
+
+
+@contextmanager
+def running_as_command() -> Iterator[None]:
+    """No program of the user's calls us, so their modules need not be imported on this thread."""
+    token = _is_command.set(True)
+    try:
+        yield
+    finally:
+        _is_command.reset(token)
 
 
 def import_user_module(name: str, *folders: Path, where: Location | None = None) -> ModuleType:
@@ -29,12 +45,31 @@ def import_user_module(name: str, *folders: Path, where: Location | None = None)
             sys.path.insert(0, folder)
     importlib.invalidate_caches()
     try:
-        module = importlib.import_module(name)
+        module = _import(name)
     except (Exception, SystemExit) as error:
         is_missing = isinstance(error, ModuleNotFoundError) and name.startswith(error.name or "")
         hint = "give a module's dotted name, as seen from the working folder" if is_missing else None
         raise UsageError(f'cannot import "{name}": {describe(error)}', where=where, hint=hint) from error
     _refuse_namesake(name.partition(".")[0], [Path.cwd(), *reversed(folders)], where)
+    return module
+
+
+def _import(name: str) -> ModuleType:
+    """On the thread of the user's async code, since an SQLite connection, for one, is bound to its thread."""
+    is_in_loop = asyncio._get_running_loop() is not None
+    if name in sys.modules or not (is_in_loop or _is_command.get()):
+        return importlib.import_module(name)
+    context = copy_context()
+    work = partial(context.run, importlib.import_module, name)
+    try:
+        module = call_on_user_thread(work, in_loop=is_in_loop)
+    except (ValueError, RuntimeError) as error:
+        if "main thread" not in str(error):
+            raise
+        module = work()  # It sets a signal handler.
+    for variable, value in context.items():
+        variable.set(value)
+    spare_present_children()
     return module
 
 
@@ -55,11 +90,37 @@ def describe(error: BaseException) -> str:
 
 async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Call a plain or async function. Whatever it raises is an error of its own, not the end of our run."""
-    try:
+    return await call_and_read(function, lambda returned: returned, *args, **kwargs)
+
+
+async def call_and_read(
+    function: Callable[..., Any], read: Callable[[Any], Any], /, *args: Any, **kwargs: Any
+) -> Any:
+    """`call_user`, with `read` applied to what it returns before other async code can change that."""
+
+    async def when_awaited(start: Callable[[], Awaitable[Any]]) -> Any:
+        return read(await start())
+
+    def in_thread() -> Any:
+        returned = function(*args, **kwargs)
+        return returned if inspect.isawaitable(returned) else read(returned)
+
+    with as_user_call():
         if inspect.iscoroutinefunction(function):
-            return await function(*args, **kwargs)
-        returned = await off_loop(lambda: function(*args, **kwargs))
-        return await returned if inspect.isawaitable(returned) else returned
+            return await await_on_user_loop(partial(when_awaited, partial(function, *args, **kwargs)))
+        returned = await off_loop(in_thread)
+        if inspect.isawaitable(returned):
+            return await await_on_user_loop(partial(when_awaited, lambda: returned))
+        return returned
+
+
+@contextmanager
+def as_user_call() -> Iterator[None]:
+    """Around a wait for the user's code: tames what it raises, and follows the processes that it starts."""
+    clean_up_after_this_run()
+    token = offspring.set(processes := Offspring())
+    try:
+        yield
     except SystemExit as error:
         raise RuntimeError(f"it called sys.exit({error.code!r})") from error
     except (Exception, KeyboardInterrupt, GeneratorExit):
@@ -67,25 +128,23 @@ async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) 
     except BaseException as error:  # Such as pytest.fail, or the cancelling of a task of its own.
         task = asyncio.current_task()
         if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+            processes.abandon()
             raise
         raise RuntimeError(describe(error)) from error
+    finally:
+        offspring.reset(token)
 
 
 async def off_loop(work: Callable[[], _Returned]) -> _Returned:
     """Like `asyncio.to_thread`, but work that hangs past its time-out cannot keep the process alive."""
-    future: Future[_Returned] = Future()
-    future.set_running_or_notify_cancel()
+    return await asyncio.wrap_future(start_user_thread(work))
 
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except StopIteration as error:  # An asyncio future cannot carry this one, and would never finish.
-            future.set_exception(RuntimeError(describe(error)))
-        except BaseException as error:
-            future.set_exception(error)
 
-    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
-    return await asyncio.wrap_future(future)
+def start_user_thread(work: Callable[[], _Returned]) -> Future[_Returned]:
+    """It sees the context variables that the user's async code has set."""
+    context = user_context()
+    context.run(offspring.set, offspring.get())
+    return context.run(start_thread, work)
 
 
 def as_plain_data(value: object) -> Any:

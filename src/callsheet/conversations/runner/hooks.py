@@ -10,7 +10,7 @@ from typing import Any
 from callsheet.model.case import Case
 from callsheet.model.errors import Location, OutageError, UsageError
 from callsheet.support.config import Config
-from callsheet.support.generators import Steps, generator_in, run_to_end
+from callsheet.support.generators import Steps, call_to_end, generator_in
 from callsheet.support.snapshots import take_snapshot
 from callsheet.support.text import excerpt
 from callsheet.support.user_code import call_user, describe, import_user_module
@@ -29,14 +29,12 @@ class Hooks:
     after: Callable[[Case], Any] | None = None
     state: Callable[[dict[str, Any]], Any] | None = None
 
-    async def call(self, name: str, argument: object) -> Any:
+    async def call(self, name: str, argument: object, read: Callable[[Any], Any] = lambda _: None) -> Any:
         if name == "before":
             return await self._set_up(argument)
         try:
             with _blaming(name):
-                returned = await call_user(getattr(self, name), copy.deepcopy(argument))
-                generator = generator_in(returned)
-                return await run_to_end(generator) if generator else returned
+                return await call_to_end(getattr(self, name), read, copy.deepcopy(argument))
         finally:
             if name == "after":
                 await _tear_down()
@@ -52,14 +50,11 @@ class Hooks:
 
         Unless only the `wanted` names matter, every part of it must be readable.
         """
-        world = await self.call("state", context)
-        if isinstance(world, list) and len(world) == 1:  # It was yielded.
-            (world,) = world
-        try:
-            state, unreadable = take_snapshot(world)
-        except Exception as error:  # The user's own `__str__` or `model_dump` may raise anything.
-            message = f"the `state` hook returned what JSON cannot hold: {excerpt(describe(error))}"
-            raise OutageError(message, rule="hook-failed", hint=_PLAIN_DATA) from error
+        snapshot = await self.call("state", context, _snapshot)
+        if isinstance(snapshot, Exception):
+            message = f"the `state` hook returned what JSON cannot hold: {excerpt(describe(snapshot))}"
+            raise OutageError(message, rule="hook-failed", hint=_PLAIN_DATA) from snapshot
+        state, unreadable = snapshot
         if not isinstance(state, dict):
             raise OutageError(
                 f"the `state` hook must return a dict, not {excerpt(repr(state), 80)}", rule="hook-failed"
@@ -69,6 +64,15 @@ class Hooks:
                 message = f'the `state` hook returned a {kind} at "{path}", whose contents cannot be read'
                 raise OutageError(excerpt(message), rule="hook-failed", hint=_PLAIN_DATA)
         return state
+
+
+def _snapshot(world: object) -> object:
+    if isinstance(world, list) and len(world) == 1:  # It was yielded.
+        (world,) = world
+    try:
+        return take_snapshot(world)
+    except Exception as error:  # The user's own `__str__` or `model_dump` may raise anything.
+        return error
 
 
 async def _tear_down() -> None:
@@ -91,7 +95,7 @@ def _blaming(name: str) -> Iterator[None]:
         ) from error
 
 
-async def _nothing(_case: Case) -> None:
+def _nothing(_case: Case) -> None:
     """Stands in for a hook that the module lacks."""
 
 

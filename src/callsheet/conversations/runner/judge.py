@@ -16,6 +16,7 @@ from callsheet.model.reasoning import without_reasoning
 from callsheet.model.transcript import Clock, TurnRecord, Verdict
 from callsheet.plugins.target import Backoff, ConversationSetup, Target, Utterance
 from callsheet.support.text import excerpt
+from callsheet.support.time_limit import TimeLimit
 
 INSTRUCTIONS = """\
 You grade an assistant. The user's message is one JSON object, with a "criterion" and a "transcript".
@@ -45,7 +46,7 @@ class Judge:
         transcript = [*history, *(line for turn in turns for line in _as_data(turn))]
         question = msgspec.json.encode({"criterion": criterion, "now": clock.now, "transcript": transcript})
         try:
-            async with asyncio.timeout(self._timeout):
+            async with TimeLimit(self._timeout):
                 said = await self._ask(question.decode(), clock)
         except TimeoutError:
             return Verdict(criterion, None, f"it did not answer within {self._timeout:g} s")

@@ -21,6 +21,7 @@ from callsheet.support import secrets
 from callsheet.support.config import Config, read_dotenv
 from callsheet.support.extras import require_extra
 from callsheet.support.http import check_url
+from callsheet.support.system_limits import harness_error_in
 from callsheet.support.text import excerpt
 from callsheet.support.user_code import describe
 
@@ -182,7 +183,8 @@ class McpToolbox(Toolbox):
             hint = "the command runs in the suite's folder, without a shell"
         why = self._last_words() or (cause and (getattr(cause, "message", None) or describe(cause)))
         message = f"the MCP server {self._address} {what}" + (f": {excerpt(str(why))}" if why else "")
-        self._failure = self._failure or OutageError(message, rule="tool-server", hint=hint)
+        ours = cause and harness_error_in(cause)
+        self._failure = self._failure or ours or OutageError(message, rule="tool-server", hint=hint)
         return self._failure
 
     def _last_words(self) -> str:

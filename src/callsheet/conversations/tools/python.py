@@ -9,8 +9,9 @@ from typing import Any
 
 from callsheet.plugins.toolbox import Toolbox, ToolError
 from callsheet.support.config import Config
-from callsheet.support.generators import generator_in, run_to_end
-from callsheet.support.user_code import as_plain_data, call_user, describe, import_user_module
+from callsheet.support.generators import call_to_end
+from callsheet.support.system_limits import harness_error_in
+from callsheet.support.user_code import as_plain_data, describe, import_user_module
 
 
 @asynccontextmanager
@@ -35,8 +36,6 @@ class _Functions(Toolbox):
         if not self.has_own(name):
             raise ToolError(f'{self._module.__name__} neither defines "{name}" nor lists it in __all__')
         try:
-            returned = await call_user(getattr(self._module, name), **args)
-            generator = generator_in(returned)
-            return as_plain_data(await run_to_end(generator) if generator else returned)
+            return await call_to_end(getattr(self._module, name), as_plain_data, **args)
         except Exception as error:
-            raise ToolError(describe(error)) from error
+            raise harness_error_in(error) or ToolError(describe(error)) from error
