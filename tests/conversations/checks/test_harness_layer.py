@@ -32,7 +32,11 @@ def test_no_rule_of_the_layer_can_make_a_failure(rule):
 
 
 def test_an_unusable_check_spoils_its_own_case_and_sends_nothing(shop):
-    cases = "utterance: a, tool: pay, args: {to: {optional: {not: {absent: true}, regex: '.*'}}}}, {utterance: b, tool: null"
-    ran = shop(cases, "Hello.")
+    ran = shop("utterance: a, reply: {not: {exact: 5}}}, {utterance: b, tool: null", "Hello.")
     assert (ran.verdict, ran.outcomes) == ("error harness unusable-check", ["error", "pass"])
     assert len(shop.model.requests) == 1
+
+
+@pytest.mark.parametrize("word", ["N", "n/a", "'-'", "none"])
+def test_a_no_under_skip_lets_the_case_run(shop, word):
+    assert shop(f"utterance: a, tool: null, skip: {word}", "Hello.").verdict == "pass"

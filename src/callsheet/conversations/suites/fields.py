@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from callsheet.conversations.matchers import MatcherError, check_matcher, unusable
 from callsheet.conversations.matchers.numbers import is_number
+from callsheet.conversations.suites.table_words import NO_REASON, YES_NO
 from callsheet.model.errors import UsageError
 from callsheet.support.documents.source import Source
 from callsheet.support.text import did_you_mean, nearest
@@ -93,6 +94,9 @@ def reason(source: Source, owner: Any, key: str) -> str | None:
     value = owner[key]
     if isinstance(value, str) and value.strip().lower() in ("no", "off", "false"):
         raise source.error(f'"{value}" is not a reason', owner, key, hint=f"write {key}: false, or remove it")
+    word = "" if value is None else str(value).strip()
+    if NO_REASON.fullmatch(word) or YES_NO.get(word.lower()) is False:
+        return None
     if isinstance(value, bool):
         return f"marked {key} in the suite" if value else None
     return text(source, owner, key)
