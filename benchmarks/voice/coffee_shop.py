@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any
 
-from callsheet.conversations.voice.word_errors import words
+from callsheet.conversations.voice.spoken_words import words
 
 _CLOSE_ENOUGH = 0.85  # Lets "expresso" and "ice coffee" through.
 

@@ -19,7 +19,8 @@ _RULES: dict[Layer, str] = {
     "did-not-raise not-answered repeated-call",
     "dialogue": "no-question wrong-question unexpected-question lost-context",
     "reply": "empty-turn no-reply wrong-reply forbidden-words not-silent leaked-reasoning cut-reply judge",
-    "speech": "silent-reply garbled-reply clipped-reply tts-failed",
+    "speech": "silent-reply garbled-reply unclear-reply clipped-reply unspeakable-reply cannot-listen "
+    "tts-failed",
     "latency": "slow over-budget",
     "contract": "unexpected-pass flaky system-ignored",
     "harness": "unusable-check calls-hidden state-unknown stale-replay hook-failed judge-failed slow-pattern "

@@ -41,6 +41,14 @@ class AudioStats(Struct, frozen=True, omit_defaults=True):
     file: str | None = None  # Where --save-audio kept it.
 
 
+class Difference(Struct, frozen=True, omit_defaults=True):
+    """A run of words in a reply's text, and what was heard in their place. Either may be empty."""
+
+    said: str
+    heard: str
+    lacks_number: bool = False  # A number was due here, and none was heard.
+
+
 class Hearing(Struct, frozen=True, omit_defaults=True):
     """One utterance's way through speech. `said` is None for a recording with no reference text."""
 
@@ -50,6 +58,8 @@ class Hearing(Struct, frozen=True, omit_defaults=True):
     reference_words: int = 0
     word_errors: int = 0
     misheard: tuple[tuple[str, str], ...] = ()  # (said, heard); "" marks a dropped or an added word.
+    differences: tuple[Difference, ...] = ()  # These two are only for a reply.
+    usual_seconds: tuple[float, float] | None = None  # Of sound, for the shortest and the longest reading.
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True):
@@ -81,6 +91,8 @@ class TurnRecord(Struct, frozen=True, gc=False, omit_defaults=True):
     new_conversation: bool = False  # It was said in a fresh conversation.
     reply_heard: Hearing | None = None  # Our transcript of the spoken reply, beside its text.
     live: LiveTurn | None = None
+    # Other async code blocked the event loop for this long, so it took from `seconds` to that much more.
+    held_up: float = 0.0
 
     @property
     def calls(self) -> list[Call]:

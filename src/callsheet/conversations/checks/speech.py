@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from callsheet.conversations.checks.listening import check_spoken_reply, check_text_is_speakable
+from callsheet.model.case import Expectation
 from callsheet.model.findings import Finding
 from callsheet.model.rules import failure, undecided, warning
 from callsheet.model.transcript import AudioStats, Hearing, TurnRecord
@@ -11,12 +13,29 @@ from callsheet.support.text import excerpt
 SHORTEST_SPEECH_SECONDS = 0.1  # Anything shorter is a click.
 MOST_CLIPPED_SHARE = 0.001
 
-# Engines mark what is not speech as [BLANK_AUDIO] or (wind blowing).
-_ANNOTATION = re.compile(r"\[[^\[\]]*\]|\([^()]*\)")
+# Engines mark what is not speech as [BLANK_AUDIO], (wind blowing), *sighs* or <noise>. "(415)" is speech.
+_MARK = re.compile(r"\[[^\[\]]*\]|\([^()\d]*\)|(?<!\w)\*[^\W\d][^*\d]*\*|<[^<>\s]+>|[♪♫]")
 
 
 def is_silent(audio: AudioStats) -> bool:
     return audio.active_seconds < SHORTEST_SPEECH_SECONDS
+
+
+def without_marks(transcript: str, said: str = "") -> str:
+    """`transcript` less the engine's marks for what is not speech. What stands in `said` too is no mark."""
+    unmarked = _MARK.sub(lambda mark: mark[0] if mark[0] in said else " ", transcript)
+    return transcript if unmarked == transcript else " ".join(unmarked.split())
+
+
+def has_words(transcript: str) -> bool:
+    return any(map(str.isalnum, without_marks(transcript)))
+
+
+def words_never_arrived(record: TurnRecord, expectation: Expectation) -> Finding | None:
+    """Why the assistant got no words where it should have. Nothing else of such a turn is judged."""
+    if record.hearing is None or record.live or has_words(record.hearing.heard):
+        return None
+    return next(_check_hearing(record.hearing, any(each.silent for each in expectation.walk())), None)
 
 
 def check_speech(record: TurnRecord, *, expects_silence: bool = False) -> Iterator[Finding]:
@@ -25,16 +44,18 @@ def check_speech(record: TurnRecord, *, expects_silence: bool = False) -> Iterat
         yield from _check_hearing(record.hearing, expects_silence)
     if record.reply_audio and record.reply:
         yield from _check_reply(record.reply_audio, record.reply)
+        yield from check_text_is_speakable(record.reply)
     elif record.reply_audio and not expects_silence:
         yield failure(
             "empty-turn", "there was no reply to speak", hint="if silence is right, say `silent: true`"
         )
+    if record.reply_heard and not is_silent(record.reply_heard.audio):
+        yield from check_spoken_reply(record.reply_heard, record.hearing)
 
 
 def _check_hearing(hearing: Hearing, expects_silence: bool) -> Iterator[Finding]:
-    has_words = any(map(str.isalnum, _ANNOTATION.sub("", hearing.heard)))
     if is_silent(hearing.audio):
-        if has_words:
+        if has_words(hearing.heard):
             yield failure(
                 "words-from-silence",
                 f'silence was transcribed as "{excerpt(hearing.heard)}"',
@@ -45,7 +66,7 @@ def _check_hearing(hearing: Hearing, expects_silence: bool) -> Iterator[Finding]
         elif hearing.said or not expects_silence:
             hint = "check the file; a test of silence needs `silent: true` and no `utterance`"
             yield undecided("silent-utterance", "the recording is silent", hint=hint)
-    elif not has_words and (hearing.said or not expects_silence):
+    elif not has_words(hearing.heard) and (hearing.said or not expects_silence):
         said = f'"{excerpt(hearing.said)}"' if hearing.said else "the recording"
         message = f"no words were heard in {said} ({hearing.audio.active_seconds:.1f} s of sound)"
         yield failure("nothing-heard", message, expected=hearing.said, actual=hearing.heard)

@@ -11,7 +11,7 @@ from callsheet.conversations.runner.drivers.live import LiveEvidence
 from callsheet.conversations.voice.audio import Audio
 from callsheet.conversations.voice.caller.track import Track
 from callsheet.conversations.voice.pipeline import SpeechPipeline
-from callsheet.conversations.voice.word_errors import compare
+from callsheet.conversations.voice.word_errors import compare, compare_reply
 from callsheet.model.events import Call, Event, Question, Text, ToolResult
 from callsheet.model.live import LiveTurn, Span
 from callsheet.model.transcript import AudioStats
@@ -49,7 +49,7 @@ async def complete(
         words = await pipeline.transcribe(sound, record.case)
         if text:
             record.reply_heard = await to_thread(
-                compare, text, words, record.reply_audio, record.case.language
+                compare_reply, text, words, record.reply_audio, record.case.language
             )
         else:
             record.live = replace(live, has_own_text=False)

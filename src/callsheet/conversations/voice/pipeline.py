@@ -16,7 +16,8 @@ from callsheet.conversations.voice.engines.interface import Engine
 from callsheet.conversations.voice.engines.registry import listener_named, speaker_named
 from callsheet.conversations.voice.noise import Noise
 from callsheet.conversations.voice.options import Condition, SpeechOptions, conditions
-from callsheet.conversations.voice.word_errors import compare, primary_language
+from callsheet.conversations.voice.spoken_words import primary_language
+from callsheet.conversations.voice.word_errors import compare
 from callsheet.model.case import Case, Turn, digest
 from callsheet.model.errors import Location, OutageError, UsageError
 from callsheet.model.transcript import AudioStats, Hearing

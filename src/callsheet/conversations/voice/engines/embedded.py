@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from callsheet.conversations.voice.audio import Audio, decode_pcm
 from callsheet.conversations.voice.engines.interface import Listener, Speaker
-from callsheet.conversations.voice.word_errors import primary_language
+from callsheet.conversations.voice.spoken_words import primary_language
 from callsheet.model.errors import OutageError, UnreachableError, UsageError
 from callsheet.support.config import Config
 from callsheet.support.extras import require_extra
