@@ -128,7 +128,8 @@ def test_state_reads_the_fields_of_plain_objects(run, method, expectation, answe
 
 
 def test_a_world_that_cannot_be_read_is_never_unchanged(run):
-    ran = run("db = sqlite3.connect(':memory:')\ndef state(context): return {'db': db}", "state: unchanged")
+    code = "db = sqlite3.connect(':memory:', check_same_thread=False)\ndef state(context): return {'db': db}"
+    ran = run(code, "state: unchanged")
     sys.modules["world"].db.close()
     assert ran.outcomes == ["error"]
     assert 'a Connection at "db"' in ran.text

@@ -1,6 +1,6 @@
 """The checks that every turn gets without asking for them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from callsheet.conversations.checks.leaks import holds_a_call
 from callsheet.conversations.checks.schemas import validator_for
@@ -8,8 +8,16 @@ from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.model.case import Case, Expectation
 from callsheet.model.events import Call
 from callsheet.model.findings import Finding
-from callsheet.model.rules import SLOW_SECONDS, failure, undecided, warning
+from callsheet.model.rules import NO_CALL, SLOW_SECONDS, failure, undecided, warning
+from callsheet.model.transcript import TurnRecord
 from callsheet.support.text import excerpt, shown
+from callsheet.support.time_limit import HELD_UP_HINT
+
+_MORE_TOKENS = "raise `max_tokens` in the target's `options`, or the server's own limit"
+_CUTS = {
+    "length": ("at the token limit", _MORE_TOKENS),
+    "filtered": ("by a content filter", "look at the server's filter"),
+}
 
 
 def check_call_is_sound(call: Call, context: TurnContext) -> Iterator[Finding]:
@@ -20,9 +28,13 @@ def check_call_is_sound(call: Call, context: TurnContext) -> Iterator[Finding]:
     if args is None:
         raw = excerpt(call.arguments)
         message = f"the arguments of {call.name} are not a JSON object: {raw}"
-        yield failure(
-            "malformed-arguments", message, event=context.position(call), tool=call.name, actual=raw
+        stop = context.record.stop
+        hint = (
+            f"the response was cut off at the token limit: {_MORE_TOKENS}"
+            if stop and stop.reason == "length"
+            else None
         )
+        yield failure("malformed-arguments", message, actual=raw, hint=hint, **context.at(call))
     elif tool and (violation := validator_for(tool)(args)):
         message = f"the arguments break the schema of {call.name}: {violation}"
         yield warning("schema-violation", message, event=context.position(call), tool=call.name)
@@ -36,10 +48,24 @@ def check_ending(context: TurnContext) -> Iterator[Finding]:
     stop = context.record.stop
     if stop and stop.reason == "not_handled":
         yield failure("not-handled", f"the assistant failed to handle it: {shown(context.reply)}")
-    if stop and stop.reason == "length":
-        yield warning("cut-reply", "the reply was cut off at the token limit", event=context.reply_position)
-    if stop and stop.reason == "filtered":
-        yield warning("cut-reply", "the reply was cut off by a content filter", event=context.reply_position)
+    if stop and stop.reason in _CUTS:
+        message = f"the reply was cut off {_CUTS[stop.reason][0]}"
+        yield warning("cut-reply", message, event=context.reply_position)
+
+
+def cut_before_its_call(findings: Iterable[Finding], context: TurnContext) -> Finding | None:
+    """What the model would have chosen is unknown, so a missing call says nothing about its routing."""
+    stop = context.record.stop
+    if stop is None or stop.reason not in _CUTS:
+        return None
+    missing = next((each for each in findings if each.actual == NO_CALL or each.rule == "empty-turn"), None)
+    if missing is None:
+        return None
+    cause, hint = _CUTS[stop.reason]
+    message = f"the response was cut off {cause}, before any call " + (
+        f"to {missing.tool}" if missing.tool else "or reply"
+    )
+    return undecided("cut-response", message, line=missing.line, hint=hint)
 
 
 def lost_calls(context: TurnContext) -> Finding | None:
@@ -63,10 +89,21 @@ def check_something_happened(expectation: Expectation, context: TurnContext) -> 
         yield failure("empty-turn", message) if expectation.calls == () else warning("no-reply", message)
 
 
-def check_time(seconds: float, limit: float | None, line: int | None = None) -> Iterator[Finding]:
+def check_time(record: TurnRecord, limit: float | None, line: int | None = None) -> Iterator[Finding]:
+    seconds, at_most = record.seconds, record.seconds + record.held_up
     if limit is not None and seconds > limit:
         yield failure(
             "over-budget", f"the turn took {seconds:.3g} s, over the limit of {limit:g} s", line=line
         )
+    elif limit is not None and at_most > limit:
+        yield undecided("time-unknown", _between(seconds, at_most), line=line, hint=HELD_UP_HINT)
     elif seconds > SLOW_SECONDS:
         yield warning("slow", f"the turn took {seconds:.1f} s")
+    elif at_most > SLOW_SECONDS:
+        yield warning("time-unknown", _between(seconds, at_most), hint=HELD_UP_HINT)
+
+
+def _between(least: float, most: float) -> str:
+    return (
+        f"the turn took between {least:.2f} and {most:.2f} s, since other async code blocked the event loop"
+    )

@@ -83,13 +83,16 @@ class Pairing:
                 taken.add(slot)
 
 
-def scripted_result(
-    expectation: Expectation, calls: Sequence[Call], index: int, case: Case, clock: Clock
-) -> ToolResult | None:
-    """What the suite says that `calls[index]` gets, given the calls of the turn so far."""
-    call = calls[index]
+def scripted_results(
+    expectation: Expectation, calls: Sequence[Call], case: Case, clock: Clock
+) -> list[ToolResult | None]:
+    """What the suite says that each call gets, given the calls of the turn so far."""
     options = [each for each in expectation.alternatives() if any(c.is_scripted for c in each.calls or ())]
     pairings = [Pairing(option, calls, case, clock) for option in options]
+    return [_scripted_result(call, index, pairings, case) for index, call in enumerate(calls)]
+
+
+def _scripted_result(call: Call, index: int, pairings: Sequence[Pairing], case: Case) -> ToolResult | None:
     best = max(pairings, key=lambda pairing: (index in pairing.fitting, len(pairing.fitting)), default=None)
     expected = best.expected_for(index) if best else None
     output: Any = case.results.get(call.name, UNSET)

@@ -1,11 +1,12 @@
 """Checks a call's arguments against its tool's JSON Schema."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
 
+from callsheet.conversations.matchers import patterns
 from callsheet.model.case import Tool
 from callsheet.support.text import excerpt
 
@@ -48,7 +49,23 @@ def _full_validator(encoded_schema: bytes) -> Any:
 
     schema = msgspec.json.decode(encoded_schema)
     # With no registry of its own, it would fetch a remote `$ref`.
-    return validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    standard = validators.validator_for(schema, Draft202012Validator)
+    return _with_timed_patterns(standard)(schema, registry=Registry())
+
+
+@cache
+def _with_timed_patterns(standard: Any) -> Any:
+    """jsonschema's own `pattern` uses `re`, which has no time limit and stops every other thread."""
+    from jsonschema import validators
+
+    return validators.extend(standard, {"pattern": _check_pattern})  # type: ignore[no-untyped-call]
+
+
+def _check_pattern(validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[Exception]:
+    from jsonschema import ValidationError
+
+    if isinstance(value, str) and not patterns.search(pattern, [value]):
+        yield ValidationError(f"{value!r} does not match {pattern!r}")
 
 
 @lru_cache(maxsize=4096)

@@ -48,7 +48,10 @@ def _certain(context: TurnContext, budget: float | None) -> list[Finding]:
     if error is None:
         return first
     shared = set(first).intersection(*others)
-    return [*filter(shared.__contains__, first), undecided("slow-pattern", str(error), hint="simplify the regex")]
+    return [
+        *filter(shared.__contains__, first),
+        undecided("slow-pattern", str(error), hint="simplify the regex"),
+    ]
 
 
 def _is_past_mending(finding: Finding, context: TurnContext) -> bool:
@@ -98,7 +101,7 @@ def _check(context: TurnContext, budget: float | None) -> Iterator[Finding]:
         return
     yield from findings
     limit = case.turns[context.index].wait or limit
-    yield from always.check_time(record.seconds, limit, expectation.lines.get("within"))
+    yield from always.check_time(record, limit, expectation.lines.get("within"))
 
 
 def _follows_from_a_cut(finding: Finding) -> bool:
@@ -165,8 +168,9 @@ def _check_either(expectation: Expectation, context: TurnContext, around: _Aroun
             *rules.check_never_says(alternative.never_says, context),
             *_check_expectation(inherited, context, around),
         ]
-        if alternative.within is not None and context.record.seconds > alternative.within:
-            findings += always.check_time(context.record.seconds, alternative.within)
+        if alternative.within is not None:
+            timed = always.check_time(context.record, alternative.within)
+            findings += [each for each in timed if each.severity == "error"]
         tries.append(findings)
 
     def distance(findings: list[Finding]) -> tuple[int, int, int]:

@@ -9,7 +9,7 @@ from callsheet.conversations.runner.attempt import runner_class
 from callsheet.conversations.runner.options import DEFAULT_JOBS
 from callsheet.conversations.runner.plan import Job
 from callsheet.conversations.runner.repeats import Repeats, skip_result
-from callsheet.conversations.runner.retakes import attempts_to_retake
+from callsheet.conversations.runner.retakes import Retakes
 from callsheet.conversations.runner.session import TargetSession
 from callsheet.model.case import Case, Expectation, Turn
 from callsheet.model.results import Result
@@ -37,14 +37,11 @@ async def run_jobs(session: TargetSession, jobs: Sequence[Job], on_result: Calla
         await asyncio.sleep(delay)
         for repeats, numbers in queue:
             if result := await repeats.run(numbers):
-                if again := attempts_to_retake(result, session.target.capabilities):
-                    retakes.append((repeats, again))
-                else:
-                    on_result(result)
+                retakes.keep_or_report(result, repeats)
             if session.outage:
                 await asyncio.sleep(0)  # Nothing else waits now, and Ctrl-C needs its turn.
 
-    retakes: list[tuple[Repeats, list[int]]] = []
+    retakes = Retakes(session.target.capabilities, on_result)
     queue = shares_of_work()
     attempts = sum(session.options.repeat or job.planned.case.repeat or 1 for job in jobs)
     try:
@@ -53,11 +50,7 @@ async def run_jobs(session: TargetSession, jobs: Sequence[Job], on_result: Calla
                 workers.create_task(work(queue, number * _STAGGER_SECONDS))
     except ExceptionGroup as group:
         raise group.exceptions[0] from group.exceptions[0].__cause__
-    for repeats, numbers in retakes:
-        for number in numbers:
-            result = await repeats.run(range(number, number + 1))
-        assert result
-        on_result(result)
+    await retakes.run()
 
 
 def _worker_count(session: TargetSession) -> int:

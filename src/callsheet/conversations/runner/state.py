@@ -5,8 +5,11 @@ from collections.abc import Awaitable, Callable, Collection
 from typing import Any, TypeAlias
 
 from callsheet.conversations.checks.state import unmet_states
+from callsheet.conversations.matchers.patterns import possible_verdicts
+from callsheet.conversations.runner.checking import run_check
 from callsheet.model.case import Expectation
 from callsheet.model.transcript import Clock
+from callsheet.support.user_loop import seconds_blocked
 
 WAIT_SECONDS = 5.0
 SETTLE_SECONDS = 0.5  # How long `unchanged` watches for a late change.
@@ -38,16 +41,18 @@ class StateWatch:
     async def finish(self, longest: float) -> State:
         """The state once it is what the turn wants, or as it stands when time is up."""
         loop = asyncio.get_running_loop()
-        deadline = loop.time() + min(longest, WAIT_SECONDS if self._targets else SETTLE_SECONDS)
-        settled_at = loop.time() + min(longest, SETTLE_SECONDS)
+        started, blocked_before = loop.time(), seconds_blocked()
+        patience = min(longest, WAIT_SECONDS if self._targets else SETTLE_SECONDS)
         # A state that held beforehand proves nothing yet: the assistant may be about to undo it.
         # Nor does one that is reached show yet that nothing else will change.
-        must_settle = self._watches_all or self._is_reached(self.before or {})
+        must_settle = self._watches_all or await self._is_reached(self.before or {})
         while True:
             state = await self._look()
-            if loop.time() >= deadline or (not self._targets and state != self.before):
+            # The user's async code can change nothing while its loop is blocked.
+            waited = loop.time() - started - min(seconds_blocked() - blocked_before, longest)
+            if waited >= patience or (not self._targets and state != self.before):
                 return state
-            if self._is_reached(state) and (not must_settle or loop.time() >= settled_at):
+            if (not must_settle or waited >= min(longest, SETTLE_SECONDS)) and await self._is_reached(state):
                 return state
             await asyncio.sleep(_POLL_SECONDS)
 
@@ -55,7 +60,12 @@ class StateWatch:
         everything = await self._read(()) if self._watches_all else {}
         return everything | (await self._read(self._names) if self._names else {})
 
-    def _is_reached(self, state: State) -> bool:
+    async def _is_reached(self, state: State) -> bool:
+        """A pattern that is too slow to tell is left to the turn's check, which reports it."""
+        answers, _ = await run_check(lambda: possible_verdicts(lambda: self._holds_in(state)))
+        return all(answers)
+
+    def _holds_in(self, state: State) -> bool:
         """The turn's own states must all hold, and those of one alternative."""
         met = [not unmet_states(wanted, state, self._clock) for wanted in self._targets]
         if isinstance(self._own, dict):

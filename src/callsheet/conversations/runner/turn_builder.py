@@ -29,6 +29,7 @@ class TurnBuilder:
     verdicts: tuple[Verdict, ...] = ()
     reply_heard: Hearing | None = None
     live: LiveTurn | None = None
+    held_up: float = 0.0
 
     @property
     def index(self) -> int:
@@ -62,4 +63,5 @@ class TurnBuilder:
             verdicts=self.verdicts,
             reply_heard=self.reply_heard,
             live=self.live,
+            held_up=self.held_up,
         )

@@ -183,7 +183,7 @@ class McpToolbox(Toolbox):
             hint = "the command runs in the suite's folder, without a shell"
         why = self._last_words() or (cause and (getattr(cause, "message", None) or describe(cause)))
         message = f"the MCP server {self._address} {what}" + (f": {excerpt(str(why))}" if why else "")
-        ours = cause and harness_error_in(cause)
+        ours = harness_error_in(cause) if cause else None
         self._failure = self._failure or ours or OutageError(message, rule="tool-server", hint=hint)
         return self._failure
 

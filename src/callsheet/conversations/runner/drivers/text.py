@@ -2,11 +2,9 @@
 
 import asyncio
 from contextlib import aclosing
-from functools import partial
 
 from msgspec.structs import replace
 
-from callsheet.conversations.runner.checking import decide
 from callsheet.conversations.runner.drivers.answering import CallAnswerer
 from callsheet.conversations.runner.session import TargetSession
 from callsheet.conversations.runner.turn_builder import TurnBuilder
@@ -38,11 +36,13 @@ class TextDriver:
             async with self._time_limit:
                 opening = Utterance(record.sent) if turn.wait is None else Greet()
                 waiting = await self._send(opening, record, 0)
-                while waiting and await decide(partial(answerer.may_answer, waiting), waiting):
+                while waiting and await answerer.decide_to_answer(waiting):
                     results = ToolResults(await answerer.answer(waiting))
                     waiting = await self._send(results, record, answerer.round)
         except TimeoutError:
             raise _time_out(seconds, answerer.tool_seconds) from None
+        finally:
+            record.held_up = round(self._time_limit.held_up, 5)
 
     async def _send(self, message: Message, record: TurnBuilder, round_number: int) -> list[Call]:
         """Records one response, and returns its calls that wait for our answer."""
