@@ -131,6 +131,13 @@ def test_the_previous_results_can_be_replayed_into_their_old_place(cli, green):
     assert (previous.read_bytes(), callsheet.read_results("out.json").complete) == (before, True)
 
 
+def test_a_replay_writes_every_output_and_keeps_the_old_ones(cli, green):
+    shutil.copy("out.json", "saved.json")
+    finished = cli("run", "suite.yaml", "--replay", "saved.json", *OUTPUT_FLAGS)
+    assert (finished.code, finished.err, standing()) == (0, "", list(OUTPUTS.values()))
+    assert sorted(path.name for path in Path(".callsheet/previous").iterdir()) == sorted(OUTPUTS.values())
+
+
 def test_an_output_behind_a_link_is_written_there_again(cli, green):
     Path("link.json").symlink_to("out.json")
     assert (cli("run", "gone.yaml", "-o", "link.json").code, Path("out.json").exists()) == (2, False)

@@ -81,15 +81,17 @@ class ClaimedOutputs:
         self._inputs += inputs
         self._as_named.check(self._inputs, planned=planned)
 
-    def begin(self, so_far: Run, journal: JournalLink | None = None) -> None:
-        """Move away what `clear` had to leave, and write a results file that says "incomplete"."""
+    def make_way(self) -> None:
+        """Move away what `clear` had to leave. Call it, or `begin`, after `check`."""
         with self._locks():
-            for path in self.paths:
-                old = own_file(path)
-                # A resumed run's new file holds all that the old one did, and takes its place in one step.
-                is_resumed = old and old.is_incomplete and path == self.results and so_far.results
-                if path.is_file() and (old is None or old.is_incomplete) and not is_resumed:
-                    _move(path.resolve(), self._previous(path))
+            self._move_leftovers(self.paths)
+
+    def begin(self, so_far: Run, journal: JournalLink) -> None:
+        """Make way, and write a results file that says "incomplete" and names `journal`."""
+        with self._locks():
+            # A resumed run's new file holds all that the old one did, and takes its place in one step.
+            is_resumed = so_far.results and self.results and own_file(self.results)
+            self._move_leftovers(self._outputs.reports.values() if is_resumed else self.paths)
             if self.results and _holds_a_file(self.results):
                 is_taken = (old := own_file(self.results)) and not old.is_incomplete
                 place = self._own_side(self.results) if is_taken else self.results
@@ -122,6 +124,11 @@ class ClaimedOutputs:
             f"warning: another run wrote {self._shown(path)} meanwhile; {whose} is {self._shown(place)}"
             for path, place in aside.items()
         ]
+
+    def _move_leftovers(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            if path.is_file() and ((old := own_file(path)) is None or old.is_incomplete):
+                _move(path.resolve(), self._previous(path))
 
     def _is_anothers(self, path: Path) -> bool:
         return (found := own_file(path)) is not None and found.run_id != self.run_id

@@ -124,7 +124,7 @@ class RunRecorder:
             if self._outputs.results or so_far.kind == "run":
                 self._start_journal(so_far, saving)
             else:
-                self._outputs.begin(so_far)
+                self._outputs.make_way()
             running.enter_context(receiving_notices(self.notice))
             self._start_checkpoints(running)
             for listener in self._listeners:

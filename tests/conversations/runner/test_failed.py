@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.conversations.voice.sounds import ScriptedSpeech
 from tests.scripted import run_suite
 
 SUITE = "- {utterance: [one, two, three], reply: hello}"
@@ -63,6 +64,16 @@ def test_a_pass_on_another_target_does_not_clear_a_failure(cli):
     Path("a.txt").unlink()
     assert run_suite(cli, SUITE, *A, "--failed").outcomes == ["pass"]
     assert (picked(cli, *A), picked(cli)) == ([], [])
+
+
+def test_nor_does_a_pass_as_text_clear_a_failure_in_speech(cli, serve):
+    speech = ScriptedSpeech(serve)
+    speech.heard = "mumble"
+    Path("a.txt").write_text("mumble")
+    spoken = (*A, "--full", "--tts", speech.engine, "--stt", speech.engine)
+    assert run_suite(cli, SUITE, *spoken, "-t", "1").outcomes == ["fail"]
+    assert run_suite(cli, SUITE, *A).code == 0
+    assert picked(cli, *spoken) == [1]
 
 
 def test_the_outcomes_of_a_killed_run_count(cli):

@@ -103,7 +103,7 @@ def _replay(saved: Path, request: Request, loaded: Loaded, io: RunIO) -> Run:
         raise UsageError("--replay sends nothing, so it takes neither --resume nor --dask")
     run = replay_file(saved, request, loaded, io.rerun)
     io.outputs.check([*loaded.files, saved])
-    io.outputs.begin(Run(kind="run", finished=False))
+    io.outputs.make_way()
     summary = summarize(run.results)
     overlaps = io.outputs.finish(run, summary)
     for listener in io.listeners:

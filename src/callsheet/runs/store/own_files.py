@@ -1,5 +1,6 @@
 """Tells Callsheet's results files and reports from other files, by how they start."""
 
+import codecs
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +27,7 @@ def own_file(path: Path) -> OwnFile | None:
         if not path.is_file():
             return None
         with path.open("rb") as file:
-            start = file.read(_START_BYTES)
+            start = file.read(_START_BYTES).removeprefix(codecs.BOM_UTF8)
     except OSError:
         return None
     if results := _RESULTS.match(start):
