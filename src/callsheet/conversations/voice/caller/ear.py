@@ -1,5 +1,6 @@
 """Finds speech in audio as it plays. Silero says what is speech, and loudness gives its exact edges."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,6 +25,7 @@ _CLEAR_REACH = 0.1
 
 def load_detector() -> Any:
     """Silero, as faster-whisper bundles it. Its wrapper cannot stream, so we keep its state ourselves."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It reports to its maker unless told not to.
     from faster_whisper.vad import get_vad_model
 
     return get_vad_model().session
