@@ -22,7 +22,7 @@ def digest(value: object) -> str:
     return blake2b(_sorted_json.encode(value), digest_size=8).hexdigest()
 
 
-class Tool(Struct, frozen=True):
+class Tool(Struct, frozen=True, omit_defaults=True):
     """`spec` is the OpenAI form, `{"type": "function", "function": {...}}`, and is sent as it stands."""
 
     name: str

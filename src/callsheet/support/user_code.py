@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from callsheet.model.errors import Location, UsageError
+from callsheet.support.files import anchored
 from callsheet.support.leftovers import Offspring, spare_present_children
 from callsheet.support.user_loop import call_on_user_thread, clean_up_after_this_run
 from callsheet.support.user_tasks import await_on_user_loop, user_context
@@ -40,7 +41,7 @@ def running_as_command() -> Iterator[None]:
 
 def import_user_module(name: str, *folders: Path, where: Location | None = None) -> ModuleType:
     """Import `name`, with the working folder and `folders` importable."""
-    for folder in map(str, (*folders, Path.cwd())):
+    for folder in map(str, (*folders, anchored(Path()))):
         if folder not in sys.path:
             sys.path.insert(0, folder)
     importlib.invalidate_caches()
@@ -50,7 +51,7 @@ def import_user_module(name: str, *folders: Path, where: Location | None = None)
         is_missing = isinstance(error, ModuleNotFoundError) and name.startswith(error.name or "")
         hint = "give a module's dotted name, as seen from the working folder" if is_missing else None
         raise UsageError(f'cannot import "{name}": {describe(error)}', where=where, hint=hint) from error
-    _refuse_namesake(name.partition(".")[0], [Path.cwd(), *reversed(folders)], where)
+    _refuse_namesake(name.partition(".")[0], [anchored(Path()), *reversed(folders)], where)
     return module
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from callsheet.conversations.voice.audio import Audio, read_audio
 from callsheet.model.case import Case, digest
 from callsheet.model.errors import CallsheetError, Location, UsageError
-from callsheet.support.files import replacing
+from callsheet.support.files import anchored, replacing
 from callsheet.support.secrets import scrub
 
 CACHE_FORMAT = 1
@@ -40,7 +40,7 @@ class SavedAudio:
 
     def __init__(self, folder: Path, cases: Iterable[Case]) -> None:
         try:
-            folder.mkdir(parents=True, exist_ok=True)
+            anchored(folder).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             message = f"cannot keep audio there: {error.strerror}"
             raise UsageError(message, where=Location(str(folder)), hint="give a folder") from error
