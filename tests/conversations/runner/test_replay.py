@@ -1,3 +1,4 @@
+import asyncio
 import json
 from pathlib import Path
 
@@ -91,3 +92,74 @@ def test_it_never_writes_over_what_it_reads(cli, server):
 @pytest.mark.parametrize("flags", [["--resume"], ["--repeat", "3"]])
 def test_flags_that_would_send_are_refused(cli, server, flags):
     assert replayed(cli, SUITE, *flags).code == 2
+
+
+def slow_answer():
+    async def answer(_):
+        await asyncio.sleep(0.05)
+        return "Hi."
+
+    return answer
+
+
+def test_the_saved_budget_holds_until_another_is_given(cli, model):
+    suite = "- {utterance: hello, tool: null}"
+    run_suite(cli, suite, "--target", model(slow_answer()).target, "--budget", 0.01, output="saved.json")
+    again = replayed(cli, suite)
+    assert (again.verdict, "--budget 0.01" in again.text) == ("fail latency over-budget", True)
+    assert replayed(cli, suite, "--budget", 600).code == 0
+
+
+def test_a_run_that_failed_strict_fails_it_again(cli, model):
+    suite, target = "- {utterance: hello, tool: null}", model("<think>Hm.</think>Hi.").target
+    for flags, code in (((), 0), (("--strict",), 1)):
+        assert run_suite(cli, suite, "--target", target, *flags, output="saved.json").code == code
+        assert replayed(cli, suite).code == code
+
+
+KEY = "sk-4f9c2b7e1d"
+KEYED = """\
+- utterance: log in
+  tools: [{type: function, function: {name: login, parameters: {type: object}}}]
+  tool: login
+  args: {user: ann}
+  result: {ok: true}
+  reply: {contains: done}
+"""
+STALE = "error harness stale-replay"
+
+
+@pytest.mark.parametrize(
+    ("said", "old", "new", "verdict"),
+    [
+        (KEY, "result:", f"never_says: {KEY}\n  result:", STALE),
+        (KEY, "contains: done", f"not: {{contains: {KEY}}}", STALE),
+        (KEY, "contains: done", "not: {regex: 'sk-\\w+'}", STALE),
+        (KEY, "contains: done", "regex: '^\\D*$'", STALE),
+        (KEY, "contains: done", f"contains: {KEY}", STALE),
+        (KEY, "reply:", "says: {not: sk}\n  reply:", STALE),
+        (KEY, "- utterance", "never_says: [{regex: sk-}]\ncases:\n- utterance", STALE),
+        ("it", "user: ann", f"token: {{not: {KEY}}}", STALE),
+        ("it", "user: ann", f"token: {KEY}", STALE),
+        ("it", "result:", "never: [{tool: login, args: {token: {regex: sk-}}}]\n  result:", STALE),
+        (KEY, "user: ann", "user: ann", "pass"),
+        (KEY, "contains: done", "contains: [done, with]", "pass"),
+        (KEY, "user: ann", "user: {not: bob}", "pass"),
+        (KEY, "user: ann", "user: bob", "fail arguments wrong-argument"),
+        ("it", "contains: done", f"not: {{contains: {KEY}}}", "pass"),
+        ("it", "contains: done", "contains: failed", "fail reply wrong-reply"),
+    ],
+)
+def test_a_new_check_cannot_be_decided_on_a_masked_value(cli, model, monkeypatch, said, old, new, verdict):
+    with monkeypatch.context() as environment:
+        environment.setenv("OPENAI_API_KEY", KEY)
+        target = model(call("login", user="ann", token=KEY), f"Done with {said}.").target
+        assert run_suite(cli, KEYED, "--target", target, output="saved.json").code == 0
+    assert replayed(cli, KEYED.replace(old, new)).verdict == verdict
+
+
+def test_a_check_that_read_the_secret_itself_keeps_its_verdict(cli, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    suite = "- {utterance: hi, reply: {not: sorry}}\n- {utterance: ho, reply: {contains: bye}}"
+    run_suite(cli, suite, "--target", model(f"It is {KEY}.").target, output="saved.json")
+    assert replayed(cli, suite).outcomes == ["pass", "fail"]

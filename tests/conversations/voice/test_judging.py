@@ -36,7 +36,8 @@ def judged(record, **keys):
 )
 def test_hearing(hearing, expects_silence, outcome, rule):
     record = TurnRecord(hearing.heard, hearing=hearing)
-    assert judged(record, expects_silence=expects_silence) == (outcome, [(rule, "hearing")] if rule else [])
+    layer = "harness" if rule == "silent-utterance" else "hearing"
+    assert judged(record, expects_silence=expects_silence) == (outcome, [(rule, layer)] if rule else [])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from callsheet.conversations.checks import always, calls, execution, leaks, reply, rounds, rules, state
 from callsheet.conversations.checks.live import check_live_turn
 from callsheet.conversations.checks.pairing import Pairing
-from callsheet.conversations.checks.speech import check_speech
+from callsheet.conversations.checks.speech import check_speech, words_never_arrived
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.matchers.patterns import possible_verdicts
 from callsheet.model.case import Case, Expectation
@@ -31,7 +31,7 @@ def check_turn(case: Case, transcript: Transcript, index: int, budget: float | N
         findings = [undecided(outage.rule, outage.message, hint=outage.hint)]
         if outage.rule == "slow-pattern":  # We stopped it ourselves, so the calls until then are whole.
             findings += [each for each in _certain(context, budget) if _is_past_mending(each, context)]
-    elif lost := always.lost_calls(context):
+    elif lost := always.lost_calls(context) or words_never_arrived(context.record, case.turns[index].expect):
         findings = [lost]
     else:
         findings = _certain(context, budget)

@@ -1,6 +1,6 @@
 """Concludes an attempt's outcome from its transcript, and a case's result from its attempts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -9,13 +9,13 @@ from callsheet.model.case import Case
 from callsheet.model.findings import Finding, outcome_of
 from callsheet.model.results import Attempt, ConversationDetail, Key, Result
 from callsheet.model.rules import failure, undecided, warning
-from callsheet.model.transcript import Transcript
+from callsheet.model.transcript import Hearing, Transcript
 from callsheet.runs.analysis.forgiveness import CaseVerdict, case_verdict, errors_among, unseen_among
 from callsheet.runs.analysis.tally import grouped
 from callsheet.support.text import shown
 
 # A text retry skips speech and is timed anew, so passing it says nothing about these layers.
-NOT_HEARINGS_FAULT = ("hearing", "speech", "latency")
+_NOT_HEARINGS_FAULT = ("hearing", "speech", "latency")
 
 
 def judge_transcript(case: Case, transcript: Transcript, budget: float | None = None) -> Attempt:
@@ -32,13 +32,28 @@ def judge_transcript(case: Case, transcript: Transcript, budget: float | None = 
     return Attempt(outcome_of(findings), transcript, tuple(findings))
 
 
+def may_be_misheard(spoken: Attempt) -> bool:
+    """Whether it failed on a transcript that differs from what was said, so a try as text would tell more."""
+    if spoken.outcome != "fail":
+        return False
+    first = next(each for each in spoken.findings if each.severity == "error")
+    return first.layer not in _NOT_HEARINGS_FAULT and bool(_differing_hearings(spoken))
+
+
 def blame_hearing(case: Case, spoken: Attempt, as_text: Attempt) -> Attempt:
-    """`spoken` failed. If the same words pass as text, hearing is at fault; the verdict stays."""
+    """Hearing is at fault if a word was misheard and the same words pass as text. The verdict stays."""
     spoken = replace(spoken, as_text=as_text.transcript)
-    index = misheard_turn(spoken.transcript)
-    hearing = None if index is None else spoken.transcript.turns[index].hearing
-    if spoken.outcome != "fail" or as_text.outcome != "pass" or index is None or hearing is None:
+    if not may_be_misheard(spoken) or as_text.outcome == "fail":
         return spoken
+    if as_text.outcome != "pass":
+        return doubt_hearing(spoken, "the try as text gave an error")
+    index, hearing = max(_differing_hearings(spoken), key=lambda each: (each[1].word_errors > 0, each[0]))
+    if not hearing.word_errors:
+        return _with_hint(
+            spoken,
+            "no word was misheard, yet it passes as text: the assistant is flaky, or trips on the spelling "
+            f"{shown(hearing.heard)}",
+        )
     misheard = failure(
         "misheard",
         f"said {shown(hearing.said)}, heard {shown(hearing.heard)}; as text it passes",
@@ -51,28 +66,33 @@ def blame_hearing(case: Case, spoken: Attempt, as_text: Attempt) -> Attempt:
     return replace(spoken, findings=(misheard, *spoken.findings))
 
 
-def doubt_hearing(spoken: Attempt) -> Attempt:
-    """With no second try as text, wrong words are a suspicion and not a verdict."""
-    if spoken.outcome != "fail" or not any(
-        turn.hearing and turn.hearing.word_errors for turn in spoken.transcript.turns
-    ):
-        return spoken
-    hint = "some words were misheard, and the case was not tried again as text"
-    findings = (
-        each if each.hint or each.layer in NOT_HEARINGS_FAULT else replace(each, hint=hint)
-        for each in spoken.findings
-    )
-    return replace(spoken, findings=tuple(findings))
+def doubt_hearing(spoken: Attempt, reason: str = "the case was not tried again as text") -> Attempt:
+    """With no verdict as text, wrong words are only a suspicion."""
+    if may_be_misheard(spoken) and any(hearing.word_errors for _, hearing in _differing_hearings(spoken)):
+        return _with_hint(spoken, f"some words were misheard, and {reason}")
+    return spoken
 
 
-def misheard_turn(transcript: Transcript) -> int | None:
-    """The last turn with a wrong word, else the last that was spelled otherwise, as "5" for "five"."""
-    differing = [
-        (hearing.word_errors > 0, index)
-        for index, hearing in enumerate(turn.hearing for turn in transcript.turns)
+def _differing_hearings(spoken: Attempt) -> list[tuple[int, Hearing]]:
+    """By turn: those with a wrong word, and those only spelled otherwise, as "5" for "five"."""
+    return [
+        (index, hearing)
+        for index, hearing in enumerate(turn.hearing for turn in spoken.transcript.turns)
         if hearing and hearing.said is not None and hearing.said != hearing.heard
     ]
-    return max(differing)[1] if differing else None
+
+
+def _with_hint(attempt: Attempt, hint: str) -> Attempt:
+    return replace(attempt, findings=tuple(_hinting_at_failures(attempt.findings, hint)))
+
+
+def _hinting_at_failures(findings: Sequence[Finding], hint: str) -> list[Finding]:
+    return [
+        replace(each, hint=f"{each.hint}; {hint}" if each.hint else hint)
+        if outcome_of([each]) == "fail"
+        else each
+        for each in findings
+    ]
 
 
 def conclude(key: Key, number: int, detail: ConversationDetail, notes: Sequence[Finding] = ()) -> Result:
@@ -144,10 +164,11 @@ def _findings_for(verdict: CaseVerdict, detail: ConversationDetail) -> list[Find
         findings.insert(
             0, failure("unexpected-pass", message, file=case.suite, line=case.line, hint="remove `xfail`")
         )
-    elif verdict.outcome == "fail" and case.critical:
-        findings = [_noting_what_critical_overrules(each, case) for each in findings]
-    if verdict.outcome in ("fail", "error"):
-        findings += _errors_of_other_attempts(attempts, findings)
+    elif verdict.outcome == "fail" and case.critical and (case.xfail is not None or case.min_pass_rate):
+        key = "min_pass_rate" if case.xfail is None else "xfail"
+        findings = _hinting_at_failures(findings, f"the case is critical, so `{key}` does not forgive this")
+    if len(attempts) > 1:
+        findings = _with_errors_of_all_attempts(findings, attempts)
     if detail.is_flaky:
         message = (
             f"flaky: {sum(each.outcome == 'pass' for each in attempts)} of {len(attempts)} attempts passed"
@@ -156,20 +177,16 @@ def _findings_for(verdict: CaseVerdict, detail: ConversationDetail) -> list[Find
     return findings
 
 
-def _noting_what_critical_overrules(finding: Finding, case: Case) -> Finding:
-    key = "xfail" if case.xfail is not None else "min_pass_rate" if case.min_pass_rate else None
-    if key is None or outcome_of([finding]) != "fail":
-        return finding
-    note = f"the case is critical, so `{key}` does not forgive this"
-    return replace(finding, hint=f"{finding.hint}; {note}" if finding.hint else note)
-
-
-def _errors_of_other_attempts(attempts: Sequence[Attempt], known: Sequence[Finding]) -> Iterator[Finding]:
-    """One for each rule. They name no turn, since the transcript beside them is another attempt's."""
+def _with_errors_of_all_attempts(findings: list[Finding], attempts: Sequence[Attempt]) -> list[Finding]:
+    """Adds one error for each rule that `findings` lacks, and says how many attempts met it."""
     errors = [{each.rule: each for each in errors_among(attempt.findings)} for attempt in attempts]
-    for rule, same in grouped(
-        (each for one in errors for each in one.values()), lambda each: each.rule
-    ).items():
-        if all(each.rule != rule for each in known):
-            message = f"in {len(same)} of {len(attempts)} attempts: {same[0].message}"
-            yield replace(same[0], message=message, turn=None, event=None)
+    by_rule = grouped((each for one in errors for each in one.values()), lambda each: each.rule)
+    for rule, same in by_rule.items():
+        if all(each.rule != rule for each in findings):
+            # Its turn and event are not those of the transcript that is shown.
+            findings = [*findings, replace(same[0], turn=None, event=None)]
+        share = f"in {len(same)} of {len(attempts)} attempts: " if len(same) < len(attempts) else ""
+        findings = [
+            replace(each, message=share + each.message) if each.rule == rule else each for each in findings
+        ]
+    return findings

@@ -3,19 +3,16 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 
-from msgspec.structs import replace
-
 from callsheet.conversations.runner.attempt import runner_class
+from callsheet.conversations.runner.greeting import greeting_like
 from callsheet.conversations.runner.options import DEFAULT_JOBS
 from callsheet.conversations.runner.plan import Job
 from callsheet.conversations.runner.repeats import Repeats, skip_result
 from callsheet.conversations.runner.retakes import Retakes
 from callsheet.conversations.runner.session import TargetSession
-from callsheet.model.case import Case, Expectation, Turn
+from callsheet.model.case import Case
 from callsheet.model.results import Result
 
-# Words of our own, so that a target that acts is not asked for anything twice.
-_WARM_UP = Turn(Expectation(), utterance="hello")
 # Workers that start together get their answers together, and each would then time the others' checks too.
 _STAGGER_SECONDS = 0.003
 
@@ -62,5 +59,5 @@ def _worker_count(session: TargetSession) -> int:
 
 async def _warm_up(session: TargetSession, like: Case) -> None:
     """With the first case's tools and prompt, which a model server can then keep cached."""
-    case = replace(session.with_tools(like), suite="", turns=(_WARM_UP,), until="first_response", given={})
+    case = greeting_like(session.with_tools(like))
     await runner_class(session)(session, case).run()

@@ -15,7 +15,11 @@ from callsheet.runs.store.results_file import read_results
 
 
 def replay_file(path: Path, request: Request, loaded: Loaded, rerun: tuple[str, ...]) -> Run:
-    saved, policy = read_results(path), request.options.policy
+    saved, given = read_results(path), request.options.policy
+    # What the saved run demanded still holds, or a replay would turn its failures green.
+    policy = replace(
+        given, budget=given.budget or saved.policy.budget, strict=given.strict or saved.policy.strict
+    )
     if saved.kind != "run":
         raise UsageError(
             f"these are the results of `{saved.kind}`, not of a suite", where=Location(str(path))
@@ -34,7 +38,10 @@ def replay_file(path: Path, request: Request, loaded: Loaded, rerun: tuple[str, 
         raise NothingSelectedError("the saved run holds no cases", where=Location(str(path)))
     options = RunOptions(speech=SpeechOptions(full=saved.provenance.spoken), policy=policy)
     plan = make_plan(loaded.chosen, [], options, request.selection.shard)
-    note = f"Judged again from {path}; nothing was sent."
+    kept = [f"--budget {policy.budget:g}"] if policy.budget and not given.budget else []
+    kept += ["--strict"] if policy.strict and not given.strict else []
+    under = f", under its {' and '.join(kept)}" if kept else ""
+    note = f"Judged again from {path}{under}; nothing was sent."
     provenance = replace(
         saved.provenance,
         started=Provenance().started,
