@@ -26,9 +26,6 @@ from callsheet.model.case import Case, ForbiddenCall, Turn, UnusableCheck, diges
 from callsheet.model.errors import UsageError
 from callsheet.support.documents.source import Place, Source
 
-MAX_CASES = 1_000_000
-MAX_WORDINGS = 10_000
-
 _CASE_FIELDS = frozenset(Case.__struct_fields__) - {"id", "turns"}
 _SETTINGS = frozenset(keys_at(Level.CASE)) - {"id", "turns"}
 _CASE_CHECKS = frozenset(name for name in _SETTINGS if KEYS[name].role is Role.JUDGED)
@@ -121,11 +118,6 @@ class CaseBuilder:
         if settings.get("until") == "first_response":
             self._refuse_unjudged(written, Case(id="", turns=tuple(each[0] for each in wordings), **settings))
         count = math.prod(map(len, wordings))
-        if count > MAX_WORDINGS or len(self._cases) + count > MAX_CASES:
-            message = (
-                f"over the limit of {MAX_WORDINGS:,} wordings for a case, or {MAX_CASES:,} cases for a file"
-            )
-            raise source.error(message, written, hint="split it up")
         for turns in product(*wordings):
             name, content = self._identity(written, read.get("id"), turns, is_one_of_many=count > 1)
             self._cases.append(Case(id=name, turns=turns, line=place.line + 1, **settings))

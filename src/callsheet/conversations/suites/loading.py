@@ -13,6 +13,7 @@ from typing import Any
 from msgspec import Struct
 
 from callsheet.conversations.suites import bfcl, fields
+from callsheet.conversations.suites.case_count import AddCase, TooManyCasesError, within_limits
 from callsheet.conversations.suites.cases import CaseBuilder
 from callsheet.conversations.suites.discovery import SUFFIXES, TABLE_SUFFIXES, check_suite_path, suite_files
 from callsheet.conversations.suites.keys import TURN_STARTERS
@@ -102,9 +103,9 @@ class _Loader:
     def _read(self, path: Path, suite: str) -> list[Case]:
         suffix = path.suffix.lower()
         if suffix in TABLE_SUFFIXES:
-            table = TableReader(Source(path), self._tools or NO_TOOLS)
+            table, second_reading = (TableReader(Source(path), self._tools or NO_TOOLS) for _ in range(2))
             builder = self._builder(table.source, {}, suite)
-            table.add_rows(builder.add)
+            table.add_rows(within_limits(builder.add, second_reading.add_rows))
             return _finished(builder, table.source, None)
         text = read_text(path, limit=MAX_SUITE_BYTES)
         if suffix in (".yaml", ".yml"):
@@ -127,23 +128,31 @@ class _Loader:
         _refuse_other_files(document, first[0][0] if first else None)
         keys_before = len(_top(document))
         try:
-            cases = self._cases(document, document.source, chain(first, items), suite)
+            cases = self._cases(document, document.source, chain(first, items), suite, open_document)
             if len(_top(document)) == keys_before:
                 return cases
+        except TooManyCasesError:
+            raise
         except UsageError:
             deque(items, maxlen=0)
             if len(_top(document)) == keys_before:
                 raise
         again = open_document()
-        return self._cases(document, again.source, again.items(), suite)
+        return self._cases(document, again.source, again.items(), suite, open_document)
 
     def _cases(
-        self, document: Document, source: Source, items: Iterable[tuple[Any, Place]], suite: str
+        self,
+        document: Document,
+        source: Source,
+        items: Iterable[tuple[Any, Place]],
+        suite: str,
+        open_document: Callable[[], Document],
     ) -> list[Case]:
         """The suite's own keys come from `document`, and the places of `items` from `source`."""
         builder = self._builder(document.source, _top(document), suite)
+        add = within_limits(builder.add, lambda count: _hand_over_cases(open_document(), count))
         for item, place in chain(items, _held_cases(document)):
-            builder.add(source, item, place)
+            add(source, item, place)
         return _finished(builder, document.source, document.root)
 
     def _builder(self, source: Source, top: dict[str, Any], suite: str) -> CaseBuilder:
@@ -171,6 +180,11 @@ def _held_cases(document: Document) -> Iterator[tuple[Any, Place]]:
         raise fields.wrong(source, top, "cases", "a list", 'start each case with "- "')
     for index, item in enumerate(listed if isinstance(listed, list) else ()):
         yield item, source.places_of(listed)[index]
+
+
+def _hand_over_cases(document: Document, add: AddCase) -> None:
+    for item, place in chain(document.items(), _held_cases(document)):
+        add(document.source, item, place)
 
 
 def _refuse_other_files(document: Document, first_item: object) -> None:
