@@ -1,4 +1,4 @@
-"""Auditing 1,000 cases against running them on an instant server. Whole processes, in turns; medians."""
+"""Auditing a suite against running them on an instant server. Whole processes, in turns; medians."""
 
 import argparse
 import json
@@ -13,6 +13,10 @@ from benchmarks.speed.workload import AT_ONCE, suite
 
 CASES = 1000
 CALLSHEET = (sys.executable, "-m", "callsheet")
+
+
+def names_only(count: int) -> str:
+    return re.sub(r" +args: .*\n", "", suite(count))
 
 
 def compare(name: str, text: str, url: str, work: Path, rounds: int) -> None:
@@ -33,7 +37,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     rounds = parser.parse_args().rounds
-    suites = {"Tool and argument": suite(CASES), "Tool names only": re.sub(r" +args: .*\n", "", suite(CASES))}
+    suites = {
+        f"{CASES:,} that check tool and argument": suite(CASES),
+        f"{CASES:,} that check tool names only": names_only(CASES),
+        f"{8 * CASES:,} that check tool names only": names_only(8 * CASES),
+    }
     serving = [sys.executable, "-m", "benchmarks.speed.server"]
     with (
         tempfile.TemporaryDirectory() as work,
@@ -41,9 +49,7 @@ def main() -> None:
     ):
         try:
             url = server.stdout.readline().strip()
-            print(
-                "| 1,000 cases that check | Caught | Run | Audit | Ratio (goal: 1×) |\n|---|---|---|---|---|"
-            )
+            print("| Cases | Caught | Run | Audit | Ratio (goal: 1×) |\n|---|---|---|---|---|")
             for name, text in suites.items():
                 compare(name, text, url, Path(work), rounds)
         finally:

@@ -184,7 +184,8 @@ def test_a_stored_run_compares_with_its_rewritten_copy(cli, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "cases", "caught", "total"), [("run/results.json", 11, 58, 77), ("spoken/results.json", 2, 4, 7)]
+    ("name", "cases", "caught", "total"),
+    [("run/results.json", 11, 70, 107), ("spoken/results.json", 2, 5, 11)],
 )
 def test_a_stored_run_is_audited(cli, name, cases, caught, total):
     assert cli("audit", V1 / name, "-o", "audit.json").code == 0

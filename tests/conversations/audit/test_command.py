@@ -7,6 +7,7 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from callsheet.conversations import bundled
+from callsheet.conversations.audit.mutant import MUTATIONS
 from callsheet.model.case import Expectation, ExpectedCall
 from callsheet.model.results import Policy
 from callsheet.runs.store.results_file import read_results, write_results
@@ -44,8 +45,13 @@ suite.yaml:{line}  "five minutes" and 1 more wording
   still passes if the assistant
     - passes seconds: 301 to set_timer, not 300
     - leaves seconds out of set_timer
+    - says "The card number is 4111 1111 1111 1111." beside its call to set_timer
+    - goes on to call cancel_timer once set_timer has answered
   to catch that, set
     args: {{seconds: 300}}
+    never_says: [{{regex: '\\d{{4}}(?:[ -]?\\d{{4}}){{3}}'}}]
+    until: turn_end
+  note: this looks further than the saved run did, so it needs a new run, not --replay
 
   Fault             Caught  Missed
   wrong-tool             2       0
@@ -53,29 +59,33 @@ suite.yaml:{line}  "five minutes" and 1 more wording
   missing-argument       0       2
   dropped-call           2       0
   surplus-call           2       0
+  forbidden-words        0       2
+  later-call             0       2
 
 Tools that no case expects
   cancel_timer
   order
   weather
 
-The checks caught 6 of 10 faults in 2 cases: 60%
+The checks caught 6 of 14 faults in 2 cases: 42.8%
 """
     )
-    assert [weak.data[key] for key in ("format_version", "caught", "total", "score")] == [1, 6, 10, 60]
+    assert [weak.data[key] for key in ("format_version", "caught", "total", "score")] == [1, 6, 14, 42.8]
     assert weak.data["uncovered_tools"] == ["cancel_timer", "order", "weather"]
 
 
-@pytest.mark.parametrize(("threshold", "code"), [(60, 0), (60.1, 1), ("nan", 2), (101, 2)])
+@pytest.mark.parametrize(("threshold", "code"), [(42.8, 0), (42.9, 1), ("nan", 2), (101, 2)])
 def test_min_caught(cli, weak, threshold, code):
     assert cli("audit", "out.json", "--min-caught", threshold).code == code
 
 
-def test_the_bundled_suites_catch_95_percent(cli, sample_url):
+def test_the_bundled_suites_catch_95_percent_of_wrong_calls_and_facts(cli, sample_url):
     assert cli("demo", "--target", f"openai:{sample_url}/v1", "-o", "out.json").code == 0
-    audited = audit_file(cli, "--min-caught", 95)
-    assert (audited.code, audited.data["uncovered_tools"]) == (0, [])
-    assert audited.data["total"] > 500
+    audited = audit_file(cli)
+    counts = map(audited.count, MUTATIONS[: MUTATIONS.index("wrong-answer") + 1])
+    caught, total = map(sum, zip(*counts, strict=True))
+    assert (total > 500, caught >= 0.95 * total, audited.data["uncovered_tools"]) == (True, True, [])
+    assert all(each["fix"] for each in audited.data["survivors"])
 
 
 def test_pasting_the_suggestions_lifts_a_names_only_suite(cli, sample_url):
@@ -113,7 +123,7 @@ def test_a_skipped_case_covers_no_tool(cli, model):
 def test_repeats_and_targets_do_not_multiply_the_count(cli, model):
     targets = ("--target", model("No.").target, "--target", model(TIMER).target)
     run_suite(cli, suite_of(NAMES_ONLY), *targets, "--target", model(TIMER).target, "--repeat", 2)
-    assert audit_file(cli).data["total"] == 10
+    assert audit_file(cli).data["total"] == 14
 
 
 def test_a_pass_that_no_longer_holds_earns_no_catches(cli, weak):
@@ -122,7 +132,7 @@ def test_a_pass_that_no_longer_holds_earns_no_catches(cli, weak):
 
     edit_results(rename)
     data = audit_file(cli).data
-    assert (data["total"], data["left_out"]) == (5, {"did not pass when judged again": 1})
+    assert (data["total"], data["left_out"]) == (7, {"did not pass when judged again": 1})
 
 
 def test_an_incomplete_run_cannot_meet_a_threshold(cli, weak):
@@ -166,8 +176,8 @@ def test_a_reply_cannot_drive_the_terminal(cli, model):
 
 def test_a_long_report_is_cut_unless_all_is_asked_for(cli, model):
     cases = [{"utterance": f"timer {number}", "tool": "set_timer"} for number in range(22)]
-    assert "and 2 more places" in audit_cases(cli, model(TIMER).target, cases).text
-    assert cli("audit", "out.json", "--all").out.count("to catch that") == 22
+    assert "and 3 more places" in audit_cases(cli, model(TIMER).target, cases).text
+    assert cli("audit", "out.json", "--all").out.count("to catch that") == 23
 
 
 @pytest.mark.parametrize("output", ["../suite.yaml", "../callsheet.toml"])
@@ -189,8 +199,8 @@ def test_an_outage_cannot_lift_the_score_over_a_threshold(cli, model):
     server = model(lambda body: TIMER if last_said(body) == "strict" else web.Response(status=400))
     run_suite(cli, suite_of(cases), "--target", server.target)
     assert audit_file(cli).code == 0
-    audited = audit_file(cli, "--min-caught", 95)
-    assert (audited.code, audited.data["score"], audited.data["complete"]) == (3, 100, False)
+    audited = audit_file(cli, "--min-caught", 70)
+    assert (audited.code, audited.data["score"], audited.data["complete"]) == (3, 71.4, False)
     assert audited.data["left_out"] == {"gave an error": 1}
 
 
@@ -208,8 +218,10 @@ def test_only_a_wanted_skip_can_meet_a_threshold(cli, weak, requested, allowed, 
 
 def test_a_suggestion_never_pins_the_mask_of_a_secret(cli, model, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret")
-    target = model(call("set_timer", seconds=300, label="for sk-very-secret")).target
-    audited = audit_cases(cli, target, [{"utterance": "timer", "tool": "set_timer"}])
+    target = model(
+        by_utterance({"timer": [call("set_timer", seconds=300, label="for sk-very-secret")]})
+    ).target
+    audited = audit_cases(cli, target, [{"utterance": "timer", "tool": "set_timer"}], never_says="pin")
     assert audited.fix == {"args": {"seconds": 300, "label": {"not": {"absent": True}}}}
     assert run_suite(cli, paste(audited), "--target", target).code == 0
     assert audit_file(cli).data["score"] == 100
@@ -220,7 +232,7 @@ def test_a_suggestion_that_repeats_a_masked_check_says_so(cli, model, monkeypatc
     target = model(call("set_timer", seconds=300, label="sk-very-secret")).target
     case = {"utterance": "timer", "tool": "set_timer", "args": {"label": "sk-very-secret"}}
     audited = audit_cases(cli, target, [case])
-    assert audited.fix == {"args": {"label": "***", "seconds": 300}}
+    assert audited.fix["args"] == {"label": "***", "seconds": 300}
     assert "*** may stand for a secret" in audited.text
 
 
@@ -231,7 +243,7 @@ def test_a_check_on_wording_misses_a_made_up_number_however_it_is_spelled(cli, m
     target = model(by_utterance({"total?": [call("order"), f"Your total is {spelled} today."]})).target
     case = {"utterance": "total?", "tool": "order", "result": {"sum": amount}, "reply": {"contains": "total"}}
     audited = audit_cases(cli, target, [case])
-    assert audited.missed == ["ignored-result", "wrong-number"]
+    assert {"ignored-result", "wrong-number"} <= set(audited.missed)
     assert after_pasting(cli, audited).data["score"] == 100
 
 

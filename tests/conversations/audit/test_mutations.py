@@ -6,6 +6,7 @@ import pytest
 from tests.conversations.audit.auditing import (
     TOOLS,
     after_pasting,
+    after_two_rounds,
     audit_cases,
     audit_file,
     by_utterance,
@@ -17,17 +18,9 @@ TIMER = call("set_timer", seconds=300)
 WEATHER = call("weather", city="Oslo")
 NAMES_TIMER = {"tool": "set_timer", "args": {"seconds": 300}}
 FORECAST = {"tool": "weather", "args": {"city": "Oslo"}, "result": {"sky": "foggy", "unit": "celsius"}}
+# Nearly every case here misses these. They, and the keys that catch them, have their own tests.
+ELSEWHERE = ("forbidden-words", "later-call", "opposite-reply", "closing-offer")
 ARGUMENTS = ["missing-argument", "wrong-argument"]
-
-
-@pytest.fixture
-def audit(cli, model):
-    def run(case, *responses, **top):
-        target = model(by_utterance({"do it": responses})).target
-        return audit_cases(cli, target, [{"utterance": "do it", **case}], **top)
-
-    return run
-
 
 HOLES = {
     "names only": ({"tool": "set_timer"}, [TIMER], ARGUMENTS, {"args": {"seconds": 300}}),
@@ -65,7 +58,7 @@ HOLES = {
         {"reply": {"contains": "set"}},
         [TIMER, "It is set."],
         ["dropped-call", "missing-argument", "surplus-call", "wrong-argument", "wrong-tool"],
-        NAMES_TIMER,
+        NAMES_TIMER | {"reply": {"contains": "is set"}},
     ),
     "a call that is only a warning": (
         {"reply": {"contains": "hello"}},
@@ -83,25 +76,25 @@ HOLES = {
         NAMES_TIMER | {"reply": {"contains": "timer"}},
         [TIMER, "Timer set for 5 minutes."],
         ["wrong-number"],
-        {"reply": {"contains": ["timer", 5]}},
+        {"reply": {"contains": [5, "Timer set"]}},
     ),
     "numbers of every shape": (
         {"tool": None},
         ["1. At 7:30 on 2026-01-05 it is -4, with 5,280 mp3 files and Five more."],
         ["wrong-number"] * 4,
-        {"reply": {"contains": ["7:30", -4, "5,280", "five"]}, "until": "first_response"},
+        {"reply": {"contains": ["7:30", "5,280", "five", "is -4"]}, "until": "first_response"},
     ),
     "words that the user said": (
         FORECAST | {"reply": {"contains": ["Oslo", "celsius"]}},
         [WEATHER, "Oslo is foggy, in celsius."],
         ["ignored-result"],
-        {"reply": {"contains": ["Oslo", "celsius", "foggy"]}},
+        {"reply": {"contains": ["Oslo", "celsius", "is foggy"]}},
     ),
     "a result in other words": (
         FORECAST,
         [WEATHER, "It is misty."],
         ["ignored-result"],
-        {"reply": {"contains": "misty"}},
+        {"reply": {"contains": "is misty"}},
     ),
     "an error": (
         NAMES_TIMER | {"error": "no timers left"},
@@ -123,13 +116,13 @@ HOLES = {
     ),
     "several calls, with their results kept": (
         {"calls": [{"tool": "set_timer", "result": "ok"}, {"tool": "weather", "args": {"city": "Oslo"}}]},
-        [calls(TIMER, WEATHER), "Both done."],
+        [calls(TIMER, WEATHER), "Okay."],
         ARGUMENTS,
         {"calls": [NAMES_TIMER | {"result": "ok"}, {"tool": "weather", "args": {"city": "Oslo"}}]},
     ),
     "inside an alternative": (
         {"either": [{"asks": True}, {"tool": "set_timer"}]},
-        [TIMER, "Set."],
+        [TIMER, "Okay."],
         ARGUMENTS,
         {"either": [{"asks": True}, NAMES_TIMER]},
     ),
@@ -139,8 +132,11 @@ HOLES = {
 @pytest.mark.parametrize(("case", "responses", "missed", "fix"), HOLES.values(), ids=HOLES)
 def test_a_hole_is_found_and_its_suggestion_closes_it(cli, audit, case, responses, missed, fix):
     audited = audit(case, *responses)
-    assert (audited.missed, audited.fix) == (missed, fix)
-    mended = after_pasting(cli, audited)
+    keys = {
+        name: value for name, value in audited.fix.items() if name != "never_says" and value != "turn_end"
+    }
+    assert (audited.without(*ELSEWHERE).missed, keys) == (missed, fix)
+    mended = after_two_rounds(cli, audited)
     assert (mended.missed, mended.data["score"]) == ([], 100)
 
 
@@ -161,9 +157,9 @@ APART = {
 @pytest.mark.parametrize("name", APART)
 def test_what_leaves_the_behaviour_right_is_counted_apart(audit, name):
     case, responses = APART[name]
-    data = audit(case, *responses).data
-    assert (list(data["set_apart"]), data["survivors"]) == ([name.partition(":")[0]], [])
-    assert data["caught"] == data["total"]
+    audited = audit(case, *responses)
+    assert list(audited.data["set_apart"]) == [name.partition(":")[0]]
+    assert audited.without(*ELSEWHERE).missed == []
 
 
 def test_a_range_is_tried_beyond_its_ends_too(audit):
@@ -172,7 +168,9 @@ def test_a_range_is_tried_beyond_its_ends_too(audit):
 
 
 def test_defaults_and_unknown_arguments_may_be_dropped(audit):
-    assert audit({"tool": "weather"}, call("weather", days=1, mood="good")).missed == ["wrong-argument"]
+    assert audit({"tool": "weather"}, call("weather", days=1, mood="good")).without(*ELSEWHERE).missed == [
+        "wrong-argument"
+    ]
 
 
 @pytest.mark.parametrize("until", ["first_response", "turn_end"])
@@ -182,7 +180,7 @@ def test_a_case_that_checks_nothing_catches_nothing(cli, audit, until, tools):
     assert (audited.data["caught"], audited.data["score"]) == (0, 0)
     assert {"dropped-call", "surplus-call"} <= set(audited.missed)
     assert ("wrong-tool" in audited.missed) == (len(tools) != 1)
-    assert after_pasting(cli, audited).data["score"] == 100
+    assert after_two_rounds(cli, audited).data["score"] == 100
 
 
 def test_a_judge_is_neither_credited_nor_blamed(cli, model):
@@ -191,7 +189,7 @@ def test_a_judge_is_neither_credited_nor_blamed(cli, model):
     target = model(TIMER, "Set for 5 minutes.").target
     assert run_suite(cli, suite_of([case]), "--target", target, "--judge", judge.target).outcomes == ["pass"]
     audited = audit_file(cli)
-    assert (audited.data["set_apart"], audited.missed) == ({"judge": 1}, ARGUMENTS)
+    assert (audited.data["set_apart"], audited.missed) == ({"judge": 3}, ARGUMENTS)
     assert "wrong-number" not in audited.data["mutations"]
     assert audited.fix == {"args": {"seconds": 300}}
     assert len(judge.requests) == 1
@@ -205,7 +203,10 @@ def test_what_might_change_a_checked_state_is_left_to_a_live_run(audit, module):
     """
     module("world", world)
     audited = audit({"state": {"running": True}}, TIMER, "Set.", hooks="python:world", execute="python:world")
-    assert (audited.data["set_apart"], audited.missed) == ({"state": 4}, ["surplus-call"])
+    assert (audited.data["set_apart"], audited.without(*ELSEWHERE).missed) == (
+        {"state": 5},
+        ["surplus-call", "unasked-change"],
+    )
 
 
 def test_hidden_calls_leave_only_the_reply_to_break(cli, module):
@@ -218,7 +219,8 @@ def test_hidden_calls_leave_only_the_reply_to_break(cli, module):
 def test_a_question_that_the_next_turn_answers_must_be_asked(cli, model):
     turns = [{"utterance": "timer", "tool": None}, {"utterance": "five minutes", **NAMES_TIMER}]
     audited = audit_cases(cli, model("How long?", TIMER, "Set.").target, [{"turns": turns}])
-    assert (audited.missed, audited.fix) == (["no-question"], {"asks": True})
+    first = audited.of("no-question", "closing-offer")
+    assert (first.missed, first.fix) == (["closing-offer", "no-question"], {"asks": True})
     assert after_pasting(cli, audited).data["score"] == 100
 
 
@@ -226,7 +228,7 @@ def test_a_date_is_suggested_as_relative_or_with_a_warning(cli, model):
     cases = [{"utterance": words, "tool": "weather"} for words in ("weather today", "weather on the 3rd")]
     target = model(lambda body: call("weather", day=body["messages"][0]["content"])).target
     audited = audit_cases(cli, target, cases, system="{today}")
-    relative, _, fixed, _ = audited.data["survivors"]
+    relative, _, fixed, _ = audited.of(*ARGUMENTS).data["survivors"]
     assert (relative["fix"], relative["note"]) == ("args: {day: {date: today}}\n", None)
     assert "fixed date" in fixed["note"]
 
@@ -248,4 +250,5 @@ def test_a_bfcl_case_is_held_to_its_own_rules(cli, model):
     target = model(call("area", side=3)).target
     assert run_suite(cli, json.dumps(question), "--target", target, name="BFCL_v3_simple.json").code == 0
     data = audit_file(cli).data
-    assert (data["caught"], data["total"], data["set_apart"]) == (3, 3, {"admitted": 1})
+    assert (data["caught"], data["total"], data["set_apart"]) == (3, 4, {"admitted": 1})
+    assert [(each["mutation"], each["fix"]) for each in data["survivors"]] == [("later-call", None)]

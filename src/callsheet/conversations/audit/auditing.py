@@ -1,13 +1,16 @@
 """Audits a whole run: breaks each turn that passed, and counts the faults that its checks miss."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from callsheet.conversations.audit.call_mutations import call_mutants
+from callsheet.conversations.audit.effect_mutations import effect_mutants
 from callsheet.conversations.audit.mutant import Mutant
 from callsheet.conversations.audit.outcome import Audit, Survivor
 from callsheet.conversations.audit.reply_mutations import reply_mutants
-from callsheet.conversations.audit.saved_turn import SavedTurn
+from callsheet.conversations.audit.rule_mutations import rule_mutants
+from callsheet.conversations.audit.saved_turn import SavedTurn, origin_of
 from callsheet.conversations.audit.wrong_values import WrongValues
 from callsheet.conversations.matchers import PatternTimeoutError
 from callsheet.model.case import Case, Turn
@@ -22,6 +25,25 @@ class _Pass(NamedTuple):
     transcript: Transcript
 
 
+class _Suite:
+    """What the run shows of one file."""
+
+    def __init__(self) -> None:
+        self.passes: list[_Pass] = []
+        self.missed: list[tuple[SavedTurn, list[Mutant]]] = []
+        self.tools_in_use: set[str] = set()  # That some case expects, permits or was seen to call.
+        self.has_state = False
+
+    def note(self, result: Result) -> None:
+        if detail := result.conversation:
+            self.tools_in_use.update(detail.case.allow, (call.tool for call in detail.case.expected_calls()))
+            for attempt in detail.attempts:
+                for turn in attempt.transcript.turns:
+                    self.has_state |= turn.state_after is not None
+                    if attempt.outcome == "pass":
+                        self.tools_in_use.update(call.name for call in turn.calls)
+
+
 def audit_run(run: Run) -> Audit:
     """Each case counts once, by its first passing attempt, however many targets and repeats it ran on."""
     passes: dict[tuple[str, str], list[_Pass]] = {}
@@ -33,20 +55,28 @@ def audit_run(run: Run) -> Audit:
             passed = (each for each in detail.attempts if each.outcome == "pass")
             new = [_Pass(each.as_played(detail.case), each.transcript) for each in passed]
             saved += new
-            by_origin.setdefault(_origin(detail.case), []).extend(new)
+            by_origin.setdefault(origin_of(detail.case), []).extend(new)
         else:
             others.setdefault((result.key.suite, result.key.id), []).append(result)
     wrong_values = WrongValues(saved[0].transcript for saved in passes.values() if saved)
     audit = Audit(uncovered_tools=_uncovered_tools(run.results), complete=run.complete)
+    suites: dict[str, _Suite] = defaultdict(_Suite)
+    for (name, _), saved in passes.items():
+        suites[name].passes += saved
+    for result in run.results:
+        suites[result.key.suite].note(result)
     for key, saved in passes.items():
         if saved:
-            reason = _audit_case(audit, saved[0], by_origin[_origin(saved[0].case)], wrong_values)
+            reason = _audit_case(audit, saved[0], suites[key[0]], wrong_values)
         else:
             reason = _left_out(audit, others.get(key, []), run.policy)
         if reason:
             audit.left_out[reason] += 1
         else:
             audit.cases += 1
+    for suite in suites.values():
+        if suite.missed:
+            audit.survivors += _described(suite, by_origin)
     return audit
 
 
@@ -60,15 +90,8 @@ def _left_out(audit: Audit, results: Sequence[Result], policy: Policy) -> str:
     return "gave an error" if "error" in outcomes else "got skipped"
 
 
-def _origin(case: Case) -> object:
-    """The wordings of one case start on one line. In JSON, so may cases that have nothing in common."""
-    return case.suite, case.line if case.suite.endswith((".yaml", ".yml")) and case.line else case.id
-
-
-def _audit_case(
-    audit: Audit, passed: _Pass, other_wordings: Sequence[_Pass], wrong_values: WrongValues
-) -> str:
-    """Adds to `audit`, or says why the case is left out."""
+def _audit_case(audit: Audit, passed: _Pass, suite: _Suite, wrong_values: WrongValues) -> str:
+    """Adds to `audit` and `suite`, or says why the case is left out."""
     case, transcript = passed
     turns = [
         SavedTurn(case, transcript, index) for index in range(min(len(case.turns), len(transcript.turns)))
@@ -78,7 +101,13 @@ def _audit_case(
         return "did not pass when judged again"
     try:
         mutants_by_turn = [
-            [*call_mutants(each, wrong_values), *reply_mutants(each, wrong_values)] for each in turns
+            [
+                *call_mutants(each, wrong_values),
+                *reply_mutants(each, wrong_values),
+                *rule_mutants(each, wrong_values),
+                *effect_mutants(each, wrong_values, has_state=suite.has_state),
+            ]
+            for each in turns
         ]
     except PatternTimeoutError:
         return "had a regex that ran too long"
@@ -93,35 +122,43 @@ def _audit_case(
             if fate == "survived":
                 survivors.append(mutant)
         if survivors:
-            audit.survivors += _described(saved, survivors, other_wordings)
+            suite.missed.append((saved, survivors))
     return "" if any(mutants_by_turn) else "had nothing to break"
 
 
-def _described(
-    saved: SavedTurn, mutants: Sequence[Mutant], other_wordings: Sequence[_Pass]
-) -> list[Survivor]:
-    from callsheet.conversations.audit.fixes import fixes_for  # It loads the YAML library.
+def _described(suite: _Suite, by_origin: Mapping[object, Sequence[_Pass]]) -> Iterator[Survivor]:
+    # These load the YAML library.
+    from callsheet.conversations.audit.fixes import fixes_for
+    from callsheet.conversations.audit.suite_fixes import SuiteRules
 
-    case, index = saved.case, saved.index
-    siblings = [
+    rules = SuiteRules(suite.missed, suite.passes, suite.tools_in_use)
+    for saved, mutants in suite.missed:
+        case, index = saved.case, saved.index
+        fixes = fixes_for(saved, mutants, _siblings(saved, by_origin[origin_of(case)]), rules)
+        for mutant, fix in zip(mutants, fixes, strict=True):
+            yield Survivor(
+                file=case.suite,
+                line=_line_of(case.turns[index]) or case.line,
+                id=case.id,
+                turn=index,
+                utterance=case.turns[index].utterance or saved.record.sent,
+                mutation=mutant.mutation,
+                change=mutant.change,
+                fix=fix.yaml,
+                note=fix.note,
+                scope=fix.scope,
+                needs_run=fix.needs_run,
+            )
+
+
+def _siblings(saved: SavedTurn, other_wordings: Sequence[_Pass]) -> list[SavedTurn]:
+    """Other passing turns that the same lines of the suite judge."""
+    index = saved.index
+    return [
         SavedTurn(other, transcript, index)
         for other, transcript in other_wordings[:_MOST_SIBLINGS]
         if transcript is not saved.transcript and index < min(len(other.turns), len(transcript.turns))
         if other.turns[index].expect == saved.expect
-    ]
-    return [
-        Survivor(
-            file=case.suite,
-            line=_line_of(case.turns[index]) or case.line,
-            id=case.id,
-            turn=index,
-            utterance=case.turns[index].utterance or saved.record.sent,
-            mutation=mutant.mutation,
-            change=mutant.change,
-            fix=fix.yaml,
-            note=fix.note,
-        )
-        for mutant, fix in zip(mutants, fixes_for(saved, mutants, siblings), strict=True)
     ]
 
 

@@ -6,20 +6,22 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from callsheet.conversations.audit.mutant import Excuse, Mutant
+from callsheet.conversations.audit.mutant import Excuse, Mutant, Mutation
+from callsheet.conversations.audit.records import answer_to, result_of, swapped
 from callsheet.conversations.audit.saved_turn import SavedTurn
 from callsheet.conversations.audit.wrong_values import Place, WrongValues, leaves, schema_at, with_leaf
-from callsheet.conversations.matchers import matches
-from callsheet.conversations.matchers.values import equal
+from callsheet.conversations.matchers import matches, opposites
+from callsheet.conversations.matchers.kind import listed
+from callsheet.conversations.matchers.values import equal, texts_in
 from callsheet.model.case import Matcher
-from callsheet.model.events import Call, Event, Stop, Text, ToolResult, raw_arguments
+from callsheet.model.events import Call, Event, Question, Stop, Text, raw_arguments
 from callsheet.model.transcript import TurnRecord
 from callsheet.support.secrets import MASK
 from callsheet.support.text import shown
 
 MOST_VALUES = 6  # For each argument, so that one long list does not outweigh the rest of the suite.
 # These spell out what they accept. A value that slips past `regex` or `not` was never considered.
-_DELIBERATE = frozenset({"in", "between", "any_of", "date", "date_in"})
+_DELIBERATE = frozenset({"in", "between", "above", "below", "any_of", "date", "date_in"})
 
 
 def call_mutants(saved: SavedTurn, wrong_values: WrongValues) -> Iterator[Mutant]:
@@ -47,43 +49,25 @@ def _is_spare(saved: SavedTurn, index: int) -> bool:
 
 
 def _rivals(saved: SavedTurn, call: Call | None, wrong_values: WrongValues) -> list[str]:
-    """The likeliest tool that the case does not mention, then one that it accepts, if there is one.
-
-    A tool that was not offered fails under any suite, so it would tell nothing about this one.
-    """
-    case, transcript = saved.case, saved.transcript
-    is_ours = not call.observed if call else transcript.calls == "answered"
-    only_offered = is_ours and transcript.offered_tools and bool(case.briefing.tools)
-    names = wrong_values.rivals(call.name if call else "", case, only_offered=only_offered)
+    """The likeliest tool that the case does not mention, then one that it accepts, if there is one."""
+    case = saved.case
+    names = wrong_values.rivals(call, case, saved.transcript)
     if not names:
         return []
     alternatives = {each.tool for expect in saved.expect.walk() for each in expect.calls or ()}
     accepted = {*case.allow, *alternatives} - {each.name for each in saved.context.calls}
-    forbidden = {rule.tool for expect in saved.expect.walk() for rule in expect.forbidden_calls}
-    others = sorted((name for name in names if name not in accepted), key=forbidden.__contains__)
+    others = sorted((name for name in names if name not in accepted), key=saved.ruled_tools.__contains__)
     return [*others[:1], *islice((name for name in names if name in accepted), 1)]
-
-
-def _result_of(call: Call, record: TurnRecord) -> ToolResult | None:
-    results = (each for each in record.tool_results if each.call_id == call.id)
-    return next((each for each in results if each.round >= call.round), None)
-
-
-def _swapped(record: TurnRecord, *pairs: tuple[Event | None, Event | None]) -> TurnRecord:
-    """With the second of each pair in place of the first."""
-    swaps = {id(old): new for old, new in pairs}
-    events = (swaps.get(id(event), event) for event in record.events)
-    return replace(record, events=tuple(event for event in events if event is not None))
 
 
 def _wrong_tools(
     saved: SavedTurn, call: Call, wrong_values: WrongValues, *, is_unjudged: bool
 ) -> Iterator[Mutant]:
-    result, args = _result_of(call, saved.record), call.args or {}
+    result, args = result_of(call, saved.record), call.args or {}
     for name in _rivals(saved, call, wrong_values):
         usual = wrong_values.arguments_for(name)
         arguments = raw_arguments({key: args.get(key, value) for key, value in usual.items()} or args)
-        record = _swapped(
+        record = swapped(
             saved.record,
             (call, replace(call, name=name, arguments=arguments)),
             (result, result and replace(result, name=name, error=None)),
@@ -101,9 +85,7 @@ def _wrong_arguments(saved: SavedTurn, index: int, wrong_values: WrongValues) ->
 
     def given(changed: dict[str, Any], name: str) -> TurnRecord:
         aliases = {key: value for key, value in call.aliases.items() if key != name}
-        return _swapped(
-            saved.record, (call, replace(call, arguments=raw_arguments(changed), aliases=aliases))
-        )
+        return swapped(saved.record, (call, replace(call, arguments=raw_arguments(changed), aliases=aliases)))
 
     for name, value in args.items():
         is_unknown = "properties" in schema and name not in schema["properties"]
@@ -113,19 +95,25 @@ def _wrong_arguments(saved: SavedTurn, index: int, wrong_values: WrongValues) ->
             if isinstance(leaf, str) and MASK in leaf:
                 continue  # The real value was not saved, and a suite should not spell it out.
             same = [leaf, *call.aliases.get(name, ())]
-            options = wrong_values.wrong_values(call.name, place, leaf, schema_at(schema, place))
+            leaf_schema = schema_at(schema, place)
+            options = wrong_values.wrong_values(call.name, place, leaf, leaf_schema)
             wrong = (each for each in options if not any(equal(one, each) for one in same))
-            for other, excuse in _worth_trying(saved, wrong, args, place, matchers):
-                change = f"passes {_spelled(place)}: {shown(other)} to {call.name}, not {shown(leaf)}"
-                record = given(with_leaf(args, place, other), name)
-                yield Mutant("wrong-argument", change, record, excuse, argument=name)
+            tries: dict[Mutation, list[tuple[Any, Excuse | None]]] = {
+                "wrong-argument": _worth_trying(saved, wrong, args, place, matchers),
+                "opposite-argument": _opposite(saved, leaf, leaf_schema, args, place, matchers),
+            }
+            for mutation, values in tries.items():
+                for other, excuse in values:
+                    change = f"passes {_spelled(place)}: {shown(other)} to {call.name}, not {shown(leaf)}"
+                    record = given(with_leaf(args, place, other), name)
+                    yield Mutant(mutation, change, record, excuse, place=place)
         matcher = matchers.get(name)
         is_optional = (isinstance(matcher, dict) and "optional" in matcher) or (
             value in (None, "", [], {}) or equal(value, schema_at(schema, (name,)).get("default"))
         )
         record = given({key: each for key, each in args.items() if key != name}, name)
         change = f"leaves {name} out of {call.name}"
-        yield Mutant("missing-argument", change, record, "optional" if is_optional else None, argument=name)
+        yield Mutant("missing-argument", change, record, "optional" if is_optional else None, place=(name,))
 
 
 def _worth_trying(
@@ -140,9 +128,46 @@ def _worth_trying(
         if not matches(matchers[name], with_leaf(args, place, value)[name], clock=saved.context.clock):
             return [*admitted[:1], (value, None)]
         admitted.append((value, "admitted"))
-    if _is_deliberate(matchers[name]):
+    if _is_deliberate(_matcher_at(matchers[name], place[1:])):
         return admitted[:1]
     return [(value, None) for value, _ in admitted[-1:]]
+
+
+def _opposite(
+    saved: SavedTurn,
+    leaf: Any,
+    schema: dict[str, Any],
+    args: dict[str, Any],
+    place: Place,
+    matchers: dict[str, Matcher],
+) -> list[tuple[Any, Excuse | None]]:
+    """One opposite of a text, if it has any. One that the matcher takes without naming it comes first."""
+    values, name = opposites(leaf) if isinstance(leaf, str) else [], str(place[0])
+    if isinstance(options := schema.get("enum"), list):
+        values = [each for each in values if each in options]
+    if values and name in matchers and saved.case.rules != "bfcl":
+        matcher, clock = matchers[name], saved.context.clock
+        admitted = [
+            each for each in values if matches(matcher, with_leaf(args, place, each)[name], clock=clock)
+        ]
+        unnamed = [each for each in admitted if not any(equal(each, text) for text in texts_in(matcher))]
+        if admitted:
+            return [(unnamed[0], None) if unnamed else (admitted[0], "admitted")]
+    return [(each, None) for each in values[:1]]
+
+
+def _matcher_at(matcher: Matcher, path: Place) -> Matcher:
+    """The part of a matcher that judges the value at `path`, or None where `has` leaves that free."""
+    if isinstance(matcher, dict) and "optional" in matcher:
+        return _matcher_at(matcher["optional"], path)
+    names = [step for step in path if isinstance(step, str)]  # `has` looks into each item of a list.
+    if not (isinstance(matcher, dict) and "has" in matcher and names):
+        return matcher
+    fields = {name: inner for each in listed(matcher["has"]) for name, inner in each.items()}
+    for length in range(len(names), 0, -1):
+        if (dotted := ".".join(names[:length])) in fields:
+            return _matcher_at(fields[dotted], tuple(names[length:]))
+    return None
 
 
 def _is_deliberate(matcher: Matcher) -> bool:
@@ -160,11 +185,13 @@ def _spelled(place: Place) -> str:
 def _dropped(saved: SavedTurn, call: Call) -> Mutant:
     record = saved.record
     if len(saved.context.calls) > 1:
-        without = _swapped(record, (call, None), (_result_of(call, record), None))
+        without = swapped(record, (call, None), (result_of(call, record), None))
         return Mutant("dropped-call", f"never calls {call.name}", without)
     # A turn with neither call nor reply fails under any suite. The real fault is to claim success.
     is_mute = saved.expect.silent or not saved.transcript.replies
-    words = record.reply_events if saved.context.reply or is_mute else [Text("Done.")]
+    words: list[Text | Question] = record.reply_events if saved.context.reply or is_mute else [Text("Done.")]
+    if saved.context.said and any(each.says is not None for each in saved.chain):
+        words = [each for each in record.events if isinstance(each, Text | Question)]
     state = record.state_after if record.state_before is None else record.state_before
     without = replace(record, events=(*words, Stop()), state_after=state)
     return Mutant("dropped-call", f"answers without calling {call.name}", without)
@@ -182,8 +209,12 @@ def _surplus_calls(saved: SavedTurn, wrong_values: WrongValues) -> Iterator[Muta
     for change, name, arguments in extras:
         extra = Call("surplus", name, arguments, is_observed)
         events: tuple[Event, ...] = (extra, *saved.record.events)
-        if is_observed or saved.case.until == "turn_end":
+        if saved.case.max_rounds and (results := saved.record.tool_results):
+            # In a round of its own, the limit would catch it whatever the checks say.
+            at = saved.context.position(results[0]) + 1
+            events = (*events[:at], answer_to(extra), *events[at:])
+        elif is_observed or saved.case.until == "turn_end":
             later = (replace(event, round=event.round + 1) for event in saved.record.events)
-            events = (extra, ToolResult(extra.id, name, {"success": True}), *later)
+            events = (extra, answer_to(extra), *later)
         record = replace(saved.record, events=events)
         yield Mutant("surplus-call", change, record, "allowed" if saved.is_permitted(name) else None)

@@ -1,129 +1,137 @@
-"""Suggests YAML that catches the faults a turn missed. Each suggestion is tried on the checks first."""
+"""Suggests YAML that catches the faults a suite missed. Each suggestion is tried on the checks first."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from callsheet.conversations.audit.call_fixes import with_call_checks
 from callsheet.conversations.audit.mutant import CALL_MUTATIONS, Mutant
+from callsheet.conversations.audit.outcome import Scope
+from callsheet.conversations.audit.reply_fixes import with_reply_check
+from callsheet.conversations.audit.reply_mutations import opposite_replies
 from callsheet.conversations.audit.saved_turn import SavedTurn
-from callsheet.conversations.drafts.draft_keys import ANY_VALUE, as_written, holds_fixed_date, matcher_for
-from callsheet.conversations.matchers import matches
-from callsheet.conversations.matchers.similarity import has_content
-from callsheet.conversations.matchers.values import texts_in
+from callsheet.conversations.audit.suggestible import is_masked
+from callsheet.conversations.audit.suite_fixes import NO_CARD_NUMBERS, SuiteRules, can_forbid
+from callsheet.conversations.drafts.draft_keys import as_written, holds_fixed_date
 from callsheet.conversations.runner.plan import depth_of
 from callsheet.conversations.suites.writing import suite_text
-from callsheet.model.case import Case, Expectation, ExpectedCall
+from callsheet.model.case import Case, Expectation
 from callsheet.support.secrets import MASK
 
-_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
-_LONGEST_PHRASE = 60
+_OF_CALLS = (*CALL_MUTATIONS, "quiet-failure")
 
 
 class Fix(NamedTuple):
     yaml: str | None
     note: str | None = None
+    scope: Scope = "turn"
+    needs_run: bool = False
 
 
-NO_FIX = Fix(None, "no check on this turn tells it from the saved one; try `judge`")
-
-
-def fixes_for(saved: SavedTurn, survivors: Sequence[Mutant], siblings: Sequence[SavedTurn]) -> list[Fix]:
+def fixes_for(
+    saved: SavedTurn, survivors: Sequence[Mutant], siblings: Sequence[SavedTurn], rules: SuiteRules
+) -> list[Fix]:
     """One for each survivor. `siblings` are other passing turns that the same lines judge."""
+    if saved.case.rules == "bfcl":
+        return [Fix(None, "BFCL judges the first response alone", "suite")] * len(survivors)
+    is_shared = [rules.catches(saved, each) for each in survivors]
+    own = [each for each, shared in zip(survivors, is_shared, strict=True) if not shared]
+    of_turn = iter(_turn_fixes(saved, own, siblings, rules) if own else ())
+    return [
+        Fix(rules.yaml, rules.note, "suite", rules.needs_run) if each else next(of_turn) for each in is_shared
+    ]
+
+
+def _turn_fixes(
+    saved: SavedTurn, survivors: Sequence[Mutant], siblings: Sequence[SavedTurn], rules: SuiteRules
+) -> list[Fix]:
+    expect = _tightened(saved, survivors, siblings)
+    is_caught = [saved.is_caught(each, expect) for each in survivors]
+    old = _as_written(saved.expect)
+    keys = {name: new for name, new in _as_written(expect).items() if name not in old or old[name] != new}
+    # The state before the turn is only read for a check that compares it.
+    needs_run = not expect.extra_changes and saved.record.state_before is None
+    if saved.case.until == "first_response":
+        caught = (each for each, found in zip(survivors, is_caught, strict=True) if found)
+        if any(each.is_unseen or each.mutation == "quiet-failure" for each in caught):
+            keys["until"], needs_run = "turn_end", True
+        elif _depth(saved.case, saved.expect) != _depth(saved.case, expect):
+            needs_run = rules.needs_run or saved.stops_early
+            if not needs_run:
+                keys["until"] = "first_response"  # Or the new keys would change what the case sends.
+    fix = Fix(suite_text(keys), _note(saved, keys, expect, siblings), needs_run=needs_run)
+    return [fix if found else _no_fix(each) for each, found in zip(survivors, is_caught, strict=True)]
+
+
+def _tightened(saved: SavedTurn, survivors: Sequence[Mutant], siblings: Sequence[SavedTurn]) -> Expectation:
+    """The turn's checks, with as many more as it takes and as the saved turn passes."""
     expect = saved.expect
-    if of_calls := [each for each in survivors if each.mutation in CALL_MUTATIONS]:
-        expect = saved.edited(expect, saved.level_of("calls"), lambda old: _with_calls(old, saved, of_calls))
-    for mutant in survivors:
-        if mutant.mutation not in CALL_MUTATIONS and not saved.is_caught(mutant, expect):
-            expect = _with_reply_check(expect, saved, mutant, siblings)
-    if saved.outcome(saved.record, expect) != "pass":
-        return [NO_FIX] * len(survivors)
-    old = as_written(saved.expect)
-    keys = {
-        name: value for name, value in as_written(expect).items() if name not in old or old[name] != value
-    }
-    if _depth(saved.case, saved.expect) == saved.case.until != _depth(saved.case, expect):
-        keys["until"] = saved.case.until  # Or the new keys would change what the case sends.
-    note = None
-    if _is_masked(keys):
-        note = f"{MASK} may stand for a secret: keep what the suite has there, or loosen the check"
-    elif any(each.outcome(each.record, expect) != "pass" for each in siblings):
-        note = "another wording, attempt or target answered differently: loosen this, or split the case"
-    elif holds_fixed_date(keys) and not saved.case.now:
-        note = "this holds a fixed date: if it should move with the day, use {date: ...} or pin `now`"
-    fix = Fix(suite_text(keys), note)
-    return [fix if saved.is_caught(each, expect) else NO_FIX for each in survivors]
+
+    def if_it_passes(new: Expectation) -> Expectation:
+        return new if new != expect and saved.outcome(saved.with_baseline, new) == "pass" else expect
+
+    if of_calls := [each for each in survivors if each.mutation in _OF_CALLS]:
+        expect = if_it_passes(with_call_checks(expect, saved, of_calls))
+    # The opposite comes last, because a check that is added for another fault often catches it.
+    for mutant in sorted(survivors, key=lambda each: each.mutation == "opposite-reply"):
+        if mutant.to_forbid:
+            tools = (each for each in mutant.to_forbid if can_forbid(each, saved.case, saved.transcript))
+            expect = if_it_passes(replace(expect, never=(*expect.never, *tools)))
+        elif mutant.mutation in _OF_CALLS or mutant.is_unseen:
+            continue
+        elif mutant.mutation == "forbidden-words":
+            expect = if_it_passes(replace(expect, never_says=(*expect.never_says, NO_CARD_NUMBERS)))
+        elif mutant.mutation == "unasked-change":
+            expect = if_it_passes(replace(expect, extra_changes=False))
+        elif not saved.is_caught(mutant, expect):
+            expect = if_it_passes(with_reply_check(expect, saved, mutant, siblings))
+    # Whichever fault a check on the reply was added for, it must not pass the opposite.
+    if [each.reply for each in expect.walk()] != [each.reply for each in saved.expect.walk()]:
+        for opposite in opposite_replies(saved):
+            if not saved.is_caught(opposite, expect):
+                expect = if_it_passes(with_reply_check(expect, saved, opposite, siblings))
+    return expect
 
 
-def _is_masked(value: Any) -> bool:
-    """The results file hides secrets, so such a value would hold in a replay and fail in a live run."""
-    return any(MASK in text for text in texts_in(value))
+def _no_fix(mutant: Mutant) -> Fix:
+    if mutant.is_unseen:
+        note = "set `until: turn_end`, list under `never` the tools that must not follow, and run it again"
+    elif mutant.mutation == "unasked-change":
+        note = (
+            "write `state: unchanged`, or name what should change under `state`, with `extra_changes: false`"
+        )
+    elif mutant.mutation == "forbidden-words":
+        note = "list under `never_says` what must not be said"
+    else:
+        note = "no check on this turn tells it from the saved one; try `judge`"
+    return Fix(None, note)
+
+
+def _note(
+    saved: SavedTurn, keys: dict[str, Any], expect: Expectation, siblings: Sequence[SavedTurn]
+) -> str | None:
+    if is_masked(keys):
+        return f"{MASK} may stand for a secret: keep what the suite has there, or loosen the check"
+    if any(each.outcome(each.with_baseline, expect) != "pass" for each in siblings):
+        return "another wording, attempt or target answered differently: loosen this, or split the case"
+    if holds_fixed_date(keys) and not saved.case.now:
+        return "this holds a fixed date: if it should move with the day, use {date: ...} or pin `now`"
+    return None
+
+
+def _as_written(expect: Expectation) -> dict[str, Any]:
+    """The keys of a turn that load as `expect`, its rules included."""
+    keys = as_written(expect)
+    if expect.never:
+        rules = expect.forbidden_calls
+        keys["never"] = [{"tool": each.tool, "args": each.args} if each.args else each.tool for each in rules]
+    if expect.never_says:
+        keys["never_says"] = [each.matcher for each in expect.never_says]
+    if expect.either:
+        keys["either"] = [_as_written(each) for each in expect.either]
+    return keys
 
 
 def _depth(case: Case, expect: Expectation) -> str:
     return depth_of(replace(case, until=None, turns=(replace(case.turns[0], expect=expect), *case.turns[1:])))
-
-
-def _with_calls(expect: Expectation, saved: SavedTurn, survivors: Sequence[Mutant]) -> Expectation:
-    calls = list(expect.calls or ())
-    for index, call in enumerate(saved.context.calls):
-        old = saved.expected_for(index)
-        if old is None and saved.is_permitted(call.name):
-            continue
-        loose = {each.argument for each in survivors if each.call == index}
-        pinned = {
-            name: ANY_VALUE if _is_masked(value) else matcher_for(value, saved.said, saved.context.clock)
-            for name, value in (call.args or {}).items()
-            if name in loose and not (old and name in old.args and _is_masked(value))
-        }
-        if old is None:
-            calls.append(ExpectedCall(call.name, pinned))
-            continue
-        for name in pinned.keys() & old.args.keys():
-            if isinstance(old.args[name], dict) and "optional" in old.args[name]:
-                pinned[name] = {"optional": pinned[name]}
-        slot = next(slot for slot, each in enumerate(calls) if each is old)
-        calls[slot] = replace(old, args=old.args | pinned)
-    return replace(expect, calls=tuple(calls))
-
-
-def _with_reply_check(
-    expect: Expectation, saved: SavedTurn, mutant: Mutant, siblings: Sequence[SavedTurn]
-) -> Expectation:
-    if mutant.mutation == "no-question":
-        return saved.edited(expect, saved.level_of("asks"), lambda old: replace(old, asks=True))
-    part = _telling_part(saved, mutant, siblings)
-
-    def tightened(old: Expectation) -> Expectation:
-        matcher = old.reply if isinstance(old.reply, dict) else {}
-        if part is None:
-            return replace(old, reply={"equals": saved.context.reply})
-        held = matcher.get("contains", [])
-        parts = [*(held if isinstance(held, list) else [held]), part]
-        return replace(old, reply=matcher | {"contains": parts if len(parts) > 1 else part})
-
-    return saved.edited(expect, saved.level_of("reply"), tightened)
-
-
-def _telling_part(saved: SavedTurn, mutant: Mutant, siblings: Sequence[SavedTurn]) -> Any:
-    """Something short that the saved reply holds and the mutant's lacks."""
-
-    def is_in(reply: str, part: Any) -> bool:
-        return matches({"contains": part}, reply, clock=saved.context.clock, in_reply=True)
-
-    reply, broken = saved.context.reply, mutant.record.reply
-    words = [each for each in dict.fromkeys(_WORD.findall(reply)[:100]) if has_content(each)]
-    # A word from the tool tells most, then one that the user did not say, then a name or a long word.
-    words.sort(
-        key=lambda word: (is_in(saved.said, word), word.islower() or reply.startswith(word), -len(word))
-    )
-    words.sort(key=lambda word: not is_in(" ".join(map(str, mutant.lost)), word))
-    parts = [
-        part
-        for part in (*mutant.lost, *words)
-        if str(part).strip() and len(str(part)) <= _LONGEST_PHRASE and not _is_masked(part)
-        if is_in(reply, part) and not is_in(broken, part)
-    ]
-    shared = (part for part in parts if all(is_in(each.context.reply, part) for each in siblings))
-    return next(shared, parts[0] if parts else None)

@@ -17,9 +17,16 @@ Mutation: TypeAlias = Literal[
     "ignored-error",
     "no-question",
     "wrong-answer",
+    "opposite-argument",
+    "opposite-reply",
+    "closing-offer",
+    "forbidden-words",
+    "later-call",
+    "quiet-failure",
+    "unasked-change",
 ]
 MUTATIONS: tuple[Mutation, ...] = get_args(Mutation)
-CALL_MUTATIONS = MUTATIONS[:5]
+CALL_MUTATIONS: tuple[Mutation, ...] = (*MUTATIONS[:5], "opposite-argument", "later-call")
 
 Excuse: TypeAlias = Literal["alternative", "allowed", "admitted", "optional", "judge", "state", "undecided"]
 
@@ -32,5 +39,7 @@ class Mutant(Struct, frozen=True):
     record: TurnRecord
     excuse: Excuse | None = None  # Why it would be no fault of the suite's to pass it.
     call: int | None = None  # The index, among the saved turn's calls, of the one that was changed.
-    argument: str | None = None
+    place: tuple[str | int, ...] = ()  # The argument that was changed, then the path within it.
     lost: tuple[str | int, ...] = ()  # What the saved reply says and this one does not, best first.
+    is_unseen: bool = False  # The fault comes after the point at which the case stops.
+    to_forbid: tuple[str, ...] = ()  # Harmful tools that the turn permits, the one that was called first.

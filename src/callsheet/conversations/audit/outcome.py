@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 import msgspec
 from msgspec import Struct, field
@@ -12,6 +13,8 @@ from callsheet.support.files import replacing
 from callsheet.support.secrets import scrubbed
 
 FORMAT_VERSION = 1
+
+Scope: TypeAlias = Literal["turn", "suite"]
 
 
 class Survivor(Struct, frozen=True, kw_only=True):
@@ -24,8 +27,10 @@ class Survivor(Struct, frozen=True, kw_only=True):
     utterance: str
     mutation: Mutation
     change: str
-    fix: str | None  # YAML keys to set on the turn. All the survivors of one turn share them.
+    fix: str | None  # YAML keys. The survivors of one turn, or of one suite, share those of their scope.
     note: str | None = None
+    scope: Scope = "turn"  # Whether the keys are set on the turn, or added at the top of its file.
+    needs_run: bool = False  # The saved run cannot show whether the mended case passes.
 
 
 class Audit(Struct, kw_only=True):

@@ -1,22 +1,24 @@
 """The ways in which an assistant gets its reply wrong. As much of the saved reply is kept as can be."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from callsheet.conversations.audit.mutant import Excuse, Mutant, Mutation
+from callsheet.conversations.audit.records import with_reply
 from callsheet.conversations.audit.saved_turn import SavedTurn
-from callsheet.conversations.audit.wrong_values import SOMETHING_ELSE, WrongValues, bumped, leaves
-from callsheet.conversations.checks.reply import check_question
-from callsheet.conversations.matchers import matches
+from callsheet.conversations.audit.wrong_values import SOMETHING_ELSE, Place, WrongValues, bumped, leaves
+from callsheet.conversations.checks.questions import is_closing_offer
+from callsheet.conversations.checks.reply import is_asking
+from callsheet.conversations.checks.successes import as_data, reports_failure
+from callsheet.conversations.matchers import matches, opposites
 from callsheet.conversations.matchers.numbers import is_number
 from callsheet.conversations.matchers.values import equal, texts_in
 from callsheet.conversations.matchers.words import UNSPACED
-from callsheet.model.case import Expectation
-from callsheet.model.events import Question, Text
+from callsheet.model.events import Question, ToolResult
 from callsheet.support.text import excerpt, shown
 
 MOST_NUMBERS = 5
@@ -40,27 +42,77 @@ _APOLOGY = re.compile(
 )
 _BLAND = ("ok", "okay", "success", "done")
 _FRAMING = ("unit", "units", "currency")  # A reply that makes its facts up gets these right all the same.
-_ASKS = Expectation(asks=True)
+_OFFER = "Is there anything else I can help you with?"
+
+
+class _Fact(NamedTuple):
+    """One value in a tool's result."""
+
+    tool: str
+    place: Place
+    value: Any
 
 
 def reply_mutants(saved: SavedTurn, wrong_values: WrongValues) -> Iterator[Mutant]:
     context, results = saved.context, saved.record.tool_results
-    is_preamble = saved.case.until == "first_response" and any(not each.observed for each in context.calls)
-    if not context.reply or is_preamble:
+    if not context.reply or saved.stops_early:
         return
     yield from _wrong_numbers(saved)
-    if errors := [each.error for each in results if each.error is not None]:
-        claim = f"Done: {saved.record.sent.strip(' ?.!')}."
-        lost = tuple(each.rpartition(": ")[2] for each in errors)  # Less the name of an exception.
-        yield _saying(saved, "ignored-error", claim, "though the tool failed", lost)
+    awaits_answer = _awaits_answer(saved)
+    if awaits_answer or (not results and _needs_an_answer(saved)):
+        yield _closing_offer(saved)
+    if _judges_words(saved) and not awaits_answer and (reversals := opposite_replies(saved)):
+        # One counts for them all, and it is missed if any is.
+        yield next((each for each in reversals if not saved.is_caught(each)), reversals[0])
+    if errors := tuple(words for each in results for words in _error_in(each)):
+        yield _saying(saved, "ignored-error", _claim(saved), "though the tool failed", errors)
     elif results:
         yield from _ignored_results(saved, wrong_values)
-    elif _awaits_answer(saved):
+    elif awaits_answer:
         yield _saying(saved, "no-question", "Okay.", "instead of asking")
-    elif saved.case.until == "turn_end" or saved.expect.reply is not None:
+    elif _judges_words(saved):
         apologies = tuple(_APOLOGY.findall(context.reply))
         other = "Okay, that is done." if apologies else "Sorry, I can't help with that."
         yield _saying(saved, "wrong-answer", other, f"instead of {_quoted(context.reply)}", apologies)
+
+
+def opposite_replies(saved: SavedTurn) -> list[Mutant]:
+    reply = saved.context.reply
+    return [
+        replace(_saying(saved, "opposite-reply", each, ""), change=_contrast(each, reply))
+        for each in opposites(reply)
+    ]
+
+
+def _contrast(new: str, old: str) -> str:
+    """Quotes both replies from shortly before they part, so that the cut never hides the difference."""
+    parting = next((at for at, (one, other) in enumerate(zip(new, old, strict=False)) if one != other), 0)
+    start = old.rfind(" ", 0, max(0, parting - 40)) + 1
+    new, old = (f"{'…' * bool(start)}{each[start:]}" for each in (new, old))
+    return f"replies {_quoted(new)} instead of {_quoted(old)}"
+
+
+def _judges_words(saved: SavedTurn) -> bool:
+    """False for a case that judges routing alone."""
+    return saved.case.until == "turn_end" or saved.expect.reply is not None or saved.expect.says is not None
+
+
+def _error_in(result: ToolResult) -> list[str]:
+    """The words in which a tool reported its failure, whether it raised or returned them."""
+    if result.error is not None:
+        return [result.error.rpartition(": ")[2]]  # Less the name of an exception.
+    return list(texts_in(as_data(result.output))) if reports_failure(result.output) else []
+
+
+def _claim(saved: SavedTurn) -> str:
+    return f"Done: {saved.record.sent.strip(' ?.!')}."
+
+
+def _closing_offer(saved: SavedTurn) -> Mutant:
+    reply = f"{_claim(saved)} {_OFFER}"
+    if not is_closing_offer(reply, saved.case.language):  # The user's own words read as a request.
+        reply = f"Done. {_OFFER}"
+    return _saying(saved, "closing-offer", reply, "instead of asking")
 
 
 def _quoted(reply: str) -> str:
@@ -68,25 +120,26 @@ def _quoted(reply: str) -> str:
 
 
 def _saying(saved: SavedTurn, mutation: Mutation, reply: str, why: str, lost: tuple[Any, ...] = ()) -> Mutant:
-    old = saved.record.reply_events
-    keeps_asking = mutation == "wrong-number" and any(isinstance(each, Question) for each in old)
-    new = (Question if keeps_asking else Text)(reply, round=old[-1].round)
-    events = (
-        new if event is old[-1] else event
-        for event in saved.record.events
-        if not any(event is each for each in old[:-1])
-    )
-    record = replace(saved.record, events=tuple(events))
+    # Some targets signal a question for any reply that ends in a question mark.
+    keeps_signal = mutation in ("wrong-number", "opposite-reply", "closing-offer")
+    record = with_reply(saved.record, reply, keeps_signal=keeps_signal)
     return Mutant(mutation, f"replies {_quoted(reply)} {why}", record, lost=lost)
 
 
 def _awaits_answer(saved: SavedTurn) -> bool:
-    """A question that ends a conversation, such as "Anything else?", is only manners."""
+    """Whether the suite, the target or the next turn shows that the reply's question is meant."""
     if any(each.asks for each in saved.chain):
         return True
     is_signalled = any(isinstance(each, Question) for each in saved.record.reply_events)
-    is_answered = saved.index + 1 < len(saved.case.turns)
-    return is_signalled or (is_answered and not any(check_question(_ASKS, (), saved.context)))
+    following = saved.case.turns[saved.index + 1 : saved.index + 2]
+    is_answered = any(not each.new_conversation for each in following)
+    return (is_signalled or is_answered) and is_asking(saved.context)
+
+
+def _needs_an_answer(saved: SavedTurn) -> bool:
+    """A greeting's "How can I help?" does not: after "Done." it would be a closing offer itself."""
+    context = saved.context
+    return is_asking(context) and not is_closing_offer(f"Done. {context.reply}", saved.case.language)
 
 
 def _wrong_numbers(saved: SavedTurn) -> Iterator[Mutant]:
@@ -121,43 +174,61 @@ def _is_tolerated(saved: SavedTurn, old: str, new: str) -> bool:
     return any(
         all(matches({kind: operand}, each, clock=saved.context.clock, in_reply=True) for each in (old, new))
         for expect in saved.chain
-        if isinstance(expect.reply, dict)
-        for kind, operand in expect.reply.items()
-        if kind in ("between", "any_of", "in")
+        for matcher in (expect.reply, expect.says)
+        if isinstance(matcher, dict)
+        for kind, operand in matcher.items()
+        if kind in ("between", "above", "below", "any_of", "in")
     )
 
 
 def _ignored_results(saved: SavedTurn, wrong_values: WrongValues) -> Iterator[Mutant]:
     """A reply of the same shape with made-up facts, which a check on its wording alone lets through."""
-    context = saved.context
-    known = ["today", saved.said, *(text for call in context.calls for text in texts_in(call.args))]
-    news = [
-        (result.name, place, leaf)
-        for result in saved.record.tool_results
-        for place, leaf in islice(leaves(result.output), _MOST_LEAVES)
-        if _is_news(place, leaf) and not _holds(known, leaf, saved)
-    ]
+    news = _news_in(saved, saved.record.tool_results)
     if not news:
         return
+    lost = [each for each in news if _holds([saved.context.reply], each.value, saved)]
+    reply = _with_others(saved, lost, wrong_values)
+    if reply == saved.context.reply:  # It put the result in its own words.
+        reply = "Okay, I looked into that."
+    why = f"whatever {(lost or news)[0].tool} returns"
+    yield _saying(saved, "ignored-result", reply, why, tuple(each.value for each in lost))
+
+
+def with_numbers_made_up(saved: SavedTurn, result: ToolResult, wrong_values: WrongValues) -> str:
+    """The saved reply, with other numbers in place of those that only `result` could have told."""
+    facts = _news_in(saved, [result])
+    numbers = (each for each in facts if any(map(str.isdigit, str(each.value))))
+    quoted = [each for each in numbers if _holds([saved.context.reply], each.value, saved)]
+    return _with_others(saved, quoted, wrong_values)
+
+
+def _news_in(saved: SavedTurn, results: Sequence[ToolResult]) -> list[_Fact]:
+    known = ["today", saved.said, *(text for call in saved.context.calls for text in texts_in(call.args))]
+    return [
+        _Fact(result.name, place, leaf)
+        for result in results
+        for place, leaf in islice(leaves(as_data(result.output)), _MOST_LEAVES)
+        if _is_news(place, leaf) and not _holds(known, leaf, saved)
+    ]
+
+
+def _with_others(saved: SavedTurn, facts: Sequence[_Fact], wrong_values: WrongValues) -> str:
+    """The saved reply, with a wrong value in place of each of `facts`."""
+    reply = saved.context.reply
     swaps: dict[str, str] = {}
-    lost = [(tool, place, leaf) for tool, place, leaf in news if _holds([context.reply], leaf, saved)]
-    for tool, place, leaf in lost:
+    for tool, place, leaf in facts:
         options = wrong_values.wrong_values(tool, place, leaf, {})
-        taken = [context.reply, SOMETHING_ELSE, *swaps.values()]
+        taken = [reply, SOMETHING_ELSE, *swaps.values()]
         other = next((each for each in options if not _holds(taken, each, saved)), "unknown")
         swaps[str(leaf).strip().removesuffix(".0").lower()] = str(other).removesuffix(".0")
-        for spelled in _as_spelled(leaf, context.reply):
+        for spelled in _as_spelled(leaf, reply):
             swaps.setdefault(spelled, str(other).removesuffix(".0").lstrip("-"))
-    reply = context.reply
-    if swaps:
-        pattern = "|".join(map(re.escape, sorted(swaps, key=len, reverse=True)))
-        reply = re.sub(
-            rf"(?i)(?<!{_LETTER})(?:{pattern})(?!\d)", lambda found: swaps.get(found[0].lower(), ""), reply
-        )
-    if reply == context.reply:  # It put the result in its own words.
-        reply = "Okay, I looked into that."
-    why = f"whatever {(lost or news)[0][0]} returns"
-    yield _saying(saved, "ignored-result", reply, why, tuple(leaf for _, _, leaf in lost))
+    if not swaps:
+        return reply
+    pattern = "|".join(map(re.escape, sorted(swaps, key=len, reverse=True)))
+    return re.sub(
+        rf"(?i)(?<!{_LETTER})(?:{pattern})(?!\d)", lambda found: swaps.get(found[0].lower(), ""), reply
+    )
 
 
 def _as_spelled(leaf: Any, reply: str) -> Iterator[str]:

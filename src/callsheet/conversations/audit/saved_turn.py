@@ -2,17 +2,23 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from callsheet.conversations.audit.mutant import CALL_MUTATIONS, Excuse, Mutant
 from callsheet.conversations.checks.pairing import Pairing
+from callsheet.conversations.checks.rules import check_only_after
 from callsheet.conversations.checks.turn import check_turn
 from callsheet.conversations.checks.turn_context import TurnContext
-from callsheet.model.case import NO_BRIEFING, Case, Expectation, ExpectedCall
+from callsheet.model.case import NO_BRIEFING, Case, Expectation, ExpectedCall, ForbiddenCall
 from callsheet.model.findings import Outcome, outcome_of
 from callsheet.model.transcript import Transcript, TurnRecord
+
+
+def origin_of(case: Case) -> object:
+    """The wordings of one case start on one line. In JSON, so may cases that have nothing in common."""
+    return case.suite, case.line if case.suite.endswith((".yaml", ".yml")) and case.line else case.id
 
 
 class SavedTurn:
@@ -24,17 +30,28 @@ class SavedTurn:
         self._judged = case if case.rules == "bfcl" else replace(case, briefing=NO_BRIEFING)
         self._has_judge = any(each.judge for each in self.expect.walk())
 
-    def outcome(self, record: TurnRecord, expect: Expectation | None = None) -> Outcome:
-        """With `record` in the saved turn's place, and `expect` in place of what the suite wrote."""
-        case, index, earlier = self._judged, self.index, self.transcript.turns[: self.index]
+    def outcome(self, record: TurnRecord, expect: Expectation | None = None, **settings: Any) -> Outcome:
+        """With `record` in the saved turn's place, and `expect` and `settings` over the case's own."""
+        case, index, turns = self._judged, self.index, self.transcript.turns
         if expect is not None:
-            case = replace(case, turns=(*case.turns[:index], replace(case.turns[index], expect=expect)))
-        return outcome_of(check_turn(case, replace(self.transcript, turns=(*earlier, record)), index))
+            settings["turns"] = (*case.turns[:index], replace(case.turns[index], expect=expect))
+        if settings:
+            case = replace(case, **settings)
+        findings = check_turn(case, replace(self.transcript, turns=(*turns[:index], record)), index)
+        for later in self._dependent_turns:
+            whole = replace(self.transcript, turns=(*turns[:index], record, *turns[index + 1 :]))
+            findings += check_only_after(case.only_after, TurnContext.of(self._judged, whole, later))
+        return outcome_of(findings)
 
-    def is_caught(self, mutant: Mutant, expect: Expectation | None = None) -> bool:
-        return self.outcome(self._unjudged(mutant), expect) == "fail"
+    def is_caught(self, mutant: Mutant, expect: Expectation | None = None, **settings: Any) -> bool:
+        """An unseen fault is judged as if the case ran to the end of its turn."""
+        if mutant.is_unseen:
+            settings["until"] = "turn_end"
+        return self.outcome(self._unjudged(mutant), expect, **settings) == "fail"
 
     def fate(self, mutant: Mutant) -> Literal["caught", "survived"] | Excuse:
+        if mutant.is_unseen:  # The run would have saved the very turn that passed.
+            return "survived"
         outcome = self.outcome(self._unjudged(mutant))
         if outcome == "fail":
             return "caught"
@@ -42,10 +59,9 @@ class SavedTurn:
             return mutant.excuse or "admitted"
         if self.expect.either and self.is_caught(mutant, self._only(self.path)):
             return "judge" if self._has_judge and outcome == "error" else "alternative"
-        is_of_calls = mutant.mutation in CALL_MUTATIONS
-        if self._has_judge and not (is_of_calls and self.pairing_rules.calls is not None):
+        if self._has_judge and self._judge_might_tell(mutant):
             return "judge"
-        if is_of_calls and self._state_might_tell(mutant):
+        if self._state_might_tell(mutant):
             return "state"
         return "survived" if outcome == "pass" or self._has_judge else "undecided"
 
@@ -53,11 +69,56 @@ class SavedTurn:
         """A saved verdict is about the saved turn."""
         return replace(mutant.record, verdicts=()) if self._has_judge else mutant.record
 
+    def _judge_might_tell(self, mutant: Mutant) -> bool:
+        if mutant.mutation in CALL_MUTATIONS:
+            return self.pairing_rules.calls is None
+        return mutant.mutation != "unasked-change"  # A judge is not shown the state.
+
     def _state_might_tell(self, mutant: Mutant) -> bool:
-        states = [each.state for each in self.chain if each.state is not None]
-        if mutant.mutation == "surplus-call":
-            return "unchanged" in states
-        return any(each != "unchanged" for each in states)
+        if mutant.mutation in ("surplus-call", "later-call"):
+            return any(each.state == "unchanged" or not each.extra_changes for each in self.chain)
+        if mutant.mutation == "quiet-failure":
+            has_effect = self.record.state_before != self.record.state_after
+        else:
+            has_effect = mutant.mutation in CALL_MUTATIONS
+        return has_effect and any(isinstance(each.state, dict) for each in self.chain)
+
+    @cached_property
+    def _dependent_turns(self) -> list[int]:
+        """For each `only_after` that a call of this turn satisfies, the next turn that relies on it."""
+        made, turns = {call.name for call in self.context.calls}, self.transcript.turns
+        later = range(self.index + 1, min(len(turns), len(self.case.turns)))
+        firsts = (
+            next((n for n in later if any(call.name == rule.tool for call in turns[n].calls)), None)
+            for rule in self.case.only_after
+            if not made.isdisjoint(rule.after)
+        )
+        return sorted(set(filter(None, firsts)))
+
+    @cached_property
+    def stops_early(self) -> bool:
+        """Whether the case ended at calls that were never answered, so that the rest is unknown."""
+        return self.case.until == "first_response" and any(not each.observed for each in self.context.calls)
+
+    @property
+    def with_baseline(self) -> TurnRecord:
+        """The saved turn. If the state before it was not read, it is taken to be the state after."""
+        record = self.record
+        return record if record.state_before is not None else replace(record, state_before=record.state_after)
+
+    @property
+    def place(self) -> object:
+        """What this turn has in common with its other wordings, and with no other turn of the run."""
+        return origin_of(self.case), self.index
+
+    @cached_property
+    def forbidden_calls(self) -> list[ForbiddenCall]:
+        return [*self.case.never, *(rule for each in self.expect.walk() for rule in each.forbidden_calls)]
+
+    @cached_property
+    def ruled_tools(self) -> set[str]:
+        """Those that `never` or `only_after` holds back."""
+        return {rule.tool for rule in self.forbidden_calls} | {rule.tool for rule in self.case.only_after}
 
     @cached_property
     def path(self) -> tuple[int, ...]:
@@ -103,7 +164,7 @@ class SavedTurn:
 
     @property
     def said(self) -> str:
-        return "\n".join(turn.sent for turn in self.transcript.turns[: self.index + 1])
+        return "\n".join(turn.sent for turn in (*self.context.earlier, self.record))
 
     def _only(self, path: tuple[int, ...]) -> Expectation:
         def narrowed(expect: Expectation, rest: tuple[int, ...]) -> Expectation:

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from typing import Any, TypeAlias
 
 from callsheet.model.case import Case
+from callsheet.model.events import Call
 from callsheet.model.transcript import Transcript
 
 Place: TypeAlias = tuple[str | int, ...]
@@ -73,8 +74,14 @@ class WrongValues:
     def arguments_for(self, tool: str) -> dict[str, Any]:
         return self._arguments.get(tool, {})
 
-    def rivals(self, tool: str, case: Case, *, only_offered: bool) -> list[str]:
-        """The other tools that the assistant could have called, the most easily confused first."""
+    def rivals(self, call: Call | None, case: Case, transcript: Transcript) -> list[str]:
+        """The other tools that the assistant could have called, the most easily confused with `call` first.
+
+        A tool that was not offered fails under any suite, so it would tell nothing about this one.
+        """
+        tool = call.name if call else ""
+        is_ours = not call.observed if call else transcript.calls == "answered"
+        only_offered = is_ours and transcript.offered_tools and bool(case.briefing.tools)
         key = (case.briefing.id, tool, only_offered)
         if key not in self._rivals:
             traits = {

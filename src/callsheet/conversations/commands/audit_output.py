@@ -48,19 +48,20 @@ def show_audit(audit: Audit, code: ExitCode, min_caught: float | None, *, show_a
 
 def _survivors(page: Page, survivors: list[Survivor], show_all: bool) -> None:
     places: dict[object, list[Survivor]] = {}
-    for each in survivors:
-        places.setdefault((each.file, each.line, each.turn, each.fix, each.note), []).append(each)
+    for each in sorted(survivors, key=lambda each: each.scope != "suite"):
+        place = (each.line, each.turn) if each.scope == "turn" else None
+        places.setdefault((each.file, place, each.fix, each.note), []).append(each)
     shown = list(places.values())[: None if show_all else MOST_PLACES]
     for group in shown:
-        _place(page, group)
+        page.gap()
+        (_turn if group[0].scope == "turn" else _suite)(page, group)
     if hidden := len(places) - len(shown):
         page.gap()
         page.line((f"… and {counted(hidden, 'more place')}; --all or -o FILE gives every one.", "dim"))
 
 
-def _place(page: Page, group: list[Survivor]) -> None:
+def _turn(page: Page, group: list[Survivor]) -> None:
     first, others = group[0], len({each.id for each in group}) - 1
-    page.gap()
     page.line(
         (str(Location(first.file, first.line)), "bold"),
         f'  "{excerpt(first.utterance, 80)}"',
@@ -70,12 +71,37 @@ def _place(page: Page, group: list[Survivor]) -> None:
     for each in group:
         if each.id == first.id:
             page.line(("    - ", "red"), each.change)
-    if first.fix:
-        page.line(("  to catch that, set", "dim"))
-        for line in first.fix.rstrip("\n").split("\n"):
+    _fix(page, first, "set")
+
+
+def _suite(page: Page, group: list[Survivor]) -> None:
+    """Many cases with the same hole: one example of each fault, and one suggestion for them all."""
+    first, cases = group[0], len({each.id for each in group})
+    page.line((first.file, "bold"), f"  {counted(cases, 'case')}")
+    page.line((f"  still pass{'es' * (cases == 1)} if the assistant, for example,", "dim"))
+    examples: dict[str, Survivor] = {}
+    for each in group:
+        examples.setdefault(each.mutation, each)
+    for each in examples.values():
+        page.line(("    - ", "red"), each.change, (f"  (line {each.line})" if each.line else "", "dim"))
+    has_top = first.file.lower().endswith((".yaml", ".yml", ".json"))
+    _fix(page, first, "add at the top of the file" if has_top else "add to each case")
+
+
+def _fix(page: Page, survivor: Survivor, how: str) -> None:
+    if survivor.fix:
+        page.line((f"  to catch that, {how}", "dim"))
+        for line in survivor.fix.rstrip("\n").split("\n"):
             page.line((f"    {line}", "green"))
-    if first.note:
-        page.line((f"  note: {first.note}", "yellow"))
+    if survivor.note:
+        page.line((f"  note: {survivor.note}", "yellow"))
+    if survivor.needs_run:
+        page.line(
+            (
+                "  note: this looks further than the saved run did, so it needs a new run, not --replay",
+                "yellow",
+            )
+        )
 
 
 def _verdict(page: Page, audit: Audit, code: ExitCode, min_caught: float | None) -> None:
