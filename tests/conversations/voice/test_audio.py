@@ -1,5 +1,7 @@
+import io
 import struct
 
+import av
 import numpy as np
 import pytest
 
@@ -129,3 +131,59 @@ def test_a_silent_noise_is_refused(tmp_path):
     (tmp_path / "noise.wav").write_bytes(SILENCE)
     with pytest.raises(UsageError, match="the noise is silent"):
         Noise(tmp_path / "noise.wav")
+
+
+def recorded(container, codec, samples, rate=48_000):
+    """As a phone or a browser saves it. `samples` has a row for each channel."""
+    file, layout = io.BytesIO(), "mono" if len(samples) == 1 else "stereo"
+    with av.open(file, "w", container) as output:
+        stream = output.add_stream(codec, rate, layout=layout)
+        frame = av.AudioFrame.from_ndarray(np.array(samples), "fltp", layout)
+        frame.sample_rate = rate
+        output.mux([*stream.encode(frame), *stream.encode(None)])
+    return file.getvalue()
+
+
+def assert_is_the_tone(audio):
+    assert audio.seconds == pytest.approx(1, abs=0.06)
+    assert np.abs(np.fft.rfft(audio.samples, audio.rate)).argmax() == 440
+    assert audio.samples.std() == pytest.approx(0.3 / 2**0.5, rel=0.1)
+
+
+@pytest.mark.parametrize("signs", [[1], [1, 1], [1, -1]], ids=["mono", "stereo", "cancelling"])
+@pytest.mark.parametrize(("container", "codec"), [("ipod", "aac"), ("webm", "libopus"), ("adts", "aac")])
+def test_recordings_of_phones_and_browsers_load(container, codec, signs):
+    assert_is_the_tone(decode(recorded(container, codec, [sign * tone(1, 48_000) for sign in signs])))
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "subtype"),
+    [
+        ("a.ulaw", "RAW", "ULAW"),
+        ("A.UL", "RAW", "ULAW"),
+        ("a.alaw", "RAW", "ALAW"),
+        ("a.ulaw", "WAV", "ULAW"),
+    ],
+)
+def test_telephone_audio_is_known_by_its_name(tmp_path, name, kind, subtype):
+    (tmp_path / name).write_bytes(encoded(tone(1, 8000), 8000, kind, subtype=subtype))
+    assert_is_the_tone(read_audio(tmp_path / name))
+
+
+@pytest.mark.parametrize("other", [-1, -0.9])
+def test_channels_that_cancel_are_heard(other):
+    assert_is_the_tone(decode(encoded(np.stack([tone(1), other * tone(1)], axis=1))))
+
+
+def test_two_speakers_on_two_channels_are_both_heard():
+    left, right = np.pad(tone(0.5), (0, 8000)), np.pad(tone(0.5, height=0.05), (8000, 0))
+    assert decode(encoded(np.stack([left, right], axis=1))).stats().active_seconds == 1
+
+
+def test_a_container_that_is_cut_or_too_long_is_refused(monkeypatch):
+    content = recorded("ipod", "aac", [tone(3, 48_000)])
+    with pytest.raises(AudioError, match="not readable audio"):
+        decode(content[: len(content) // 2])
+    monkeypatch.setattr("callsheet.conversations.voice.audio.MAX_SECONDS", 1)
+    with pytest.raises(AudioError, match="over the limit"):
+        decode(content)

@@ -1,9 +1,13 @@
 """Reads, writes, resamples and measures audio."""
 
 import io
+import re
 import struct
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain, count, takewhile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -24,6 +28,15 @@ _CLIPPING_LEVEL = 0.99
 _BLOCK_FRAMES = 65_536
 _PCM_SUBTYPES = {1: "PCM_U8", 2: "PCM_16", 3: "PCM_24", 4: "PCM_32"}
 _CHUNK_HEADER = struct.Struct("<4sI")
+_CANCELLED_POWER = 0.25  # Unrelated channels keep all their power when they are added.
+# How each of the formats that only FFmpeg reads begins.
+_CONTAINERS = {"mp4": rb"(?s)....ftyp", "matroska": rb"\x1a\x45\xdf\xa3", "aac": rb"\xff[\xf0\xf1\xf8\xf9]"}
+# Telephone audio has no header, so only its name tells what it is.
+_TELEPHONE_SUBTYPES = {
+    **dict.fromkeys((".ulaw", ".mulaw", ".ul", ".pcmu"), "ULAW"),
+    **dict.fromkeys((".alaw", ".al", ".pcma"), "ALAW"),
+}
+_TELEPHONE_RATE = 8000
 
 
 class AudioError(ValueError):
@@ -79,16 +92,25 @@ NO_AUDIO = Audio(np.zeros(0, np.float32), HEARING_RATE)
 def read_audio(path: Path) -> Audio:
     """A user's file. Raises UsageError."""
     try:
-        return decode(read_bytes(path, limit=MAX_AUDIO_BYTES))
+        content, subtype = (
+            read_bytes(path, limit=MAX_AUDIO_BYTES),
+            _TELEPHONE_SUBTYPES.get(path.suffix.lower()),
+        )
+        if subtype and content and not content.startswith((b"RIFF", b".snd")):
+            return _read(content, format="RAW", samplerate=_TELEPHONE_RATE, channels=1, subtype=subtype)
+        return decode(content)
     except AudioError as error:
-        hint = f"give up to {MAX_SECONDS // 60} minutes of WAV, FLAC, MP3 or Ogg"
+        hint = f"give up to {MAX_SECONDS // 60} minutes of WAV, FLAC, MP3, Ogg, M4A, WebM, .ulaw or .alaw"
         raise UsageError(str(error), where=Location(str(path)), hint=hint) from error
 
 
 def decode(content: bytes) -> Audio:
-    """WAV, FLAC, MP3 or Ogg, at any rate and with any number of channels."""
+    """WAV, FLAC, MP3, Ogg, M4A, AAC or WebM, at any rate and with any number of channels."""
     if not content:
         raise AudioError("it is empty")
+    for container, beginning in _CONTAINERS.items():
+        if re.match(beginning, content):
+            return _read_container(content, container)
     return _read(_with_true_length(content) if content.startswith(b"RIFF") else content)
 
 
@@ -101,21 +123,53 @@ def decode_pcm(content: bytes, rate: int, width: int, channels: int) -> Audio:
 
 
 def _read(content: bytes, **layout: object) -> Audio:
-    """Block by block, so that no header decides how much is allocated."""
-    blocks, frames = [NO_AUDIO.samples], 0
     try:
         with soundfile.SoundFile(io.BytesIO(content), **layout) as file:
-            rate = file.samplerate
-            if rate not in _RATES:
-                raise AudioError(f"it claims a sample rate of {rate} Hz")
-            while len(block := file.read(_BLOCK_FRAMES, dtype="float32", always_2d=True)):
-                frames += len(block)
-                if frames > MAX_SECONDS * rate:
-                    raise AudioError(f"it is over the limit of {MAX_SECONDS // 60} minutes")
-                blocks.append(np.clip(np.nan_to_num(block), -1, 1).mean(axis=1))
+            blocks = (file.read(_BLOCK_FRAMES, dtype="float32", always_2d=True) for _ in count())
+            return _gathered(takewhile(len, blocks), file.samplerate)
     except soundfile.LibsndfileError as error:
         raise AudioError(f"it is not readable audio: {error.error_string.rstrip('.')}") from error
-    return Audio(np.concatenate(blocks), rate)
+
+
+def _read_container(content: bytes, container: str) -> Audio:
+    """FFmpeg is told the container, since some that it could guess name other files and hosts to read."""
+    import av
+
+    try:
+        with av.open(io.BytesIO(content), "r", container, metadata_errors="ignore") as file:
+            if not file.streams.audio:
+                raise AudioError("it has no sound track")
+            rate = file.streams.audio[0].rate
+            resampler = av.AudioResampler("fltp", rate=rate, frame_size=_BLOCK_FRAMES)
+            frames = chain(file.decode(audio=0), [None])
+            return _gathered(
+                (each.to_ndarray().T for one in frames for each in resampler.resample(one)), rate
+            )
+    except AudioError:
+        raise
+    except (av.FFmpegError, ValueError) as error:
+        raise AudioError(f"it is not readable audio: {getattr(error, 'strerror', error)}") from error
+
+
+def _gathered(blocks: Iterable[NDArray[Any]], rate: int) -> Audio:
+    """Block by block, so that no header decides how much is allocated. A column is a channel."""
+    if rate not in _RATES:
+        raise AudioError(f"it claims a sample rate of {rate} Hz")
+    parts, frames = [NO_AUDIO.samples], 0
+    for block in blocks:
+        frames += len(block)
+        if frames > MAX_SECONDS * rate:
+            raise AudioError(f"it is over the limit of {MAX_SECONDS // 60} minutes")
+        parts.append(_mono(np.clip(np.nan_to_num(block), -1, 1)))
+    return Audio(np.concatenate(parts), rate)
+
+
+def _mono(block: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The mean of the channels, or the loudest where they cancel, as when one is wired in reverse."""
+    powers = block.var(axis=0)
+    cancel = block.sum(axis=1).var() < _CANCELLED_POWER * powers.sum()
+    mono: NDArray[np.float32] = block[:, powers.argmax()].copy() if cancel else block.mean(axis=1)
+    return mono
 
 
 def _with_true_length(wav: bytes) -> bytes:

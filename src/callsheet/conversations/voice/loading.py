@@ -21,7 +21,7 @@ async def open_speech_pipeline(
 
     `timeout` limits each request to an engine.
     """
-    require_extra("voice", "numpy", "soundfile", "soxr", "jiwer", "wyoming")
+    require_extra("voice", "av", "numpy", "soundfile", "soxr", "jiwer", "wyoming")
     from callsheet.conversations.voice.pipeline import SpeechPipeline
 
     pipeline = SpeechPipeline(options, config, [case for case in cases if case.skip is None], timeout)
