@@ -60,7 +60,7 @@ async def test_each_kind_of_route_gets_its_own_credentials(jarvis, tmp_path, spe
     engines, reached = jarvis({speaking: stream if "stream" in speaking else speak, hearing: transcribe})
     async with rig_for(tmp_path, CASE, **engines) as pipeline:
         heard, _ = await pipeline.hear(CASE, 0, PLAIN)
-        reply, _ = await pipeline.speak("Done.", CASE, 0, PLAIN)
+        reply, *_ = await pipeline.speak("Done.", CASE, 0, PLAIN)
     assert (heard.heard, reply.seconds) == ("timer.wav en", 1)
     assert reached == [(path, *keys) for path in (speaking, hearing, speaking)]
 
@@ -100,7 +100,7 @@ async def test_the_clock_stops_at_the_first_audio_and_the_rest_is_still_judged(j
     engines, _ = jarvis({"/speak/stream": slow_tail})
     async with rig_for(tmp_path, **engines) as pipeline:
         started = asyncio.get_running_loop().time()
-        stats, to_first_audio = await pipeline.speak("Done.", CASE, 0, PLAIN)
+        stats, to_first_audio, _ = await pipeline.speak("Done.", CASE, 0, PLAIN)
         whole = asyncio.get_running_loop().time() - started
     assert stats.seconds == 2
     assert to_first_audio < whole - 0.1

@@ -19,7 +19,7 @@ async def test_an_utterance_is_spoken_and_heard_with_its_voice_language_and_key(
     speech.heard = " 5 Minuten. "
     async with rig_for(tmp_path, case, tts=speech.engine + "#kokoro", stt=speech.engine) as pipeline:
         hearing, seconds = await pipeline.hear(case, 0, Condition(voice="nova"))
-        reply, to_first_audio = await pipeline.speak("Gern.", case, 0, Condition(voice="nova"))
+        reply, to_first_audio, _ = await pipeline.speak("Gern.", case, 0, Condition(voice="nova"))
         assert pipeline.engines == {"tts": speech.engine + "#kokoro", "stt": speech.engine}
     assert (hearing.heard, hearing.reference_words, hearing.word_errors) == ("5 Minuten.", 2, 0)
     assert (reply.active_seconds, seconds > 0, to_first_audio > 0) == (0.5, True, True)
@@ -120,7 +120,7 @@ async def test_saved_audio_is_named_by_case_and_turn_and_stays_in_its_folder(spe
     cases = [case_of(name=name) for name in names] + [case_of(name="twin", suite="other.yaml")]
     async with rig_for(tmp_path, *cases, save_audio=tmp_path / "kept", **speech.both) as pipeline:
         files = [(await pipeline.hear(case, 0, PLAIN))[0].audio.file for case in cases]
-        reply, _ = await pipeline.speak("Done.", cases[0], 0, Condition("a", 5), tag="openai:http://x/v1")
+        reply, *_ = await pipeline.speak("Done.", cases[0], 0, Condition("a", 5), tag="openai:http://x/v1")
     assert Path(files[0]).name == "timer.turn1.utterance.wav"
     assert Path(reply.file).name == "timer.turn1.a-SNR-5-dB.openai-http-x-v1.reply.wav"
     assert len({file.casefold() for file in files}) == len(cases)
@@ -137,7 +137,7 @@ async def test_a_file_in_the_way_of_save_audio_is_refused(speech, tmp_path):
 
 async def test_an_empty_reply_is_not_sent_to_the_engine(speech, tmp_path):
     async with rig_for(tmp_path, **speech.both) as pipeline:
-        stats, _ = await pipeline.speak(" ", CASE, 0, PLAIN)
+        stats, *_ = await pipeline.speak(" ", CASE, 0, PLAIN)
     assert (stats.seconds, speech.spoken) == (0, [])
 
 

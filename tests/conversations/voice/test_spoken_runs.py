@@ -144,7 +144,7 @@ def test_a_reply_with_no_sound_in_it_fails_in_speech(run, speech, reply):
 
 def test_clipping_is_a_warning(run, speech):
     speech.sound = encoded(tone(height=3).clip(-1, 1))
-    finished, (result,) = run([TIMER], "--full", *speech.flags)
+    finished, (result,) = run([TIMER], "--full", "--no-listen", *speech.flags)
     assert (finished.code, [each.rule for each in result.warnings]) == (0, ["clipped-reply"])
 
 
@@ -190,7 +190,7 @@ def test_each_condition_has_its_own_result_and_rates(run, speech):
     speech.heard = lambda upload: (
         UTTERANCE if not any(upload["wav"][44:2000]) else "set a timer for nine minutes"
     )
-    finished, results = run([TIMER], "--full", *speech.flags, *flags)
+    finished, results = run([TIMER], "--full", "--no-listen", *speech.flags, *flags)
     assert {result.key.condition: result.outcome for result in results} == {
         "amy, clean": "pass",
         "amy, SNR -5 dB": "fail",
@@ -230,7 +230,7 @@ def test_a_target_may_name_its_engines(run, speech, sample_url):
         f'tts = "{speech.engine}"\nstt = "{speech.engine}"\n'
     )
     assert run([TIMER], "--full", target="home")[0].code == 0
-    assert (len(speech.spoken), len(speech.uploads)) == (2, 1)
+    assert (len(speech.spoken), len(speech.uploads)) == (2, 2)
 
 
 def test_an_engine_s_key_reaches_no_output(run, speech, monkeypatch):

@@ -66,7 +66,7 @@ async def test_a_turn_goes_through_both_services(tmp_path):
         rig_for(tmp_path, CASE, tts=engine, stt=f"{engine}#small") as pipeline,
     ):
         hearing, _ = await pipeline.hear(CASE, 0, Condition(voice="amy"))
-        reply, _ = await pipeline.speak("Done.", CASE, 0, PLAIN)
+        reply, *_ = await pipeline.speak("Done.", CASE, 0, PLAIN)
     sent = {kind: [event for event in received if event.type == kind] for kind in {e.type for e in received}}
     assert (hearing.heard, hearing.word_errors, reply.seconds) == ("Set a timer.", 0, 1)
     utterance, spoken_reply = (event.data["voice"] for event in sent["synthesize"])
@@ -121,3 +121,49 @@ async def test_each_way_of_failing_is_put_into_words(tmp_path, change, problem):
     async with wyoming(SCRIPT | change) as (engine, _), rig_for(tmp_path, tts=engine, stt=engine) as pipeline:
         with pytest.raises(OutageError, match=f"{engine} failed: .*{problem}"):
             await pipeline.hear(CASE, 0, PLAIN)
+
+
+def offering(*voices, model="Systran/faster-whisper-small"):
+    listed = [{"name": name, "languages": [name.partition("-")[0]], "installed": True} for name in voices]
+    described = {"tts": [{"voices": listed}], "asr": [{"models": [{"name": model}]}]}
+    return SCRIPT | {"describe": [Event("info", described)]}
+
+
+@pytest.mark.parametrize(
+    ("language", "named", "voice"),
+    [
+        ("pt-PT", "", "pt_PT-b"),
+        ("pt", "", "pt_BR-a"),
+        ("pt", "#mine", "mine"),
+        ("en-US", "", None),
+        (None, "", None),
+    ],
+)
+async def test_the_voice_is_one_that_speaks_the_suites_language(tmp_path, language, named, voice):
+    case = case_of(language=language)
+    async with (
+        wyoming(offering("en_US-c", "pt_BR-a", "pt_PT-b")) as (engine, received),
+        rig_for(tmp_path, case, tts=engine + named, stt=engine) as pipeline,
+    ):
+        await pipeline.hear(case, 0, PLAIN)
+        await pipeline.speak("Feito.", case, 0, PLAIN)
+    asked = [event.data.get("voice", {}).get("name") for event in received if event.type == "synthesize"]
+    assert asked == [voice, voice]
+    assert (voice or "") in pipeline.engines["tts"]
+
+
+async def test_a_language_that_no_voice_speaks_is_refused(tmp_path):
+    async with wyoming(offering("en_US-c")) as (engine, _):
+        with pytest.raises(OutageError, match='no voice for the language "de"'):
+            async with rig_for(tmp_path, case_of(language="de"), tts=engine, stt=engine):
+                pass
+
+
+async def test_a_model_that_the_server_does_not_run_is_refused(tmp_path):
+    async with wyoming(offering()) as (engine, _):
+        for name in ("small", "Systran/faster-whisper-small"):
+            async with rig_for(tmp_path, tts=engine, stt=f"{engine}#{name}") as pipeline:
+                assert (await pipeline.hear(CASE, 0, PLAIN))[0].heard == "Set a timer."
+        with pytest.raises(OutageError, match='runs Systran/faster-whisper-small, not "large-v3"'):
+            async with rig_for(tmp_path, tts=engine, stt=f"{engine}#large-v3"):
+                pass

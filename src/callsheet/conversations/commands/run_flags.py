@@ -101,6 +101,7 @@ class Speech:
     ] = ()
     save_audio: Annotated[Path | None, _flag("A folder to keep the audio in.")] = None
     no_blame: Annotated[bool, _flag("Do not try a failed spoken case again as text.")] = False
+    no_listen: Annotated[bool, _flag("Do not check that your engine's speech says the reply.")] = False
 
 
 @Parameter(name="*")
@@ -124,7 +125,14 @@ class RunFlags:
             blame=not speech.no_blame,
             judge=running.judge,
             speech=SpeechOptions(
-                speech.full, speech.tts, speech.stt, speech.voice, speech.noise, speech.snr, speech.save_audio
+                speech.full,
+                speech.tts,
+                speech.stt,
+                speech.voice,
+                speech.noise,
+                speech.snr,
+                speech.save_audio,
+                listen=not speech.no_listen,
             ),
             policy=Policy(budget=running.budget, **asdict(self.leniency)),
         )

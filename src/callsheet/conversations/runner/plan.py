@@ -84,7 +84,7 @@ def make_plan(
         _check_text_run(speech, chosen)
     noise = speech.noise and content_hash(speech.noise)
     heard_through = (speech.full, speech.tts, speech.stt, noise, [each.label for each in every_condition])
-    judged_by = (options.repeat, options.judge, options.policy.budget)
+    judged_by = (options.repeat, options.judge, options.policy.budget, *["no-listen"] * (not speech.listen))
     whole = blake2b(
         digest(([each.name for each in targets], heard_through, judged_by)).encode(), digest_size=8
     )

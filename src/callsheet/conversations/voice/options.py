@@ -18,6 +18,7 @@ class SpeechOptions(Struct, frozen=True):
     noise: Path | None = None
     snrs: tuple[float, ...] = ()  # In decibels; infinity is a clean run beside the noisy ones.
     save_audio: Path | None = None
+    listen: bool = True  # To the replies of a target that gets text. A call is always listened to.
 
 
 class Condition(Struct, frozen=True):

@@ -6,6 +6,7 @@ from asyncio import to_thread
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,7 +18,7 @@ from callsheet.conversations.voice.engines.registry import listener_named, speak
 from callsheet.conversations.voice.noise import Noise
 from callsheet.conversations.voice.options import Condition, SpeechOptions, conditions
 from callsheet.conversations.voice.spoken_words import primary_language
-from callsheet.conversations.voice.word_errors import compare
+from callsheet.conversations.voice.word_errors import compare, compare_reply
 from callsheet.model.case import Case, Turn, digest
 from callsheet.model.errors import Location, OutageError, UsageError
 from callsheet.model.transcript import AudioStats, Hearing
@@ -29,11 +30,17 @@ from callsheet.support.text import excerpt
 _MARGIN_SECONDS = 0.25
 
 
+class SpokenReply(NamedTuple):
+    stats: AudioStats
+    seconds: float  # To its first audio.
+    sound: Audio
+
+
 class SpeechPipeline:
     """Speaks and transcribes utterances, and speaks replies, with the engines that a run names.
 
-    `hear` and `speak` raise OutageError, naming the engine. Their `tag` tells targets and attempts apart in
-    the names of saved files.
+    `hear`, `speak` and `listen` raise OutageError, naming the engine. A `tag` tells targets and attempts
+    apart in the names of saved files.
     """
 
     def __init__(
@@ -99,20 +106,29 @@ class SpeechPipeline:
 
     async def speak(
         self, text: str, case: Case, turn_index: int, condition: Condition, *, tag: str = ""
-    ) -> tuple[AudioStats, float]:
-        """Speak a reply. The seconds are those to its first audio. Only for a `full` run."""
+    ) -> SpokenReply:
+        """Speak a reply. Only for a `full` run."""
         sound, seconds = NO_AUDIO, 0.0
         if text.strip():
             async with _blaming(self._speaker, "tts-failed", self._timeout):
                 sound, seconds = await self._speaker.speak(text, None, case.language)
         file = await self._keep(sound, case, turn_index, condition.label, tag, "reply")
-        return replace(await to_thread(sound.stats), file=file), seconds
+        return SpokenReply(replace(await to_thread(sound.stats), file=file), seconds, sound)
 
-    async def transcribe(self, sound: Audio, case: Case) -> str:
+    async def listen(self, text: str, reply: SpokenReply, case: Case, turn_index: int) -> Hearing | None:
+        """What the user's own engine made of `text`. None where there is nothing to listen to."""
+        if not self._options.listen or self._speaker.is_stand_in or is_silent(reply.stats):
+            return None
+        # Under the utterance's name, a fake Whisper gives that transcript again, and so shows that it is one.
+        name = _upload_name(case, case.turns[turn_index])
+        heard = await self.transcribe(reply.sound, case, name)
+        return await to_thread(compare_reply, text, heard, reply.stats, case.language)
+
+    async def transcribe(self, sound: Audio, case: Case, filename: str = "reply.wav") -> str:
         """The words in something that the assistant said."""
         async with _blaming(self._listener, "stt-failed", self._timeout):
             heard, _ = await self._listener.transcribe(
-                await to_thread(sound.at_rate, HEARING_RATE), primary_language(case.language), "reply.wav"
+                await to_thread(sound.at_rate, HEARING_RATE), primary_language(case.language), filename
             )
         return heard.strip()
 

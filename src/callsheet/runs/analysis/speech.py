@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from callsheet.model.results import Result
+from callsheet.model.transcript import TurnRecord
 
 MOST_LISTED = 10
+_GOT_TEXT = "The assistant was sent text, so its own audio was not tested. A live call tests that."
 
 
 class HearingSummary(Struct, frozen=True):
@@ -15,6 +17,11 @@ class HearingSummary(Struct, frozen=True):
     errors: int
     word_error_rate: float  # In percent. Added words count, so it can pass 100.
     most_misheard: list[tuple[str, str, int]]  # (said, heard, count); "" is a dropped or an added word.
+
+
+def untested_audio(turns: Iterable[TurnRecord]) -> str | None:
+    """What to say where latency and word errors could be taken for those of the assistant's own audio."""
+    return _GOT_TEXT if any(turn.hearing and not turn.live for turn in turns) else None
 
 
 def hearing_summary(results: Iterable[Result]) -> HearingSummary | None:

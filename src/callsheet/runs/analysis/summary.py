@@ -10,7 +10,7 @@ from callsheet.model.findings import LAYER_ORDER, Layer
 from callsheet.model.results import ConversationDetail, Result
 from callsheet.model.rules import SLOW_SECONDS
 from callsheet.model.transcript import STAGES, TurnRecord
-from callsheet.runs.analysis.speech import HearingSummary, hearing_summary
+from callsheet.runs.analysis.speech import HearingSummary, hearing_summary, untested_audio
 from callsheet.runs.analysis.statistics import (
     Lead,
     Rate,
@@ -42,6 +42,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     slow: list[Result]  # Slowest first.
     flaky: list[Result]
     lead: Lead | None
+    untested_audio: str | None = None
 
 
 def summarize(results: Sequence[Result]) -> Summary:
@@ -59,6 +60,7 @@ def summarize(results: Sequence[Result]) -> Summary:
         slow=sorted(slow, key=lambda result: -(result.seconds or 0)),
         flaky=[result for result, detail in _conversations(results) if detail.is_flaky],
         lead=lead_among(results) if len(sides) > 1 else None,
+        untested_audio=untested_audio(_turns_of(results)) if "transcription" in overall.stages else None,
     )
 
 

@@ -180,6 +180,8 @@ def _speech(run: Run, summary: Summary) -> Iterator[str]:
         yield f"Word error rate: {hearing.word_error_rate:.1f}% of {counted(hearing.words, 'word')}"
     if engines := list(run.provenance.engines.items())[:5]:
         yield "Engines: " + "; ".join(f"{_text(role, 20)} {_name(engine)}" for role, engine in engines)
+    if summary.untested_audio:
+        yield summary.untested_audio
 
 
 def _routing(run: Run) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from callsheet.conversations.checks.speech import has_words
+from callsheet.conversations.checks.speech import has_words, without_marks
 from callsheet.conversations.runner.drivers import TurnDriver
 from callsheet.conversations.runner.session import TargetSession
 from callsheet.conversations.runner.turn_builder import TurnBuilder
@@ -45,15 +45,21 @@ class SpokenDriver:
     async def _hear(self, record: TurnBuilder) -> None:
         condition = self._condition or Condition()
         hearing, seconds = await self._pipeline.hear(record.case, record.index, condition, tag=self._tag)
-        record.hearing, record.sent = hearing, hearing.heard if has_words(hearing.heard) else ""
+        record.hearing, record.sent = (
+            hearing,
+            without_marks(hearing.heard) if has_words(hearing.heard) else "",
+        )
         record.spend("transcription", seconds)
 
     async def _speak(self, record: TurnBuilder) -> None:
         reply = record.build().reply
         if reply and self._condition:
-            speaking = self._pipeline.speak(reply, record.case, record.index, self._condition, tag=self._tag)
-            record.reply_audio, seconds = await speaking
-            record.spend("synthesis", seconds)
+            spoken = await self._pipeline.speak(
+                reply, record.case, record.index, self._condition, tag=self._tag
+            )
+            record.reply_audio = spoken.stats
+            record.spend("synthesis", spoken.seconds)
+            record.reply_heard = await self._pipeline.listen(reply, spoken, record.case, record.index)
         elif not reply and record.case.until == "turn_end":
             # Also in the try as text, or an assistant that never replies would be put down to hearing.
             record.reply_audio = AudioStats(seconds=0, active_seconds=0, peak=0)

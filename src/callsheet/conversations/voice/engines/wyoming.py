@@ -2,8 +2,9 @@
 
 import asyncio
 import os
+import re
 import time
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Collection, Iterable
 from contextlib import aclosing, suppress
 from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
@@ -17,6 +18,7 @@ from wyoming.tts import Synthesize, SynthesizeVoice
 
 from callsheet.conversations.voice.audio import MAX_AUDIO_BYTES, NO_AUDIO, Audio, decode_pcm
 from callsheet.conversations.voice.engines.interface import Listener, Speaker
+from callsheet.conversations.voice.spoken_words import primary_language
 from callsheet.model.case import digest
 from callsheet.model.errors import OutageError, UnreachableError, UsageError
 from callsheet.support.config import Config
@@ -40,6 +42,24 @@ class _Transcript(msgspec.Struct):
     text: str
 
 
+class _Offer(msgspec.Struct):
+    """A voice or a model."""
+
+    name: str
+    languages: list[str] | None = None
+    installed: bool | None = True
+
+
+class _Program(msgspec.Struct):
+    voices: list[_Offer] | None = None
+    models: list[_Offer] | None = None
+
+
+class _Info(msgspec.Struct):
+    tts: list[_Program] | None = None
+    asr: list[_Program] | None = None
+
+
 class WyomingSpeech(Speaker, Listener):
     def __init__(self, address: str, config: Config) -> None:
         url, _, model = address.partition("#")
@@ -47,23 +67,52 @@ class WyomingSpeech(Speaker, Listener):
         if parts.port is None:
             raise UsageError(f'"{url}" has no port', hint="write it as wyoming:tcp://HOST:PORT")
         self._host, self._port, self._model = parts.hostname, parts.port, model or None
-        self._version: str | None = None
-        self.name = f"wyoming:{address}"
+        self._info: dict[str, Any] | None = None
+        self._voices: dict[str | None, str] = {}  # Those that we picked, by language.
+        self.name = self._written_name = f"wyoming:{address}"
+
+    async def load_voice(self, voice: str | None, language: str | None) -> None:
+        """wyoming-piper ignores the language unless a voice is named.
+
+        It does not tell which voice is its default. English keeps that one, as it is the voice under test.
+        """
+        if voice or self._model or not language or primary_language(language) == "en":
+            return
+        voices = [each for program in (await self._offered()).tts or () for each in program.voices or ()]
+        if picked := _voice_for(language, [each for each in voices if each.installed and each.languages]):
+            self._voices[language] = picked
+            self.name = f"{self._written_name}#{','.join(dict.fromkeys(self._voices.values()))}"
+
+    async def load_languages(self, languages: Collection[str]) -> None:
+        """wyoming-faster-whisper never reads the name of the model that it is asked for."""
+        if not self._model:
+            return
+        names = [each.name for program in (await self._offered()).asr or () for each in program.models or ()]
+        if names and not any(self._model in (name, _short_name(name)) for name in names):
+            hint = "start the server with that model, or leave out #NAME"
+            raise UnreachableError(f'it runs {excerpt(", ".join(names))}, not "{self._model}"', hint=hint)
 
     async def version(self, voice: str | None, language: str | None) -> str:
-        if self._version is None:
-            offered: dict[str, Any] = {}
-            with suppress(TimeoutError):  # A home-made server may ignore the question and still speak.
+        info = await self._described()
+        if info and not info.get("tts"):
+            hint = "is this the port of the speech-to-text service?"
+            raise UnreachableError("it offers no text to speech", hint=hint)
+        return f"{self._written_name} {digest(info.get('tts'))}{self._voices.get(language, '')}"
+
+    async def _described(self) -> dict[str, Any]:
+        if self._info is None:
+            info: dict[str, Any] = {}
+            with suppress(TimeoutError):  # A home-made server may ignore the question and still work.
                 async with asyncio.timeout(_DESCRIBE_SECONDS):
-                    offered = (await self._ask([Describe().event()], "info")).data
-            if offered and not offered.get("tts"):
-                hint = "is this the port of the speech-to-text service?"
-                raise UnreachableError("it offers no text to speech", hint=hint)
-            self._version = f"{self.name} {digest(offered.get('tts'))}"
-        return self._version
+                    info = (await self._ask([Describe().event()], "info")).data
+            self._info = info
+        return self._info
+
+    async def _offered(self) -> _Info:
+        return _read(Event("info", await self._described()), _Info)
 
     async def speak(self, text: str, voice: str | None, language: str | None) -> tuple[Audio, float]:
-        name = voice or self._model
+        name = voice or self._model or self._voices.get(language)
         chosen = SynthesizeVoice(name=name, language=language) if name or language else None
         started = time.perf_counter()
         content, layout, first_at = bytearray(), None, None
@@ -157,6 +206,29 @@ class _Incoming:
         self._bytes += size
         if self._bytes > MAX_AUDIO_BYTES:
             raise OutageError(f"the reply is over the limit of {MAX_AUDIO_BYTES // MEGABYTE} MB")
+
+
+def _voice_for(language: str, voices: list[_Offer]) -> str | None:
+    """The first voice for the language and its region, or else for the language. None if any would do."""
+    spoken = {voice.name: [_tag(each) for each in voice.languages or ()] for voice in voices}
+    fitting = [
+        name for name, tags in spoken.items() if primary_language(language) in map(primary_language, tags)
+    ]
+    if voices and not fitting:
+        hint = "install one, or name a voice with #NAME"
+        raise UnreachableError(f'it has no voice for the language "{language}"', hint=hint)
+    if len(fitting) == len(spoken):
+        return None
+    return next((name for name in fitting if _tag(language) in spoken[name]), fitting[0])
+
+
+def _tag(language: str) -> str:
+    return language.strip().lower().replace("_", "-")
+
+
+def _short_name(model: str) -> str:
+    """The "small" of "Systran/faster-whisper-small" and of "small-int8"."""
+    return re.sub(r"^.*whisper-|^.*/|[-.]int8$", "", model)
 
 
 def _read(event: Event, shape: type[_Shape]) -> _Shape:

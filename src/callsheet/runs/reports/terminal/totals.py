@@ -32,6 +32,8 @@ def show_speech(page: Page, run: Run, summary: Summary) -> None:
         page.heading("Engines")
         for role, engine in engines.items():
             page.line(f"  {role}: {engine}")
+    if summary.untested_audio:
+        page.line(f"  {summary.untested_audio}")
 
 
 def show_sides(page: Page, run: Run, summary: Summary) -> None:
