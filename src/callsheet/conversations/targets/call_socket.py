@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
-from urllib.parse import urlsplit
 
 import aiohttp
 import msgspec
@@ -18,9 +17,9 @@ _ON_PURPOSE = (0, aiohttp.WSCloseCode.OK, 1005)  # 0 and 1005 are a close that g
 
 
 def check_socket_url(url: str, example: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("ws", "wss") or not parts.hostname:
+    if not url.lower().startswith(("ws://", "wss://")):
         raise UsageError(f'"{excerpt(url)}" is not a WebSocket address', hint=f"write it as {example}")
+    http.check_url(url, "ws", "wss")
     return url
 
 

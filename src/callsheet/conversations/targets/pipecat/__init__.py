@@ -1,26 +1,44 @@
-"""The `pipecat` target: phones a Pipecat agent over its WebSocket."""
+"""The `pipecat` target: phones a Pipecat agent over its WebSocket, or over WebRTC."""
 
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from callsheet.conversations.targets.call_socket import check_socket_url
+from callsheet.conversations.targets.pipecat.network import IceServer, check_ice_servers
+from callsheet.model.errors import UsageError
 from callsheet.plugins.live_call import LiveCall, LiveSettings, LiveTarget
 from callsheet.plugins.target import Capabilities, ConversationSetup, Target
 from callsheet.support.config import Config
 from callsheet.support.extras import require_extra
+from callsheet.support.http import check_url
 
 
 class Settings(LiveSettings, frozen=True, kw_only=True):
     headers: dict[str, str] = {}
     sample_rate: Annotated[int, Meta(ge=8000, le=48_000)] = 16_000  # The agent's `audio_in_sample_rate`.
     calls: Literal["observed", "hidden"] = "observed"
+    ice_servers: tuple[IceServer, ...] = ()
+
+    @property
+    def is_webrtc(self) -> bool:
+        return self.url.lower().startswith(("http:", "https:"))
 
 
 def create(settings: Settings, config: Config) -> Target:
-    check_socket_url(settings.url, "pipecat:ws://127.0.0.1:8765/ws")
-    require_extra("calls", "google", "google.protobuf")
+    if settings.is_webrtc:
+        check_ice_servers(settings.ice_servers, check_url(settings.url))
+        require_extra("calls", "aiortc")
+    else:
+        check_socket_url(settings.url, "pipecat:ws://HOST:PORT/ws, or pipecat:http://HOST:PORT/api/offer")
+        if settings.ice_servers:
+            raise UsageError(
+                "`ice_servers` means nothing to a WebSocket", hint="it is for an http:// address"
+            )
+        require_extra("calls", "google", "google.protobuf")
     return PipecatTarget(settings)
 
 
@@ -29,6 +47,7 @@ class PipecatTarget(LiveTarget):
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self._dial = _dialler(settings)
         self.capabilities = Capabilities(
             calls=settings.calls,
             is_live=True,
@@ -40,6 +59,15 @@ class PipecatTarget(LiveTarget):
         )
 
     def dial(self, setup: ConversationSetup) -> AbstractAsyncContextManager[LiveCall]:
-        from callsheet.conversations.targets.pipecat.websocket import dial
+        return self._dial()
 
-        return dial(self.settings.url, self.settings.headers, self.settings.sample_rate)
+
+def _dialler(settings: Settings) -> Callable[[], AbstractAsyncContextManager[LiveCall]]:
+    """Imports its libraries now, since that would stall the calls that are under way."""
+    if settings.is_webrtc:
+        from callsheet.conversations.targets.pipecat import webrtc
+
+        return partial(webrtc.dial, settings.url, settings.headers, settings.ice_servers)
+    from callsheet.conversations.targets.pipecat import websocket
+
+    return partial(websocket.dial, settings.url, settings.headers, settings.sample_rate)

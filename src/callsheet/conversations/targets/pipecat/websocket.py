@@ -57,7 +57,8 @@ class _Call(LiveCall):
             async for raw in messages:
                 frame = _decoded(raw)
                 if frame.HasField("audio"):
-                    yield _chunk(frame.audio)
+                    for event in reader.hear(_chunk(frame.audio)):
+                        yield event
                 elif frame.HasField("interruption"):
                     yield Cleared()
                 elif frame.HasField("message"):
