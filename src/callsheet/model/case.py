@@ -72,6 +72,10 @@ class ExpectedCall(Struct, frozen=True, gc=False, omit_defaults=True):
     returns: Matcher = UNSET
 
     @property
+    def checks_result(self) -> bool:
+        return self.returns is not UNSET
+
+    @property
     def is_scripted(self) -> bool:
         return self.result is not UNSET or self.error is not None
 
@@ -168,6 +172,31 @@ class Expectation(Struct, frozen=True, gc=False, omit_defaults=True):
         )
 
 
+ANYTHING_GOES = Expectation(extra_calls=True)  # Of each turn that a simulated user plays.
+
+
+class Answer(Struct, frozen=True, gc=False):
+    """What a simulated user says when a question meets `asked`."""
+
+    asked: Matcher
+    say: str
+
+
+class UserProfile(Struct, frozen=True, gc=False, omit_defaults=True):
+    """What a simulated user knows and wants. Only a model reads `goal` and `persona`."""
+
+    facts: dict[str, str] = {}
+    answers: tuple[Answer, ...] = ()
+    goal: str | None = None
+    persona: str | None = None
+    max_turns: int = 12
+
+
+class SolutionCall(Struct, frozen=True, gc=False, omit_defaults=True):
+    tool: str
+    args: dict[str, Any] = {}
+
+
 class Turn(Struct, frozen=True, gc=False, omit_defaults=True):
     expect: Expectation
     utterance: str | None = None
@@ -225,12 +254,21 @@ class Case(Struct, frozen=True, gc=False, omit_defaults=True):
     only_after: tuple[Prerequisite, ...] = ()
     max_rounds: int | None = None
     unusable: UnusableCheck | None = None  # Such a case is never run.
+    # With a user, the one written turn holds the opening line, and the checks of the whole conversation.
+    user: UserProfile | None = None
+    solution: tuple[SolutionCall, ...] = ()
+    goal: Expectation | None = None  # Those checks, in a case whose turns are the ones that were played.
+
+    def played_as(self, turns: tuple[Turn, ...]) -> "Case":
+        goal = self.goal or (self.turns[0].expect if self.user else None)
+        return msgspec.structs.replace(self, turns=turns, goal=goal)
 
     def has_call_rules(self, turn: Expectation) -> bool:
         return bool(self.never or self.only_after or turn.never)
 
     def expectations(self) -> list[Expectation]:
-        return [each for turn in self.turns for each in turn.expect.walk()]
+        found = [each for turn in self.turns for each in turn.expect.walk()]
+        return found + self.goal.walk() if self.goal else found
 
     def expected_calls(self) -> list[ExpectedCall]:
-        return [call for turn in self.turns for each in turn.expect.walk() for call in each.calls or ()]
+        return [call for each in self.expectations() for call in each.calls or ()]

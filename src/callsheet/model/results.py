@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 from typing import Literal, NoReturn, TypeAlias, TypeVar
 
 from msgspec import Struct, field
-from msgspec.structs import replace
 
 from callsheet.model.atom import AtomDetail
 from callsheet.model.case import Case, Turn
@@ -34,7 +33,7 @@ class Attempt(Struct, frozen=True, gc=False, omit_defaults=True):
 
     def as_played(self, case: Case) -> Case:
         """`case` with this attempt's turns. Only these line up with the turns of the transcript."""
-        return case if self.turns is None else replace(case, turns=self.turns)
+        return case if self.turns is None else case.played_as(self.turns)
 
 
 class ConversationDetail(Struct, frozen=True, gc=False, omit_defaults=True, tag="conversation"):

@@ -17,7 +17,7 @@ _RULES: dict[Layer, str] = {
     "arguments": "malformed-arguments missing-argument wrong-argument extra-argument schema-violation",
     "execution": "tool-raised tool-failed wrong-result tool-server not-handled too-many-rounds wrong-state "
     "did-not-raise not-answered repeated-call",
-    "dialogue": "no-question wrong-question unexpected-question lost-context",
+    "dialogue": "no-question wrong-question unexpected-question lost-context asked-again too-many-turns",
     "reply": "empty-turn no-reply wrong-reply forbidden-words not-silent leaked-reasoning cut-reply judge",
     "speech": "silent-reply garbled-reply unclear-reply clipped-reply unspeakable-reply cannot-listen "
     "tts-failed",
@@ -25,7 +25,7 @@ _RULES: dict[Layer, str] = {
     "contract": "unexpected-pass flaky system-ignored",
     "harness": "unusable-check calls-hidden state-unknown stale-replay hook-failed judge-failed slow-pattern "
     "time-unknown loop-replaced system-limit too-large silent-utterance machine-busy "
-    "nothing-interrupted caller-failed",
+    "nothing-interrupted caller-failed user-stuck user-guessed",
 }
 LAYERS: dict[str, Layer] = {rule: layer for layer, rules in _RULES.items() for rule in rules.split()}
 

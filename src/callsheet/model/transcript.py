@@ -145,6 +145,24 @@ def current_conversation(turns: Sequence[TurnRecord]) -> Sequence[TurnRecord]:
     return turns[max((index for index, turn in enumerate(turns) if turn.new_conversation), default=0) :]
 
 
+class Simulation(Struct, frozen=True, gc=False, omit_defaults=True):
+    """The evidence about a simulated user's conversation as a whole."""
+
+    user: str  # The model that played it, or how the default user picked its facts.
+    ending: Literal["done", "max_turns", "asked_again", "stuck"] | None = None  # None if a turn stopped it.
+    reason: str = ""
+    guesses: tuple[int, ...] = ()  # The turns in which the user only guessed that it should agree.
+    input_tokens: int | None = None  # The user's own.
+    output_tokens: int | None = None
+    state_before: dict[str, Any] | None = None
+    state_after: dict[str, Any] | None = None
+    state_solved: dict[str, Any] | None = None  # What the case's `solution` leads to.
+    kept_states: tuple[str, ...] | None = (
+        None  # Set for large states, which keep only these and what differs.
+    )
+    verdicts: tuple[Verdict, ...] = ()
+
+
 class Transcript(Struct, frozen=True, gc=False, omit_defaults=True):
     conversation_id: str
     clock: Clock
@@ -153,3 +171,4 @@ class Transcript(Struct, frozen=True, gc=False, omit_defaults=True):
     replies: bool = True  # False for a target that only says what would match.
     offered_tools: bool = True  # Whether the target was given the briefing's tools.
     unseen_tools: bool = True  # Whether it may have run others out of our sight.
+    simulation: Simulation | None = None

@@ -33,6 +33,8 @@ SENT = {
     "new_conversation": ({}, {"new_conversation": True}),
     "wait": ({}, {"utterance": None, "wait": 5}),
     "press": ({}, {"utterance": None, "press": "1#"}),
+    "user": ({}, {"user": {"facts": {"room": "hall"}}}),
+    "solution": ({"execute": "python:a", "hooks": "python:a"}, {"user": {}, "solution": [{"tool": "lamp"}]}),
     "result": ({}, {"result": "lit"}),
     "error": ({}, {"error": "no power"}),
 }

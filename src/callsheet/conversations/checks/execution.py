@@ -23,13 +23,16 @@ def check_tool_results(pairing: Pairing, context: TurnContext) -> Iterator[Findi
     unclaimed: dict[str, deque[ToolResult]] = defaultdict(deque)  # Some servers give every call one id.
     for each in context.record.tool_results:
         unclaimed[each.call_id].append(each)
+    results = {
+        id(call): unclaimed[call.id].popleft() for call in context.record.calls if unclaimed.get(call.id)
+    }
     for index, call in enumerate(context.calls):
-        result = unclaimed[call.id].popleft() if unclaimed.get(call.id) else None
+        result = results.get(id(call))
         expected = pairing.expected_for(index) or _UNNAMED
         if call.observed and (call.name in context.case.results or expected.is_scripted):
             message = f"the assistant ran {call.name} itself, so its result was not ours"
             yield undecided("not-answered", message, **_at(expected, call, result, context))
-        elif expected is not _UNNAMED or call.name not in context.case.allow:
+        elif expected is not _UNNAMED or not (call.name in context.case.allow or context.case.user):
             yield from _check_result(expected, call, result, context)
 
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from callsheet.conversations.checks.arguments import argument_problems
-from callsheet.model.case import Case, Expectation, ExpectedCall
+from callsheet.model.case import Case, Expectation, ExpectedCall, Turn
 from callsheet.model.events import Call, ToolResult
-from callsheet.model.transcript import Clock
+from callsheet.model.transcript import Clock, TurnRecord
 
 
 class Pairing:
@@ -81,6 +82,16 @@ class Pairing:
             if faults and index not in self.fitting and index not in self.near and slot not in taken:
                 self.near[index] = slot
                 taken.add(slot)
+
+
+def script_of(
+    case: Case, turn: Turn, earlier: Sequence[TurnRecord], calls: Sequence[Call], clock: Clock
+) -> list[ToolResult | None]:
+    """`scripted_results` for the `calls` of one turn. A goal's script runs through all of its turns."""
+    if case.goal is None:
+        return scripted_results(turn.expect, calls, case, clock)
+    before = [replace(call, round=-1) for each in earlier for call in each.calls]
+    return scripted_results(case.goal, [*before, *calls], case, clock)[len(before) :]
 
 
 def scripted_results(

@@ -10,7 +10,8 @@ SPARE_ROUNDS = 8
 
 
 def round_limit(case: Case, expectation: Expectation) -> int:
-    return case.max_rounds or SPARE_ROUNDS + max(len(each.calls or ()) for each in expectation.walk())
+    named = max(len(each.calls or ()) for each in (case.goal or expectation).walk())
+    return case.max_rounds or SPARE_ROUNDS + max(named, len(case.solution))
 
 
 def check_rounds(context: TurnContext) -> Finding | None:

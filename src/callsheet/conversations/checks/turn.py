@@ -1,6 +1,6 @@
 """Runs all the checks of one turn, and puts the earliest finding first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -43,8 +43,12 @@ def check_turn(case: Case, transcript: Transcript, index: int, budget: float | N
 
 
 def _certain(context: TurnContext, budget: float | None) -> list[Finding]:
+    return certain_findings(lambda: list(_check(context, budget)))
+
+
+def certain_findings(check: Callable[[], list[Finding]]) -> list[Finding]:
     """The findings that stand whatever a pattern that was too slow would have said."""
-    (first, *others), error = possible_verdicts(lambda: list(_check(context, budget)))
+    (first, *others), error = possible_verdicts(check)
     if error is None:
         return first
     shared = set(first).intersection(*others)
@@ -74,7 +78,7 @@ def _check(context: TurnContext, budget: float | None) -> Iterator[Finding]:
     )
     if case.never_says or expectation.never_says:
         findings += rules.check_never_says((*case.never_says, *expectation.never_says), context)
-    findings += _check_expectation(expectation, context)
+    findings += check_expectation(expectation, context)
     for call in context.calls:
         findings += always.check_call_is_sound(call, context)
     if too_many := rounds.check_rounds(context):
@@ -119,7 +123,7 @@ class _Around(NamedTuple):
 _WHOLE_TURN = _Around()
 
 
-def _check_expectation(
+def check_expectation(
     expectation: Expectation, context: TurnContext, around: _Around = _WHOLE_TURN
 ) -> list[Finding]:
     pairing = Pairing(expectation, context.calls, context.case, context.clock)
@@ -166,7 +170,7 @@ def _check_either(expectation: Expectation, context: TurnContext, around: _Aroun
         findings = [
             *rules.check_never(alternative.forbidden_calls, context),
             *rules.check_never_says(alternative.never_says, context),
-            *_check_expectation(inherited, context, around),
+            *check_expectation(inherited, context, around),
         ]
         if alternative.within is not None:
             timed = always.check_time(context.record, alternative.within)

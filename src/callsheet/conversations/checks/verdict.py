@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from callsheet.conversations.checks.goal import check_goal, excusing_guesses
 from callsheet.conversations.checks.turn import check_turn
 from callsheet.model.case import Case
 from callsheet.model.findings import Finding, outcome_of
@@ -29,7 +30,10 @@ def judge_transcript(case: Case, transcript: Transcript, budget: float | None = 
             findings.append(undecided("stale-replay", message, file=case.suite, line=turn.line, turn=index))
         if outcome_of(findings) != "pass":
             break
-    return Attempt(outcome_of(findings), transcript, tuple(findings))
+    else:
+        findings += check_goal(case, transcript) if case.goal else ()
+    findings = excusing_guesses(findings, transcript)
+    return Attempt(outcome_of(findings), transcript, tuple(findings), turns=case.turns if case.goal else None)
 
 
 def may_be_misheard(spoken: Attempt) -> bool:

@@ -1,15 +1,16 @@
 """Holds one conversation for a case, from its opening to its first turn that does not pass."""
 
-from collections.abc import Awaitable, Collection, Mapping
+from collections.abc import Awaitable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, nullcontext
 from functools import partial
 from itertools import count
 from types import MappingProxyType
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import uuid4
 
 from msgspec.structs import replace
 
+from callsheet.conversations.checks.goal import check_goal, excusing_guesses
 from callsheet.conversations.checks.turn import check_turn
 from callsheet.conversations.matchers import PatternTimeoutError
 from callsheet.conversations.runner.checking import run_check
@@ -18,16 +19,25 @@ from callsheet.conversations.runner.drivers import TurnDriver
 from callsheet.conversations.runner.drivers.spoken import SpokenDriver
 from callsheet.conversations.runner.drivers.text import TextDriver
 from callsheet.conversations.runner.session import TargetSession
+from callsheet.conversations.runner.simulated.user import SimulatedUser, replier_for
+from callsheet.conversations.runner.simulated.world import World
 from callsheet.conversations.runner.state import State, StateWatch
 from callsheet.conversations.runner.turn_builder import TurnBuilder
 from callsheet.conversations.runner.users import ScriptedUser, User
 from callsheet.conversations.voice.options import Condition
-from callsheet.model.case import Case, Turn
+from callsheet.model.case import ANYTHING_GOES, Case, Turn
 from callsheet.model.errors import OutageError, UnreachableError
 from callsheet.model.findings import Finding, outcome_of
 from callsheet.model.results import Attempt
 from callsheet.model.rules import LAYERS, undecided
-from callsheet.model.transcript import Outage, Transcript, TurnRecord, current_conversation
+from callsheet.model.transcript import (
+    Outage,
+    Simulation,
+    Transcript,
+    TurnRecord,
+    Verdict,
+    current_conversation,
+)
 from callsheet.plugins.target import Conversation, ConversationSetup
 from callsheet.support.system_limits import harness_error_in
 from callsheet.support.time_limit import TimeLimit
@@ -63,7 +73,10 @@ class AttemptRunner:
     ) -> None:
         self._session, self._condition, self._tag = session, condition, tag
         self._written = self._case = case  # `_case` follows the turns that are played.
-        self._user = user or ScriptedUser(case.turns)
+        self._simulation: Simulation | None = None
+        self._user = user or (
+            SimulatedUser(case, replier_for(session, case)) if case.user else ScriptedUser(case.turns)
+        )
         self._hooks = session.hooks_for(case)
         self._id, self._clock = _new_id(), clock_for(case)
         self._records: tuple[TurnRecord, ...] = ()
@@ -71,10 +84,12 @@ class AttemptRunner:
 
     async def run(self) -> Attempt:
         try:
-            async with AsyncExitStack() as stack:
-                await self._open(stack)
-                while self._is_passing and (turn := await self._user.next_turn(self._transcript())):
-                    await self._take(turn)
+            if isinstance(self._user, SimulatedUser):
+                await self._pursue_goal(self._user)
+            else:
+                async with AsyncExitStack() as stack:
+                    await self._open(stack)
+                    await self._take_turns()
         except OutageError as error:  # In opening or closing.
             await self._spoil(error)
         except (OSError, ImportError, RuntimeError) as error:
@@ -85,7 +100,35 @@ class AttemptRunner:
 
     def so_far(self) -> Attempt:
         played = None if self._case is self._written else self._case.turns
-        return Attempt(outcome_of(self._findings), self._transcript(), tuple(self._findings), turns=played)
+        transcript = self._transcript()
+        findings = excusing_guesses(self._findings, transcript) if self._simulation else self._findings
+        return Attempt(outcome_of(findings), transcript, tuple(findings), turns=played)
+
+    async def _take_turns(self) -> None:
+        while self._is_passing and (turn := await self._user.next_turn(self._transcript())):
+            await self._take(turn)
+
+    async def _pursue_goal(self, user: SimulatedUser) -> None:
+        written, self._simulation = self._written, user.simulation
+        self._case = written.played_as((replace(written.turns[0], expect=ANYTHING_GOES),))
+        world = World(written, self._read_state, self._clock)
+        if written.solution:
+            async with AsyncExitStack() as stack:
+                await self._set_up_world(stack)
+                solving = world.solve(self._session.toolboxes[written.suite])
+                await self._in_time(solving, "the `solution` did not finish", "hook-failed")
+        async with AsyncExitStack() as stack:
+            await self._open(stack)
+            await world.start()
+            try:
+                await self._take_turns()
+            finally:
+                self._simulation = user.simulation
+            if self._is_passing:
+                self._simulation = await world.add_to(user.simulation, self._session.options.timeout)
+                verdicts = await self._ask_the_judge(written.turns[0], self._records, written.history)
+                self._simulation = replace(self._simulation, verdicts=verdicts)
+                self._findings += await run_check(partial(check_goal, self._case, self._transcript()))
 
     @property
     def _is_passing(self) -> bool:
@@ -97,6 +140,11 @@ class AttemptRunner:
         return self._records
 
     async def _open(self, stack: AsyncExitStack) -> None:
+        await self._set_up_world(stack)
+        self._open_conversation = await stack.enter_async_context(AsyncExitStack())
+        await self._start_conversation(self._setup())
+
+    async def _set_up_world(self, stack: AsyncExitStack) -> None:
         session = self._session
         if outage := session.outage or session.dead_toolboxes.get(self._case.suite):
             raise outage.with_traceback(None)
@@ -104,8 +152,6 @@ class AttemptRunner:
             stack.push_async_callback(self._run_hook, "after")
         if self._hooks.before:
             await self._run_hook("before")
-        self._open_conversation = await stack.enter_async_context(AsyncExitStack())
-        await self._start_conversation(self._setup())
 
     async def _start_conversation(self, setup: ConversationSetup) -> None:
         session = self._session
@@ -138,7 +184,7 @@ class AttemptRunner:
         earlier, turns = self._taken, self._case.turns
         index = len(earlier)
         if index >= len(turns) or turns[index] is not turn:
-            self._case = replace(self._case, turns=(*turns[:index], turn))
+            self._case = self._case.played_as((*turns[:index], turn))
         starts_anew = turn.new_conversation and index > 0
         record = TurnBuilder(self._case, self._clock, earlier, turn.words, starts_anew)
         try:
@@ -167,14 +213,22 @@ class AttemptRunner:
 
     async def _conclude(self, turn: Turn, record: TurnBuilder) -> None:
         """Asks the judge about a turn that is over, and checks it."""
-        if (judge := self._session.judge) and not record.outage:
+        if self._session.judge and not record.outage:
             so_far = current_conversation([*self._records, record.build()])
             history = self._case.history if len(so_far) > record.index else ()
-            criteria = dict.fromkeys(criterion for each in turn.expect.walk() for criterion in each.judge)
-            record.verdicts = tuple(
-                [await judge.decide(each, so_far, self._clock, history) for each in criteria]
-            )
+            record.verdicts = await self._ask_the_judge(turn, so_far, history)
         await self._add(record.build())
+
+    async def _ask_the_judge(
+        self, turn: Turn, so_far: Sequence[TurnRecord], history: Sequence[dict[str, Any]]
+    ) -> tuple[Verdict, ...]:
+        judge, is_goal = self._session.judge, self._case.user is not None
+        criteria = dict.fromkeys(criterion for each in turn.expect.walk() for criterion in each.judge)
+        if judge is None:
+            return ()
+        return tuple(
+            [await judge.decide(each, so_far, self._clock, history, whole=is_goal) for each in criteria]
+        )
 
     async def _read_state(self, wanted: Collection[str]) -> State:
         reading = (
@@ -186,7 +240,9 @@ class AttemptRunner:
 
     async def _run_hook(self, name: str) -> None:
         await self._in_time(
-            self._hooks.call(name, self._case), f"the `{name}` hook did not finish", "hook-failed"
+            self._hooks.call(name, self._written if self._written.user else self._case),
+            f"the `{name}` hook did not finish",
+            "hook-failed",
         )
 
     async def _in_time(self, work: Awaitable[_Value], problem: str, rule: str) -> _Value:
@@ -233,6 +289,7 @@ class AttemptRunner:
             capabilities.replies,
             capabilities.takes_tools,
             capabilities.has_unseen_tools,
+            self._simulation,
         )
 
 

@@ -10,4 +10,4 @@ _HELLO = Turn(Expectation(), utterance="hello")
 
 def greeting_like(case: Case) -> Case:
     """One request with the tools and prompt of `case`, which runs no hook and no tool."""
-    return replace(case, suite="", turns=(_HELLO,), until="first_response", given={})
+    return replace(case, suite="", turns=(_HELLO,), until="first_response", given={}, user=None, solution=())

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from callsheet.conversations.checks.pairing import scripted_results
+from callsheet.conversations.checks.pairing import script_of
 from callsheet.conversations.checks.verdict import (
     blame_hearing,
     conclude,
@@ -20,7 +20,7 @@ from callsheet.conversations.runner.hooks import NO_HOOKS
 from callsheet.conversations.runner.masked_values import rests_on_a_mask
 from callsheet.conversations.runner.plan import PlannedCase
 from callsheet.conversations.runner.requirements import skip_reason
-from callsheet.model.case import Case
+from callsheet.model.case import ANYTHING_GOES, Case, Turn
 from callsheet.model.events import ToolResult
 from callsheet.model.findings import outcome_of
 from callsheet.model.results import Attempt, ConversationDetail, Key, Result, Run
@@ -62,7 +62,7 @@ def _judge_again(key: Key, planned: PlannedCase, old: Result | None, budget: flo
         return _stale(key, planned, "the saved run holds too few attempts at this case")
     if reason := skip_reason(case, _capabilities_in(attempts[0].transcript), NO_HOOKS):
         return skipped(key, number, planned.detail(), reason, requested=False)
-    if not all(_was_answered_alike(case, attempt.transcript) for attempt in attempts):
+    if not all(_was_answered_alike(attempt.as_played(case), attempt.transcript) for attempt in attempts):
         return _stale(key, planned, "a call would now be given another result")
     detail = ConversationDetail(
         case, planned.sent_hash, tuple(_attempt(case, each, budget) for each in attempts)
@@ -74,14 +74,16 @@ def _judge_again(key: Key, planned: PlannedCase, old: Result | None, budget: flo
 
 
 def _attempt(case: Case, old: Attempt, budget: float | None) -> Attempt:
-    attempt = judge_transcript(case, old.transcript, budget)
+    attempt = judge_transcript(old.as_played(case), old.transcript, budget)
     # An outage in closing a failed conversation is in no turn. The first release kept a hook's as a warning.
     outside_turns = [each for each in old.findings if each.turn is None]
     if closing := [each for each in outside_turns if each.undecided or each.rule == "hook-failed"]:
         findings = (*attempt.findings, *(replace(each, severity="error", undecided=True) for each in closing))
         attempt = replace(attempt, outcome=outcome_of(findings), findings=findings)
     if old.as_text:
-        return blame_hearing(case, attempt, judge_transcript(case, old.as_text, budget))
+        lines = tuple(Turn(ANYTHING_GOES, each.sent) for each in old.as_text.turns)
+        as_text = judge_transcript(case.played_as(lines) if case.user else case, old.as_text, budget)
+        return blame_hearing(case, attempt, as_text)
     return doubt_hearing(attempt)
 
 
@@ -103,11 +105,11 @@ def _capabilities_in(transcript: Transcript) -> Capabilities:
 
 def _was_answered_alike(case: Case, transcript: Transcript) -> bool:
     """Matchers decide which call gets which result, so changing one can change what is sent."""
-    for turn, record in zip(case.turns, transcript.turns, strict=False):
+    for index, (turn, record) in enumerate(zip(case.turns, transcript.turns, strict=False)):
         given = {(result.round, result.call_id): result for result in record.tool_results}
         for round_number in {result.round for result in given.values()}:
             so_far = [each for each in record.calls if each.round <= round_number]
-            script = partial(scripted_results, turn.expect, so_far, case, transcript.clock)
+            script = partial(script_of, case, turn, transcript.turns[:index], so_far, transcript.clock)
             for results in possible_verdicts(script)[0]:
                 for call, result in zip(so_far, results, strict=True):
                     was = (

@@ -8,6 +8,7 @@ from typing import Any
 from callsheet.conversations.suites import fields
 from callsheet.conversations.suites.call_turns import check_call_keys, check_order_of_turns
 from callsheet.conversations.suites.expectations import build_expectation, check_rules, checks_something
+from callsheet.conversations.suites.goals import check_goal_keys, with_goal_defaults
 from callsheet.conversations.suites.ids import settle_ids, slug
 from callsheet.conversations.suites.key import Level, Role, sets_any, stored_at, structs_at
 from callsheet.conversations.suites.key_reading import read_keys, unknown_key
@@ -103,10 +104,15 @@ class CaseBuilder:
         if not _SETTINGS.isdisjoint(read):
             has_own_check |= not _CASE_CHECKS.isdisjoint(read)
             # A key that may stand in both places is the case's, but a rule goes to the case's only turn.
-            of_turn = () if "turns" in read else _RULES_OF_A_TURN
+            of_turn = () if "turns" in read or "user" in read else _RULES_OF_A_TURN
             own = {key: value for key, value in read.items() if key not in of_turn}
             settings = self._settings(written, own, tools)
             read = {key: value for key, value in read.items() if key not in _ALSO_IN_A_TURN or key in of_turn}
+        if "user" in read or "solution" in read:
+            check_goal_keys(source, written, settings)
+            for call in settings.get("solution", ()):
+                check_tool(source, tools, call.tool, written, "solution")
+                has_own_check = True
         wordings = self._turns(written, read, tools)
         if unusable := self._take_unusable() or self._unusable_for_all:
             settings = settings | {"unusable": unusable}
@@ -117,6 +123,8 @@ class CaseBuilder:
             raise source.error("the case expects nothing, so it can never fail", written, hint=hint)
         if settings.get("until") == "first_response":
             self._refuse_unjudged(written, Case(id="", turns=tuple(each[0] for each in wordings), **settings))
+        if "user" in read:
+            wordings = [[with_goal_defaults(turn, written) for turn in wordings[0]]]
         count = math.prod(map(len, wordings))
         for turns in product(*wordings):
             name, content = self._identity(written, read.get("id"), turns, is_one_of_many=count > 1)

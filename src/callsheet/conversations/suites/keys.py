@@ -7,7 +7,7 @@ hash and the skip rules are all drawn from it. `key.py` explains the parts of a 
 from operator import add, or_
 from typing import Any
 
-from callsheet.conversations.suites import fields, rules
+from callsheet.conversations.suites import fields, goals, rules
 from callsheet.conversations.suites.key import Key, Level, Need, Role, make_table
 from callsheet.model.case import Case, Expectation, ExpectedCall, Turn
 from callsheet.plugins.target import Capabilities
@@ -40,7 +40,7 @@ def _scripted_tool(holder: ExpectedCall | Case, _case: Case, _target: Capabiliti
 
 
 def _follow_up(case: Case, _case: Case, _target: Capabilities) -> str | None:
-    if all(turn.new_conversation for turn in case.turns[1:]):
+    if not case.user and all(turn.new_conversation for turn in case.turns[1:]):
         return None
     return "it has a follow-up, and this target keeps no conversation"
 
@@ -85,6 +85,15 @@ def _list_of(item: dict[str, Any], least: int = 1) -> dict[str, Any]:
     return {"type": "array", "items": item, "minItems": least}
 
 
+def _map_of(properties: dict[str, Any], *required: str) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*required],
+        "additionalProperties": False,
+    }
+
+
 def _one_or_list(item: dict[str, Any], least: int = 1) -> dict[str, Any]:
     return {"anyOf": [item, _list_of(item, least)]}
 
@@ -98,12 +107,12 @@ _TEXT_OR_NULL = {"type": ["string", "null"]}
 _MATCHER = _ref("matcher")
 _SECONDS = {"type": "number", "exclusiveMinimum": 0}
 _COUNT = {"type": "integer", "minimum": 1, "maximum": fields.MAX_COUNT}
-_FORBIDDEN_CALL = {
-    "type": "object",
-    "properties": {"tool": _TEXT, "args": _MATCHERS},
-    "required": ["tool"],
-    "additionalProperties": False,
-}
+_FORBIDDEN_CALL = _map_of({"tool": _TEXT, "args": _MATCHERS}, "tool")
+_SOLUTION_CALL = _map_of({"tool": _TEXT, "args": _MAP}, "tool")
+_ANSWER = _map_of({"asked": _MATCHER, "say": {}}, "asked", "say")
+_USER = _map_of(
+    {"facts": _MAP, "answers": _list_of(_ANSWER), "goal": _TEXT, "persona": _TEXT, "max_turns": _COUNT}
+)
 
 CALL, EXPECTATION, TURN, CASE, SUITE = Level
 SENT, JUDGED, MODIFIER, LABEL = Role
@@ -141,6 +150,11 @@ _ROWS = (
         "States to set before the first turn.", needs=("given states",), column="named values"),
     Key("turns", CASE, SENT, fields.maps, _list_of(_ref("turn")),
         "A conversation, turn by turn.", needs=("follow-ups",), only_in_files=True),
+    Key("user", CASE, SENT, goals.user, _USER, "A simulated user, who answers whatever is asked.",
+        needs=("follow-ups", "replies"), turn_end="required", only_in_files=True),
+    Key("solution", CASE, SENT, goals.solution, _list_of(_SOLUTION_CALL),
+        "Calls that would do the job. The assistant must reach the same state.",
+        needs=("state",), turn_end="required", only_in_files=True),
 
     # What the user does in a turn.
     Key("utterance", TURN, SENT, fields.texts, _one_or_list(_TEXT),
@@ -243,7 +257,7 @@ _OTHER_FIELDS = {
     CALL: {"line", "arg_lines"},
     EXPECTATION: {"lines", "any_call"},
     TURN: {"line", "expect"},
-    CASE: {"line", "suite", "rules", "unusable"},
+    CASE: {"line", "suite", "rules", "unusable", "goal"},
 }
 KEYS = make_table(_ROWS, needs=NEEDS, other_fields=_OTHER_FIELDS)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from callsheet.conversations.checks.always import is_not_offered
-from callsheet.conversations.checks.pairing import scripted_results
+from callsheet.conversations.checks.pairing import script_of
 from callsheet.conversations.checks.rounds import round_limit
 from callsheet.conversations.checks.rules import check_call_rules
 from callsheet.conversations.checks.turn_context import TurnContext
@@ -50,8 +50,10 @@ class CallAnswerer:
     async def answer(self, waiting: Sequence[Call]) -> tuple[ToolResult, ...]:
         """The results of one round. `waiting` holds calls that are in the record already."""
         record, results = self._record, []
-        calls, expectation, waiting_ids = record.calls, self._turn.expect, set(map(id, waiting))
-        script = await decide(lambda: scripted_results(expectation, calls, record.case, record.clock), calls)
+        calls, waiting_ids = record.calls, set(map(id, waiting))
+        script = await decide(
+            lambda: script_of(record.case, self._turn, record.earlier, calls, record.clock), calls
+        )
         for call, scripted in zip(calls, script, strict=True):
             if id(call) in waiting_ids:
                 result = scripted or await self._execute(call)

@@ -1,0 +1,1 @@
+"""Simulated users, who pursue a goal where a scripted user reads out fixed lines."""

@@ -1,0 +1,80 @@
+"""Gathers the state around a whole goal conversation, and the state that its `solution` leads to."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from callsheet.conversations.checks.state import changes
+from callsheet.conversations.runner.state import ReadState, State, StateWatch
+from callsheet.model.case import Case
+from callsheet.model.errors import OutageError
+from callsheet.model.transcript import Clock, Simulation
+from callsheet.plugins.toolbox import Toolbox, ToolError
+
+_WHOLE_STATE_BYTES = 64_000  # Of a larger state, only the parts that matter are saved.
+
+
+class World:
+    def __init__(self, case: Case, read: ReadState, clock: Clock) -> None:
+        self._solution, self._read = case.solution, read
+        expectation = case.turns[0].expect
+        watched = replace(expectation, extra_changes=False) if case.solution else expectation
+        reads_state = any(each.reads_state for each in watched.walk())
+        self._watch = StateWatch(watched, read, clock) if reads_state else None
+        self._named = [name for each in watched.walk() if isinstance(each.state, dict) for name in each.state]
+        self._fresh: State | None = None
+        self._solved: State | None = None
+
+    async def solve(self, toolbox: Toolbox) -> None:
+        """Runs the solution on a world that the `before` hook has just set up."""
+        self._fresh = await self._read(())
+        for call in self._solution:
+            with suppress(ToolError):
+                await toolbox.call(call.tool, call.args)
+        self._solved = await self._read(())
+
+    async def start(self) -> None:
+        if self._watch:
+            await self._watch.start()
+        if self._watch and self._fresh is not None:
+            # Or the solution's own work would be there already, and an idle assistant would pass.
+            for change in changes(self._fresh, self._watch.before):
+                message = f"the `before` hook does not give a fresh world: after `solution` ran, {change}"
+                raise OutageError(message, rule="hook-failed", hint="reset all that the tools can change")
+
+    async def add_to(self, simulation: Simulation, longest_wait: float) -> Simulation:
+        if self._watch is None:
+            return simulation
+        after = await self._watch.finish(longest_wait)
+        states = [self._watch.baseline, after, self._solved]
+        is_partial = len(msgspec.json.encode(after)) > _WHOLE_STATE_BYTES
+        if is_partial:
+            known = iter(_parts_that_matter([each for each in states if each is not None], self._named))
+            states = [None if each is None else next(known) for each in states]
+        before, kept, solved = states
+        return replace(
+            simulation,
+            state_before=before,
+            state_after=kept,
+            state_solved=solved,
+            kept_states=tuple(self._named) if is_partial else None,
+        )
+
+
+def _parts_that_matter(states: list[Any], named: Collection[str], path: str = "") -> list[Any]:
+    """The same states, less the values that are alike in all of them and that no check names."""
+    if path in named or not all(isinstance(each, dict) for each in states):
+        return states
+    kept: list[Any] = [{} for _ in states]
+    for name in {key: None for each in states for key in each}:
+        inner, values = f"{path}.{name}" if path else name, [each.get(name, UNSET) for each in states]
+        is_named = any(f"{each}.".startswith(f"{inner}.") for each in named)
+        if is_named or any(value != values[0] for value in values[1:]):
+            for state, value in zip(kept, _parts_that_matter(values, named, inner), strict=True):
+                if value is not UNSET:
+                    state[name] = value
+    return kept
