@@ -30,10 +30,19 @@ def unless_busy(findings: list[Finding], live: LiveTurn) -> list[Finding]:
     if is_busy(live):
         for each in findings:
             is_failure = each.severity == "error" and not each.undecided
-            if is_failure and (each.layer in _UPSET_BY_STALLS or each.rule == "empty-turn"):
+            if is_failure and _is_upset_by_stalls(each, live):
                 certain = [other for other in findings if other.rule.startswith("forbidden-")]
                 return [_too_busy(f"this: {each.message}", live, each.line), *certain]
     return findings
+
+
+def _is_upset_by_stalls(finding: Finding, live: LiveTurn) -> bool:
+    rests_on_our_transcript = not live.has_own_text and finding.layer in ("reply", "dialogue")
+    return (
+        finding.layer in _UPSET_BY_STALLS
+        or finding.rule == "empty-turn"
+        or (rests_on_our_transcript and not finding.rule.startswith("forbidden-"))
+    )
 
 
 def _too_busy(what: str, live: LiveTurn, line: int | None) -> Finding:

@@ -37,7 +37,8 @@ async def complete(
     )
     if record.outage or live.ran_out_of_time:
         return
-    if live.caller and (evidence.heard or (transcribes and not (live.new_speech or record.events))):
+    spoke = live.caller and not turn.press  # Pipecat gives keys back as a transcript.
+    if spoke and (evidence.heard or (transcribes and not (live.new_speech or record.events))):
         stats, heard = evidence.clip.stats if evidence.clip else _NO_SOUND, " ".join(evidence.heard)
         record.hearing = await to_thread(compare, turn.words or None, heard, stats, record.case.language)
     if live.greeting and not any(isinstance(each, Text) for each in live.before):

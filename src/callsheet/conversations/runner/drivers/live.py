@@ -264,8 +264,9 @@ class LiveDriver:
     def _is_at_work(self) -> bool:
         events = self._now.record.events
         finished = {each.call_id for each in events if isinstance(each, ToolResult)}
-        has_open_call = any(isinstance(each, Call) and each.id not in finished for each in events)
-        return self._line.is_working or has_open_call
+        # A call that it runs itself may never show a result, so the target says `Working` for those.
+        ours = {each.id for each in events if isinstance(each, Call) and not each.observed}
+        return self._line.is_working or bool(ours - finished)
 
     def _next_interruption(self) -> float | None:
         record = self._now.record

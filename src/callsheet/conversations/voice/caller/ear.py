@@ -54,13 +54,19 @@ class Ear:
 
     def __init__(self, detector: Any, rate: int) -> None:
         self._detector = detector
-        self._resampler = soxr.ResampleStream(rate, HEARING_RATE, 1, quality="LQ")
+        self._resampler: Any = soxr.ResampleStream(rate, HEARING_RATE, 1, quality="LQ")
         self._waiting = np.zeros(_CONTEXT, np.float32)
         self._forget()
         self._levels: list[float] = []  # These two hold a value for each step.
         self._is_speech: list[bool] = []
 
+    def close(self) -> None:
+        """A resampler that is still held when the process ends prints a long complaint."""
+        self._resampler = None
+
     def hear(self, audio: Audio) -> None:
+        if self._resampler is None:
+            return
         samples = np.concatenate([self._waiting, self._resampler.resample_chunk(audio.samples)])
         count = (len(samples) - _CONTEXT) // _WINDOW
         self._waiting = samples[count * _WINDOW :]

@@ -58,6 +58,8 @@ class Line:
                 task.cancel()
             self.loudspeaker.drop_from(self.now)
             self.microphone.drop_from(self.now)
+            if self._ear:
+                self._ear.close()
             await asyncio.wait(tasks)
 
     def raise_if_broken(self) -> None:
