@@ -4,13 +4,16 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements-dev.txt
 PINS := pyproject.toml requirements-dev.txt
 
-.PHONY: demo demo-voice test lint bench pins
+.PHONY: demo demo-voice demo-call test lint bench pins
 
 demo: .venv/.core
 	$(BIN)/callsheet demo
 
 demo-voice: .venv/.voice
 	$(BIN)/callsheet demo --full -c tool_execution
+
+demo-call: .venv/pipecat/.ready
+	.venv/pipecat/bin/python examples/pipecat/run.py $(FLAGS)
 
 # Many tests start a process, which is slow if it has to compile the source each time.
 test: .venv/.dev
@@ -43,3 +46,10 @@ $(BIN)/python:
 .venv/.dev: $(PINS) | $(BIN)/python
 	$(INSTALL) --editable ".[dev]"
 	touch $@ .venv/.core .venv/.voice
+
+# Pipecat has pins of its own, so it gets an environment of its own.
+.venv/pipecat/.ready: pyproject.toml examples/pipecat/requirements.txt
+	test -x .venv/pipecat/bin/python || $(PYTHON) -m venv .venv/pipecat
+	.venv/pipecat/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
+		--requirement examples/pipecat/requirements.txt --editable ".[piper,calls]"
+	touch $@
