@@ -47,6 +47,7 @@ class Difference(Struct, frozen=True, omit_defaults=True):
     said: str
     heard: str
     lacks_number: bool = False  # A number was due here, and none was heard.
+    is_last: bool = False  # It takes in the last word that is written out in the text.
 
 
 class Hearing(Struct, frozen=True, omit_defaults=True):

@@ -5,6 +5,7 @@ wrong fails, and other differences only warn. benchmarks/voice/listening.py meas
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
@@ -13,14 +14,20 @@ from callsheet.model.rules import failure, warning
 from callsheet.model.transcript import Difference, Hearing
 from callsheet.support.text import shown
 
-_LEAST_WORDS = 2  # Of a passage that is missing or added. The ear loses a single word now and then.
+# Of a passage. A recogniser loses a single word now and then, and splits a name or a number into several.
+_LEAST_WORDS_MISSING, _LEAST_WORDS_ADDED = 2, 3
 _LEAST_LETTERS = 9
+_LEAST_LETTERS_OF_A_WORD = 4
+_REPEATED_WORDS = 4
 _LEAST_WORDS_TO_BE_WRONG = 5  # A shorter reply may be all name.
 _LEAST_LIKENESS = 0.5
-_SLOWEST, _FASTEST = 1.75, 0.6  # Times the usual length.
-_SLACK_SECONDS = 0.4
+_MOST_WRONG, _MOST_WRONG_WITH_A_LONG_NUMBER = 0.5, 0.75
+_LONG_NUMBER = re.compile(r"\d,?\d{3}")
+_SLOWEST, _FASTEST = 1.6, 0.65  # Times the usual length.
+_SLACK_SECONDS = 0.2
 
 _OUR_TRANSCRIPT = "listen to it with --save-audio; if our transcript is wrong, try --stt whisper:small"
+_WORD = re.compile(r"[^\W\d_]+")
 _JSON = re.compile(r'[{,]\s*"[^"\n]{1,100}"\s*:\s*(?:["{\[\d-]|true|false|null)|^\s*\[\s*["{]')
 _MARKDOWN = re.compile(
     r"(?<![\w*])(\*\*?|__)[^\s*_][^*_\n]{0,200}(?<!\s)\1(?![\w*])|`[^`\n]{1,200}`|```|\]\([^\s()]{1,500}\)"
@@ -62,19 +69,42 @@ def _wrong_words(spoken: Hearing) -> str | None:
     if _is_mostly_wrong(spoken):
         return f"the spoken reply says something else: we heard {shown(spoken.heard)}"
     for each in differences:
-        if _is_lost(each.said, each.heard) or (each.lacks_number and 2 * len(each.heard) < len(each.said)):
+        if _is_left_out(each):
             return f"the spoken reply leaves out {shown(each.said)}"
     if not _SIGNS.search(spoken.said or ""):
         for each in differences:
-            if _is_lost(each.heard, each.said):
+            if _is_lost(each.heard, each.said, _LEAST_WORDS_ADDED):
                 return f"the spoken reply adds {shown(each.heard)}"
+    if phrase := _repeated_phrase(spoken):
+        return f"the spoken reply repeats {shown(phrase)}"
     return None
 
 
-def _is_lost(passage: str, counterpart: str) -> bool:
+def _repeated_phrase(spoken: Hearing) -> str | None:
+    """A few words that were heard twice, where the text repeats nothing."""
+    said, heard = (
+        Counter(zip(*(words[start:] for start in range(_REPEATED_WORDS)), strict=False))
+        for words in (_WORD.findall(text.casefold()) for text in (spoken.said or "", spoken.heard))
+    )
+    if max(said.values(), default=0) > 1:
+        return None
+    return next((" ".join(phrase) for phrase, count in heard.items() if count > 1 and phrase in said), None)
+
+
+def _is_left_out(difference: Difference) -> bool:
+    said, heard = difference.said, difference.heard
+    is_far_shorter = len(said) - 2 * len(heard) >= _LEAST_LETTERS_OF_A_WORD
+    return (
+        _is_lost(said, heard, _LEAST_WORDS_MISSING)
+        or (difference.lacks_number and (is_far_shorter or not heard))
+        or (difference.is_last and is_far_shorter)
+    )
+
+
+def _is_lost(passage: str, counterpart: str, least_words: int) -> bool:
     """Whether `counterpart` is far too short to be another hearing of `passage`."""
     return (
-        len(passage.split()) - len(counterpart.split()) >= _LEAST_WORDS
+        len(passage.split()) - len(counterpart.split()) >= least_words
         and len(passage) - len(counterpart) >= _LEAST_LETTERS
         and len(passage) > 2 * len(counterpart)
     )
@@ -84,7 +114,8 @@ def _is_mostly_wrong(spoken: Hearing) -> bool:
     """A misheard word keeps most of its letters, and another word does not."""
     unlike = [each for each in spoken.differences if each.heard and _likeness(each) < _LEAST_LIKENESS]
     wrong = sum(len(each.said.split()) for each in unlike)
-    return spoken.reference_words >= _LEAST_WORDS_TO_BE_WRONG and 2 * wrong > spoken.reference_words
+    share = _MOST_WRONG_WITH_A_LONG_NUMBER if _LONG_NUMBER.search(spoken.said or "") else _MOST_WRONG
+    return spoken.reference_words >= _LEAST_WORDS_TO_BE_WRONG and wrong > share * spoken.reference_words
 
 
 def _likeness(difference: Difference) -> float:

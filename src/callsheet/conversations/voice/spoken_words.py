@@ -14,6 +14,7 @@ from unicode_rbnf import FormatPurpose, RbnfEngine
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.VERSION1)
 _DIGITS = regex.compile(r"[0-9]+")
+_DOTTED_TIME = regex.compile(r"\b[0-9]{1,2}\.[0-9]{2}(?![0-9])")
 _LONGEST_NUMBER = 15
 # 1 is left out: in most languages its word is also an article or a pronoun.
 _BASIC_NUMBERS = (0, *range(2, 20), *range(20, 100, 10))
@@ -47,6 +48,8 @@ _ENGLISH_PHRASES = {
     r"(?<=\b(hundred|thousand|million)) and\b": "",
     r"(?<=\bdollars) and(?=( \w+){1,2} cents\b)": "",
     r"\bok\b": "okay",
+    r"\bdr\b": "doctor",
+    r"\bmr\b": "mister",
     r"\bper cent\b": "percent",
     r"\b([ap]) m\b": r"\1m",
 }
@@ -74,6 +77,7 @@ def words(text: str, language: str | None = None, choose: Choice = lambda readin
 
 def words_beside(text: str, other: str, language: str | None) -> list[str]:
     """The words of `text`, with each number read in the way that is nearest to `other`."""
+    text, other = _with_times_of(other, text), _with_times_of(text, other)
     usual, by_digit = words(other, language), words(other, language, lambda readings: readings[-1])
     known = {*usual, *pairwise(usual), *pairwise(by_digit)}
 
@@ -82,6 +86,13 @@ def words_beside(text: str, other: str, language: str | None) -> list[str]:
         return sum(part in known for part in parts) / len(parts)
 
     return words(text, language, lambda readings: max(readings, key=likeness))
+
+
+def _with_times_of(model: str, text: str) -> str:
+    """Whisper writes "10.30" for 10:30."""
+    return _DOTTED_TIME.sub(
+        lambda time: colon if (colon := time[0].replace(".", ":")) in model else time[0], text
+    )
 
 
 def number_words(text: str, language: str | None) -> set[str]:

@@ -1,5 +1,6 @@
 """Counts the word errors between what was said and what was heard, ignoring differences of spelling."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import groupby, zip_longest
@@ -13,6 +14,8 @@ from callsheet.conversations.voice.spoken_words import number_words, primary_lan
 from callsheet.model.transcript import AudioStats, Difference, Hearing
 
 _LETTERS_A_SECOND = 16  # Of English, with its spaces, and without the pauses.
+_PHRASE_END = re.compile(r"[.,;:!?](?!\S)")
+_PHRASE_END_SECONDS = 0.15  # A voice draws out the last word of a phrase.
 _SOUND_ALIKE = {"for": "four", "to": "two", "too": "two", "won": "one", "ate": "eight"}
 
 
@@ -34,6 +37,8 @@ def compare_reply(reply: str, heard: str, audio: AudioStats, language: str | Non
 class _Alignment:
     def __init__(self, said: str, heard: str, language: str | None) -> None:
         heard = without_marks(heard, said)
+        # The words of "$5" come in either order, so the last of them tells nothing.
+        self._ends_in_a_word = said.rstrip(" \n.!?。！？")[-1:].isalpha()
         self._said, self._heard = words_beside(said, heard, language), words_beside(heard, said, language)
         texts = " ".join(self._said), " ".join(self._heard)
         self._chunks = jiwer.process_words(*texts).alignments[0] if self._said else []
@@ -62,11 +67,13 @@ class _Alignment:
             around = [*self._said[max(start - 1, 0) : start], *self._said[end : end + 1]]
             due = numbers.intersection(said) - {_SOUND_ALIKE.get(word) for word in around}
             lacks_number = bool(due) and numbers.isdisjoint([*heard, *around])
-            yield Difference(" ".join(said), " ".join(heard), lacks_number)
+            is_last = self._ends_in_a_word and end == len(self._said)
+            yield Difference(" ".join(said), " ".join(heard), lacks_number, is_last)
 
 
 def _usual_seconds(text: str, language: str | None) -> tuple[float, float] | None:
     if (primary_language(language) or "en") != "en":
         return None
     least, most = (len(" ".join(words(text, language, partial(pick, key=len)))) for pick in (min, max))
-    return round(least / _LETTERS_A_SECOND, 2), round(most / _LETTERS_A_SECOND, 2)
+    drawn_out = len(_PHRASE_END.findall(text)) * _PHRASE_END_SECONDS
+    return round(least / _LETTERS_A_SECOND, 2), round(most / _LETTERS_A_SECOND + drawn_out, 2)
