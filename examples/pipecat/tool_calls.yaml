@@ -2,7 +2,7 @@
 - utterance: what is the weather in Miami
   tool: get_weather
   args: {city: Miami}
-  returns: {conditions: sunny}
+  returns: {has: {conditions: sunny}}
   reply: {contains: sunny}
 
 - utterance: add milk to the shopping list
