@@ -20,14 +20,20 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "callsheet"
 
 
+def cached(repository: str, filename: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    found = try_to_load_from_cache(repository, filename)
+    return Path(found) if isinstance(found, str) else None
+
+
 def download(repository: str, filename: str) -> Path:
     """A file from Hugging Face, with a progress bar. One that is cached costs no request."""
-    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
-        cached = try_to_load_from_cache(repository, filename)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(repository, filename))
+        return cached(repository, filename) or Path(hf_hub_download(repository, filename))
     except Exception as error:  # The hub's client raises its HTTP library's errors as well as its own.
         reason = str(error).strip().partition("\n")[0]
         message = f"cannot download {filename} from {repository}: {reason}"

@@ -4,14 +4,16 @@ import asyncio
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
+from callsheet.conversations.voice.audio import decode_pcm
 from callsheet.conversations.voice.options import Condition
 from callsheet.model.errors import OutageError, UnreachableError, UsageError
 from callsheet_engines import models, whisper_conversion
 from callsheet_engines.models import ModelError
 from callsheet_engines.piper import load_piper
-from callsheet_engines.whisper import load_whisper
+from callsheet_engines.whisper import load_whisper, model_folder
 from callsheet_engines.whisper_conversion import SOURCE_FILES, converted
 from tests.conversations.voice.sounds import PLAIN, case_of, rig_for
 
@@ -28,7 +30,7 @@ async def test_real_speech_is_heard_while_the_event_loop_goes_on(tmp_path):
         ticks = 0
         while not (await asyncio.wait([hearing], timeout=0.002))[0]:
             ticks += 1
-        reply, _ = await pipeline.speak("The [[timer]] is set. Anything else?", CASE, 0, PLAIN)
+        reply, *_ = await pipeline.speak("The [[timer]] is set. Anything else?", CASE, 0, PLAIN)
         assert all(name.endswith("(embedded stand-in)") for name in pipeline.engines.values())
         assert pipeline.engines["stt"].startswith("whisper:base")
     heard, _ = hearing.result()
@@ -82,6 +84,24 @@ def test_converted_weights_are_used_as_they_are(hub, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(hub / "cache"))
     assert "de" in load_whisper("someone/ready").languages
     assert not (hub / "cache").exists()
+
+
+def test_a_cached_converted_model_costs_no_request(tmp_path, monkeypatch):
+    folder, requests = converted(base_files()), []
+    in_cache = {file.name: str(file) for file in folder.iterdir()}
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda _, name: in_cache.get(name))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *file: requests.append(file))
+    assert (model_folder("someone/cached"), requests) == (folder, [])
+
+
+def test_a_clip_that_outlasts_the_short_window_is_heard_to_its_end():
+    piper = load_piper("en_US-john-medium")
+    speech = (
+        decode_pcm(b"".join(piper.sentences("Open the window.")), piper.rate, 2, 1).at_rate(16_000).samples
+    )
+    late = np.concatenate([speech, np.zeros(15 * 16_000, np.float32), speech])
+    heard = " ".join(segment.text for segment in load_whisper("base").transcribe(late))
+    assert heard.lower().count("window") == 2
 
 
 async def test_a_failed_download_names_the_engine(hub, speech):
