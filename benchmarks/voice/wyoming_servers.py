@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from benchmarks.environments import environment
@@ -47,11 +47,15 @@ def _is_listening(address: tuple[str, int]) -> bool:
         return client.connect_ex(address) == 0
 
 
-def main() -> None:
+def piper_server(folder: Path) -> AbstractContextManager[str]:
     voice = DEFAULT_VOICES["en"]
+    for file in voice_files(voice):
+        (folder / file.name).symlink_to(file)
+    return server("wyoming_piper", folder, "--voice", voice)
+
+
+def main() -> None:
     with running.project() as folder:
-        for file in voice_files(voice):
-            (folder / file.name).symlink_to(file)
         whisper = (
             "--model",
             model_folder(DEFAULT_MODEL),
@@ -61,7 +65,7 @@ def main() -> None:
             "en",
         )
         with (
-            server("wyoming_piper", folder, "--voice", voice) as tts,
+            piper_server(folder) as tts,
             server("wyoming_faster_whisper", folder, *whisper) as stt,
         ):
             flags = ("--target", "sample", "--tts", tts, "--stt", stt)

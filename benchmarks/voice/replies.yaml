@@ -1,0 +1,144 @@
+# Replies such as assistants give, with names, numbers and times. A language model wrote them.
+# The listening check was tuned on `tuning`, and the docs report `reported`.
+tuning:
+  - Done.
+  - Okay, cancelled.
+  - Your timer is set for 25 minutes.
+  - The Bruins won 4-2 against the Maple Leafs last night.
+  - I've booked a table for 6 at Trattoria Benedetti at 7:45 PM.
+  - Your confirmation number is 0048213.
+  - You can reach Dr. Okonkwo at 555-0187.
+  - That comes to $42.75, including tax.
+  - It's 68°F in Albuquerque, with a 20% chance of rain.
+  - Siobhan's flight lands at 11:05 a.m. on March 3rd.
+  - The Eiffel Tower was finished in 1889 and is 330 m tall.
+  - 3 miles is about 4.83 km.
+  - I added quinoa, gnocchi and 12 eggs to your shopping list.
+  - Your balance is $1,204.50. Would you like to hear your last 3 transactions?
+  - Calling Nguyen Thanh now.
+  - Flight BA 2490 leaves from gate B17 at 18:20.
+  - Sorry, I didn't catch that. Could you say it again?
+  - The thermostat is now at 21.5 degrees.
+  - Your order, number 77310, ships on 12/14/2026.
+  - Playing Clair de Lune by Claude Debussy.
+  - We're open Monday to Friday, 9 AM to 5:30 PM, and on Saturdays from 10 to 2.
+  - 144 divided by 12 is 12.
+  - Your code is A7X-92K. It expires in 10 minutes.
+  - I sent the receipt to priya.raman@example.com.
+  - The nearest pharmacy is at 1420 Kosciuszko Ave., 0.4 miles away.
+  - Add 1/2 cup of flour and 2 tbsp of butter, then bake for 35 minutes at 350 degrees.
+  - Tokyo has about 13,960,000 residents.
+  - Yes, the garage door is closed.
+  - Tomorrow in Reykjavik, expect a high of 2 and a low of -6.
+  - You have 3 meetings today. The first is with Joaquin at 9:15, the second is a design review at noon, and the last is with Mr. Abernathy at 4.
+  - Thanks for calling Lakeside Dental. This is Maya. How can I help you today?
+  - Your card ending in 4417 was charged 89 dollars.
+  - Great news! Your parcel arrives in 2 days 🎉
+  - No, no, that's fine. I'll keep the 8 o'clock alarm.
+  - The 47 bus comes in 6 minutes, and the next one in 21.
+  - Please call us back on (415) 555-0123, extension 204.
+  - I moved your appointment with Dr. Szymanski to Thursday the 22nd at ten thirty.
+  - The Wi-Fi is down. Unplug the router, wait 30 seconds, and plug it back in.
+  - I've set two timers, one for five minutes and one for fifteen.
+  - To reset your password, open the app and tap your picture in the top corner. Choose settings, then security, and then change password. We will text a 6 digit code to the phone that we have on file. Type that code within 15 minutes, and pick a new password of at least 12 characters. If the text does not arrive, check that your phone has a signal and ask for another. After 3 wrong tries the account is locked for an hour. You can also visit any branch with a photo ID, and our staff will be glad to help you. Is there anything else that I can do for you today?
+reported:
+  - Sure.
+  - Lights off.
+  - You're welcome!
+  - Good morning, Oluwaseun.
+  - Your alarm is set for 6:30 AM.
+  - There are 14 minutes left on the pasta timer.
+  - The Celtics beat the Knicks 112-104.
+  - Arsenal and Tottenham drew 1-1 on Sunday.
+  - I've reserved 2 seats for the 8:15 showing at the Rialto.
+  - Your ticket number is 0093551.
+  - The front desk is on 555-0164.
+  - Your total is $18.99.
+  - It's 54°F and cloudy in Poughkeepsie.
+  - There's a 70% chance of snow after 3 p.m.
+  - Niamh's birthday is on October 21st.
+  - The Berlin Wall fell in 1989.
+  - Mount Kilimanjaro is 5,895 meters high.
+  - 10 pounds is about 4.54 kg.
+  - I put tahini, za'atar and 4 lemons on your list.
+  - Your checking account has $3,870.12 available.
+  - Texting Xiomara that you'll be 10 minutes late.
+  - Flight UA 318 to Denver now boards at gate C42.
+  - I'm not sure I understood. Which room did you mean?
+  - I turned the bedroom down to 19 degrees.
+  - Order 58204 was delivered yesterday at 2:47 PM.
+  - Now playing Gymnopédie No. 1 by Erik Satie.
+  - The library is open from 10 AM until 8 PM on weekdays.
+  - 17 times 23 is 391.
+  - The square root of 2 is roughly 1.414.
+  - Your booking reference is QJ4M8T.
+  - I've emailed the invoice to tomas.ferreira@example.org.
+  - The clinic is at 275 Schuylkill Road, suite 12.
+  - Use 3/4 of a teaspoon of salt, and simmer for 20 minutes.
+  - The moon is about 384,400 kilometers from Earth.
+  - No, the back door is still unlocked.
+  - Tonight in Winnipeg it will drop to -18.
+  - You have 2 reminders. Call Anneliese at 11, and pick up the dry cleaning before 6.
+  - Hello, you've reached Harbor View Hotel. How may I direct your call?
+  - We refunded 45 dollars to your card ending in 9032.
+  - The next train to Worcester leaves at 17:52 from platform 9.
+  - Our support line is 1-800-555-0199.
+  - Dr. Papadopoulos can see you on Tuesday at nine forty-five.
+  - I've started a timer for an hour and twenty minutes.
+  - Your prescription for amoxicillin will be ready in 45 minutes.
+  - Take one 200 mg tablet every 8 hours, with food.
+  - The drive to Sacramento takes 1 hour and 35 minutes on I-80.
+  - Your battery is at 38 percent.
+  - The meeting with Yevgenia and Rajesh was moved to Friday at 1:30.
+  - Sunset in Lisbon is at 7:08 this evening.
+  - I found 3 Thai restaurants nearby. The closest is Baan Khanitha, about 5 minutes on foot.
+  - Your subscription renews on January 15, 2027.
+  - I'm sorry, that time is taken. Would 2:15 or 4:45 work instead?
+  - The washing machine finishes in 52 minutes.
+  - 100 euros is about 108 US dollars today.
+  - You walked 9,412 steps yesterday.
+  - Gabriel García Márquez won the Nobel Prize in 1982.
+  - Your verification code is 7 3 0 9 1 6.
+  - I've cancelled your 3 o'clock with Mrs. Featherstonehaugh.
+  - The volume is now 40.
+  - Let me transfer you to our billing team. Please hold.
+  - Your driver, Mehmet, is 4 minutes away in a grey Toyota Prius.
+  - Checkout is at 11 AM, but I can extend it to 1 PM for $25.
+  - The air quality index in Delhi is 187, which is unhealthy.
+  - Water boils at 100°C at sea level.
+  - I couldn't find a contact named Bartholomew.
+  - Your package weighs 2.3 pounds and will cost $11.40 to send.
+  - The wait for an agent is about seven minutes. Would you like a call back?
+  - You're in seat 23F, by the window.
+  - It is 4:07 in the afternoon in Kuala Lumpur.
+  - Djokovic won in 3 sets, 6-4, 7-5, 6-2.
+  - Your policy number is 4471-0086-23.
+  - The oven is preheating to 425 degrees.
+  - Rent of 1,650 dollars is due on the 1st.
+  - I've added Saoirse and Kwame to the invitation.
+  - The interest rate is 5.25% for the first 24 months.
+  - Trash pickup is on Wednesday, and recycling is every other Friday.
+  - Your 2019 Subaru Outback is due for service at 60,000 miles.
+  - The ZIP code for Beverly Hills is 90210.
+  - I've dimmed the living room lights to 30%.
+  - Is that for pickup or delivery?
+  - That's 2 large pepperoni pizzas and a Caesar salad. It should be there by 7:20.
+  - There are 86 days until Christmas.
+  - The technician will arrive between 8 and 12 on Monday, June 9th.
+  - You have 5 unread messages, and 2 are from Hyun-woo.
+  - Goodbye, and have a lovely evening.
+  - The speed limit here is 45 mph.
+  - Chapter 11 starts on page 203.
+  - Your data plan has 3.2 GB left until the 28th.
+  - I'll remind you to water the ficus in three days.
+  - The museum charges 16 dollars for adults, and children under 12 get in free.
+  - Apple closed at 231.46, up 1.8 percent.
+  - A room with two queen beds is available from August 4th to August 7th.
+  - Okay, I've stopped all 3 timers.
+  - The ferry to Martha's Vineyard runs every 90 minutes.
+  - Your appointment is confirmed for 10:00 tomorrow with Nurse Adebayo.
+  - High tide at Penzance is at 5:41, and low tide is just after noon.
+  - I can't unlock the door without your PIN.
+  - Here is today's forecast for Minneapolis. The morning starts at 28 degrees with light snow. It clears by 1 PM and warms to 36. Winds are from the northwest at 15 miles per hour.
+  - First, bring 4 cups of water to a boil. Add the rice, cover the pot, and turn the heat down. After 18 minutes, take it off the stove and let it rest. Then fluff it with a fork and serve.
+  - You can return most items within 30 days of delivery. They need to be unused and in their original packaging. Start by opening your orders page and choosing the item, and we will email you a prepaid label. Drop the parcel at any post office. Once it reaches our warehouse in Louisville, we inspect it within 2 business days. The refund then goes back to the card that you paid with, which can take up to a week. Gift cards and sale items cannot be returned, but we can offer store credit if they arrived damaged. Would you like me to start a return now?
