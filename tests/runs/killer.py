@@ -1,8 +1,9 @@
-"""Runs `callsheet ARGS` in a child for each line of standard input, and kills it after that many steps.
+"""Runs `callsheet ARGS` in a child for each line of standard input, which says when to kill it.
 
+A moment is a number of steps, "result" for just after the first result, or "never".
 A step is a call or a return in Callsheet's own code, so a moment does not depend on the machine's speed.
 Counting starts once the command has claimed its outputs, which is the first thing that it does.
-Each answer is a line of JSON: how the child ended, its steps, and the ids of its finished results.
+Each answer is a line of JSON: how the child ended, its steps, and the results that it finished.
 """
 
 import itertools
@@ -18,7 +19,7 @@ import callsheet.cli
 SOURCE = str(Path(callsheet.__file__).parent)
 
 
-def run_until(last_step, pipe):
+def run_until(moment, pipe):
     steps, is_counting = itertools.count(), False
 
     def tell(**news):
@@ -31,8 +32,10 @@ def run_until(last_step, pipe):
             return
         if event == "return" and code.co_qualname == "RunRecorder.add":
             tell(finished=[result.key.id for result in frame.f_locals["results"]])
+            if moment == "result":
+                os.kill(os.getpid(), signal.SIGKILL)
         is_counting |= event == "return" and code.co_qualname == "claim_outputs"
-        if is_counting and next(steps) == last_step:
+        if is_counting and str(next(steps)) == moment:
             os.kill(os.getpid(), signal.SIGKILL)
 
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
@@ -41,7 +44,7 @@ def run_until(last_step, pipe):
     code = callsheet.cli.main(sys.argv[1:])
     sys.setprofile(None)
     tell(steps=next(steps))
-    if last_step >= 0:  # This run took fewer steps than the one that was counted.
+    if moment != "never":  # This run took fewer steps than the one that was counted.
         os.kill(os.getpid(), signal.SIGKILL)
     return code
 
@@ -54,7 +57,7 @@ def main():
     for line in sys.stdin:
         reading, writing = os.pipe()
         if not (child := os.fork()):
-            os._exit(run_until(int(line), writing))
+            os._exit(run_until(line.strip(), writing))
         os.close(writing)
         with os.fdopen(reading) as pipe:
             news = [json.loads(each) for each in pipe]

@@ -15,6 +15,7 @@ from callsheet import read_results
 from tests.runs.commands import COMMANDS, OUTPUT_FLAGS, OUTPUTS
 
 MOMENTS = 10
+NEVER, AFTER_THE_FIRST_RESULT = "never", "result"
 LONG_AGO = 1_000_000_000
 # It is killed in its 500th case. A run of this size is too large for its results file to keep up.
 DYING_BOT = """
@@ -33,20 +34,20 @@ def test_at_ten_random_moments(cli, passing, command):
     killer = [sys.executable, "-P", Path(__file__).with_name("killer.py"), *passing(command), *OUTPUT_FLAGS]
     with subprocess.Popen(killer, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
 
-        def run(last_step):
-            print(last_step, file=process.stdin, flush=True)
+        def run(moment):
+            print(moment, file=process.stdin, flush=True)
             return json.loads(process.stdout.readline())
 
-        whole = run(-1)
+        whole = run(NEVER)
         assert (whole["code"], whole["steps"] > 100) == (0, True)
         green = {Path(name): Path(name).read_bytes() for name in OUTPUTS.values()}
-        draw, seen = random.Random(command), []
+        draw = random.Random(command)
         # One moment in each tenth of the run, in a random order.
-        for tenth in draw.sample(range(MOMENTS), MOMENTS):
+        shares = [(tenth + draw.random()) / MOMENTS for tenth in draw.sample(range(MOMENTS), MOMENTS)]
+        for step in (int(share * whole["steps"]) for share in shares):
             for path, content in green.items():
                 path.write_bytes(content)
                 os.utime(path, (LONG_AGO, LONG_AGO))
-            step = int((tenth + draw.random()) / MOMENTS * whole["steps"])
             killed = run(step)
             assert killed["code"] == -9
             assert [path for path in green if path.exists() and path.stat().st_mtime == LONG_AGO] == [], step
@@ -57,8 +58,10 @@ def test_at_ten_random_moments(cli, passing, command):
             assert Counter(killed["finished"]) <= Counter(each.key.id for each in left.results), step
             assert (cli("report", "out.json").code == 0) == left.complete, step
             assert not left.complete or len(killed["finished"]) == len(whole["finished"]), step
-            seen.append((left.complete, bool(killed["finished"])))
-        assert (False, True) in seen, "no moment fell between a result and the end"
+        killed = run(AFTER_THE_FIRST_RESULT)
+        left = read_results("out.json")
+        assert ([each.key.id for each in left.results], left.complete) == (killed["finished"], False)
+        assert killed["finished"]
 
 
 @pytest.fixture
@@ -101,4 +104,4 @@ def test_the_journal_of_a_later_run_is_not_taken_in(cli, killed):
     assert cli(*killed, "-t", "999").code == 0
     run = read_results("results/killed.json")
     assert 999 not in [each.number for each in run.results]
-    assert "journal was not found" in cli("report", "results/killed.json").out
+    assert "journal is gone" in cli("report", "results/killed.json").out

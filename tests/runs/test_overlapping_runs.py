@@ -59,7 +59,8 @@ def start(cli):
             held = Held(name, answer, hold)
             stack.enter_context(held.process)
             stack.callback(held.process.kill)
-            wait_until(Path(f"{name}.waits").exists)
+            wait_until(lambda: Path(f"{name}.waits").exists() or held.process.poll() is not None)
+            assert held.process.poll() is None, held.process.stderr.read()
             return held
 
         yield begin

@@ -124,5 +124,5 @@ def _where_it_went(path: Path) -> str | None:
     with suppress(OSError):
         if (previous := previous_path(path, find_state_folder())).is_file():
             shown = os.path.relpath(previous, anchored(Path()))
-            return f"if the last run stopped before it began, the results from before it are in {shown}"
+            return f"an earlier run's results were moved to {shown}"
     return None

@@ -9,7 +9,7 @@ from callsheet.model.results import Result, Run, RunKind
 from callsheet.runs.store.journal import FOLDER_NAME, JournalLink, read_journal_of
 from callsheet.runs.store.state_folder import find_state_folder, state_folders_above
 
-_NO_JOURNAL = "This run did not end, and its journal was not found, so it may have finished more than this."
+_NO_JOURNAL = "This run did not end, and its journal is gone or damaged, so results may be missing."
 
 
 def with_journal(run: Run, link: JournalLink, results_file: Path) -> Run:
