@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 THREAD_SECONDS = 2.0  # How long the process waits for the user's threads, once its work is done.
 EXIT_HANDLER_SECONDS = 10.0
 
-_abandoned: list["Offspring"] = []
+_abandoned: set["Offspring"] = set()
 _spared: set["Process"] = set()
 _gave_up = threading.Event()
 
@@ -36,8 +36,8 @@ class Offspring:
 
     def abandon(self) -> None:
         """They are killed when the run ends. Until then, other cases may be using a server among them."""
-        self._look()  # A thread that ends hands its children to another.
-        _abandoned.append(self)
+        self._look()  # A thread or a process that ends hands its children to another.
+        _abandoned.add(self)
         _gave_up.set()
 
     def kill(self) -> None:
@@ -50,7 +50,8 @@ class Offspring:
         for thread, earlier in self._earlier.copy().items():
             for pid in _children_of(thread) - earlier:
                 with suppress(psutil.Error, OSError):
-                    self._found.add(psutil.Process(pid))
+                    child = psutil.Process(pid)
+                    self._found |= {child, *child.children(recursive=True)}
 
 
 def kill_abandoned_processes() -> None:

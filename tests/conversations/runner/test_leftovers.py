@@ -154,6 +154,15 @@ def test_a_hang_up_while_an_mcp_server_is_busy(start, signals):
     ends("server.pid")
 
 
+def test_the_child_of_an_mcp_tool_that_was_cut_short(start):
+    suite = {"execute": f"mcp:{UNRULY}", "cases": [{"utterance": "spawn", "tool": "spawn"}]}
+    process = start("", json.dumps(suite), *COMMAND)
+    pid_in(Path("child.pid"))
+    process.terminate()
+    assert process.wait(40) == 130
+    ends("child.pid")
+
+
 HOST = """
 import pathlib, subprocess, threading, time, callsheet
 def start_our_own():

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -37,6 +38,15 @@ async def dawdle():
 async def freeze():
     Path("frozen").touch()
     time.sleep(300)  # noqa: ASYNC251
+
+
+@server.tool()
+async def spawn():
+    child = await asyncio.create_subprocess_exec(
+        "sleep", "300", stdout=subprocess.DEVNULL, start_new_session=True
+    )
+    Path("child.pid").write_text(str(child.pid))
+    await asyncio.sleep(300)
 
 
 if sys.argv[1:2] == ["--http"]:

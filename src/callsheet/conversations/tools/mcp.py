@@ -21,9 +21,11 @@ from callsheet.support import secrets
 from callsheet.support.config import Config, read_dotenv
 from callsheet.support.extras import require_extra
 from callsheet.support.http import check_url
+from callsheet.support.leftovers import Offspring
 from callsheet.support.system_limits import harness_error_in
 from callsheet.support.text import excerpt
 from callsheet.support.user_code import describe
+from callsheet.support.user_loop import clean_up_after_this_run
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -110,6 +112,9 @@ class McpToolbox(Toolbox):
         self._scope = anyio.CancelScope()  # Unlike Task.cancel, it lets the SDK finish killing the server.
         self._failure: OutageError | None = None
         self._may_be_hung = False
+        self._processes = Offspring()
+        self._processes.follow_this_thread()
+        clean_up_after_this_run()
         self._holder = asyncio.create_task(self._hold(connect))
 
     async def start(self) -> None:
@@ -129,6 +134,7 @@ class McpToolbox(Toolbox):
             result = await self._ask(lambda client: client.call_tool(name, args))
         except asyncio.CancelledError:
             self._may_be_hung = True
+            self._processes.abandon()  # The SDK misses a tool's child, and a second signal cuts it short.
             raise
         if result.is_error:
             raise ToolError(_text_of(result) or f"{name} failed")
