@@ -12,7 +12,7 @@ from callsheet.conversations.voice.audio import Audio
 from callsheet.conversations.voice.caller.track import Track
 from callsheet.conversations.voice.pipeline import SpeechPipeline
 from callsheet.conversations.voice.word_errors import compare, compare_reply
-from callsheet.model.events import Call, Event, Question, Text, ToolResult
+from callsheet.model.events import Call, Event, Question, Stop, Text, ToolResult
 from callsheet.model.live import LiveTurn, Span
 from callsheet.model.transcript import AudioStats
 
@@ -37,6 +37,7 @@ async def complete(
     )
     if record.outage or live.ran_out_of_time:
         return
+    _end_last_round(evidence, live)
     spoke = live.caller and not turn.press  # Pipecat gives keys back as a transcript.
     if spoke and (evidence.heard or (transcribes and not (live.new_speech or record.events))):
         stats, heard = evidence.clip.stats if evidence.clip else _NO_SOUND, " ".join(evidence.heard)
@@ -55,6 +56,13 @@ async def complete(
         else:
             record.live = replace(live, has_own_text=False)
             record.events.append(Text(words, at=round(speech[0].start - live.start, 3)))
+
+
+def _end_last_round(evidence: LiveEvidence, live: LiveTurn) -> None:
+    """No response need follow our results, as after a goodbye. That turn is whole, and was not cut short."""
+    events, number = evidence.record.events, evidence.rounds.answerer.round
+    if number and not any(isinstance(each, Stop) and each.round == number for each in events):
+        events.append(Stop(round=number, at=max(round(live.end - live.start, 3), events[-1].at)))
 
 
 def _reply_speech(evidence: LiveEvidence, later: Sequence[LiveEvidence]) -> list[Span]:

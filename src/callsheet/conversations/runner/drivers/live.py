@@ -1,6 +1,7 @@
 """Takes a turn of a live call: speaks at the right moment, answers calls, and waits for the reply to end."""
 
 import asyncio
+import dataclasses
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,17 +9,17 @@ from dataclasses import dataclass, field
 import psutil
 from msgspec.structs import replace
 
-from callsheet.conversations.runner.drivers.answering import CallAnswerer
+from callsheet.conversations.runner.drivers.live_rounds import LiveRounds
 from callsheet.conversations.runner.session import TargetSession
 from callsheet.conversations.runner.turn_builder import TurnBuilder
 from callsheet.conversations.voice.caller.caller import Clip
 from callsheet.conversations.voice.caller.line import Line
-from callsheet.model.case import Turn
+from callsheet.model.case import Expectation, Turn
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, Event, Question, Stop, Text, ToolResult
 from callsheet.model.live import HANG_UP_WAIT, LiveTurn, Span
 from callsheet.plugins.live_call import Dtmf, Heard, LiveSettings
-from callsheet.plugins.target import FirstOutput, Greet, ToolResults
+from callsheet.plugins.target import FirstOutput, Greet
 
 PATIENCE = 10.0  # Seconds without any sign of life, after which no answer is coming.
 LONG_PATIENCE = 20.0  # The same inside a reply whose text says that there is more.
@@ -38,6 +39,7 @@ class LiveEvidence:
     record: TurnBuilder
     line: Line
     start: float
+    rounds: LiveRounds
     begins: float | None = None  # None while the caller waits for the line to be quiet.
     clip: Clip | None = None
     caller: list[Span] = field(default_factory=list)
@@ -50,7 +52,6 @@ class LiveEvidence:
     audio_before: float = 0.0
     interrupts: bool = False
     ran_out_of_time: bool = False
-    is_stuck: bool = False  # It made a call that we will not answer.
 
     def so_far(self) -> LiveTurn:
         line, now = self.line, self.line.now
@@ -85,26 +86,34 @@ class LiveDriver:
         self._session, self._settings, self._line, self._clip_for = session, settings, line, clip_for
         self._taken, self._is_first_turn = taken, True
         self._last_turn_ended = self._last_sound = 0.0
+        self._still_responding: LiveEvidence | None = None  # An interrupted turn whose Stop has yet to come.
 
     async def take(self, turn: Turn, record: TurnBuilder) -> None:
-        line, seconds = self._line, self._session.options.timeout
-        self._now = evidence = LiveEvidence(
-            turn, record, line, self._last_turn_ended, clip=self._clip_for(turn)
-        )
-        self._answerer = CallAnswerer(self._session, turn, record)
-        self._unanswered: list[Call] = []
+        session, line, start = self._session, self._line, self._last_turn_ended
+        rounds, seconds = LiveRounds(session, turn, record, line, start), session.options.timeout
+        self._now = evidence = LiveEvidence(turn, record, line, start, rounds, clip=self._clip_for(turn))
+        # What the turn scripts is not for a call that is made before the caller speaks.
+        unasked = dataclasses.replace(record, events=evidence.before, stages={})
+        self._rounds_before = LiveRounds(session, Turn(Expectation()), unasked, line, start)
         self._taken.append(evidence)
         try:
             async with asyncio.timeout(seconds + (turn.wait or 0)):
                 if await self._begin(turn):
                     await self._until(self._is_over)
+                    self._hang_up_if_asked()
         except TimeoutError:
-            if tool := self._answerer.running_tool:
+            all_rounds = (self._rounds_before, *(each.rounds for each in self._taken))
+            if tool := next(filter(None, (each.answerer.running_tool for each in all_rounds)), None):
                 message = f"the tool {tool} did not finish within {seconds:g} s"
                 raise OutageError(message, rule="tool-server") from None
             evidence.ran_out_of_time = True
         finally:
             self._finish(evidence)
+
+    def _hang_up_if_asked(self) -> None:
+        """Where we answer the calls, we stand for the application, which would close the line."""
+        if self._now.rounds.asked_to_hang_up and self._line.hung_up is None and not self._next_interruption():
+            self._line.hung_up = self._line.now
 
     def _finish(self, evidence: LiveEvidence) -> None:
         line, live = self._line, evidence.so_far()
@@ -114,15 +123,19 @@ class LiveDriver:
             lateness=round(line.take_lateness(), 3),
             load=round(psutil.getloadavg()[0] / (os.cpu_count() or 1), 2),
         )
+        if line.is_working and self._session.target.capabilities.calls == "answered":
+            self._still_responding = self._still_responding or evidence
         self._is_first_turn, self._last_turn_ended = False, live.end
         self._last_sound = max((span.end for span in live.spans), default=live.end)
 
     async def _begin(self, turn: Turn) -> bool:
         """Waits for the caller's moment, and starts its part. False if that moment never comes."""
         line, evidence = self._line, self._now
+        if turn.interrupt is None:
+            self._still_responding = None
         if turn.wait is not None:
             evidence.begins, evidence.audio_before = self._last_sound, line.audio_seconds
-            if self._is_first_turn:
+            if self._is_first_turn and not turn.expect.silent:
                 await line.call.send(Greet())
             return True
         if turn.interrupt is None:
@@ -167,43 +180,37 @@ class LiveDriver:
             if self._is_after_the_caller(moment):
                 evidence.first_output_at = evidence.first_output_at or moment
         elif evidence.begins is None:
-            evidence.before.append(replace(event, at=round(moment - evidence.start, 3)))
+            await self._add(event, moment, self._rounds_before)
         elif owner := self._interrupted_turn_that_owns(event, moment):
-            owner.record.events.append(replace(event, at=round(moment - owner.start, 3)))
+            await self._add(event, moment, owner.rounds)
+            if isinstance(event, Stop) and not (
+                event.reason == "tool_calls" and evidence.turn.expect.keeps_talking
+            ):
+                self._still_responding = None
         else:
-            await self._add(event, moment)
+            if isinstance(event, Text | Question | Call) and self._is_after_the_caller(moment):
+                evidence.first_answer_event = evidence.first_answer_event or moment
+            await self._add(event, moment, evidence.rounds)
 
     def _is_after_the_caller(self, moment: float) -> bool:
         evidence = self._now
         return evidence.begins is not None and all(moment >= span.end for span in evidence.caller)
 
     def _interrupted_turn_that_owns(self, event: Event, moment: float) -> LiveEvidence | None:
-        """The old reply's text, and the results of its calls, can arrive after the caller has cut in."""
+        """The rest of the old response, and the results of its calls, can come after the caller cuts in."""
         if not self._now.interrupts:
             return None
+        if self._still_responding:
+            return self._still_responding
         earlier = self._taken[-2]
         if isinstance(event, ToolResult):
             return None if any(call.id == event.call_id for call in self._now.record.calls) else earlier
         is_old_text = isinstance(event, Text) and not (self._now.heard or self._is_after_the_caller(moment))
         return earlier if is_old_text else None
 
-    async def _add(self, event: Event, moment: float) -> None:
-        evidence, answerer = self._now, self._answerer
-        events = evidence.record.events
-        events.append(stamped := replace(event, round=answerer.round, at=round(moment - evidence.start, 3)))
-        if isinstance(event, Text | Question | Call) and self._is_after_the_caller(moment):
-            evidence.first_answer_event = evidence.first_answer_event or moment
-        if isinstance(stamped, Call) and not stamped.observed:
-            self._unanswered.append(stamped)
-        if isinstance(event, Stop) and (waiting := self._unanswered):
-            self._unanswered, first = [], len(events)
-            evidence.is_stuck = not answerer.may_answer(waiting)
-            if not evidence.is_stuck:
-                results = await answerer.answer(waiting)
-                evidence.last_event_at = self._line.now
-                at = round(evidence.last_event_at - evidence.start, 3)
-                events[first:] = [replace(each, at=at) for each in events[first:]]
-                await self._line.call.send(ToolResults(results))
+    async def _add(self, event: Event, moment: float, rounds: LiveRounds) -> None:
+        await rounds.add(event, moment)
+        self._now.last_event_at = max(moment, rounds.answered_at)
 
     def _is_line_free(self, live: LiveTurn) -> bool:
         """Whether a greeting, or anything else that nobody asked for, has had its chance and is over."""
@@ -217,8 +224,8 @@ class LiveDriver:
     def _is_over(self, live: LiveTurn) -> bool:
         evidence = self._now
         turn, expect = evidence.turn, evidence.turn.expect
-        if evidence.is_stuck:
-            return True
+        if evidence.rounds.stuck_at is not None:
+            return live.end > evidence.rounds.stuck_at + _STILL_SOUNDING
         if live.end < live.caller_end:
             return False
         speech = live.assistant if expect.keeps_talking else live.answer
