@@ -27,6 +27,7 @@ TARGETS: Registry[ModuleType] = Registry(
         "http": "callsheet.conversations.targets.http",
         "pipecat": "callsheet.conversations.targets.pipecat",
         "twilio": "callsheet.conversations.targets.twilio",
+        "realtime": "callsheet.conversations.targets.realtime",
         "sample": "callsheet.conversations.targets.sample",
     },
     entry_point_group="callsheet.targets",
