@@ -154,6 +154,8 @@ def lookup(): world["orders"]["1"]["items"].append("b")
             'orders.2.status went from "open" to "cancelled"',
         ),
         ("state: {seat: booked, orders.2.status: cancelled}, extra_changes: false", "refund", None),
+        ("state: {seat: booked, orders: {has: {2.status: cancelled}}}, extra_changes: false", "refund", None),
+        ("state: {seat: booked, orders: {has: {1.status: open}}}, extra_changes: false", "refund", "orders.2"),
         ("extra_changes: false", "lookup", 'orders.1.items gained "b"'),
         ("extra_changes: false, either: [{state: {seat: booked}}, {state: {seat: held}}]", "pay", None),
         ("extra_changes: false, either: [{state: {seat: booked}}]", "refund", "orders.2.status went"),

@@ -50,6 +50,18 @@ def check_state(expectation: Expectation, context: TurnContext) -> Iterator[Find
             yield failure("wrong-state", message, line=line, expected=expected, actual=got, hint=hint)
 
 
+def named_states(expectation: Expectation) -> Iterator[str]:
+    """The paths that the turn expects something of. A `has` names only its own fields."""
+    if isinstance(expectation.state, dict):
+        yield from _paths(expectation.state)
+
+
+def _paths(fields: Mapping[Any, Matcher]) -> Iterator[str]:
+    for name, matcher in fields.items():
+        inner = matcher["has"] if isinstance(matcher, dict) and matcher.keys() == {"has"} else None
+        yield from (f"{name}.{path}" for path in _paths(inner)) if isinstance(inner, dict) else [str(name)]
+
+
 def check_changes(named: Collection[str], line: int | None, context: TurnContext) -> Iterator[Finding]:
     """Nothing may change but the `named` states, and what lies beneath them."""
     before, after = context.record.state_before, context.record.state_after
@@ -72,7 +84,10 @@ def changes(old: Any, new: Any, *, ignoring: Collection[str] = (), path: str = "
     """The smallest parts that differ, each by its dotted path."""
     if old == new or any(f"{path}.".startswith(f"{name}.") for name in ignoring):
         return
-    if any(name.startswith(f"{path}.") for name in ignoring):  # A named value may bring its parents along.
+    if beneath := [name.removeprefix(f"{path}.") for name in ignoring if name.startswith(f"{path}.")]:
+        if isinstance(new, list | str) and not all(name[:1].isdecimal() for name in beneath):
+            return  # A `has` does not say which item of a list it means, and JSON text has no paths.
+        # A named value may bring its parents along.
         old, new = ({} if each is UNSET or each is None else each for each in (old, new))
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         old, new = dict(enumerate(old)), dict(enumerate(new))
