@@ -39,7 +39,7 @@ def program() -> int:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115, PTH123
     code = main()
     gc.freeze()  # Or leaving would sweep them all once more.
-    if "callsheet.support.leftovers" in sys.modules:  # Else none of the user's code has run.
+    if "callsheet.support.leftovers" in sys.modules:  # Not for --help, which has to be quick.
         from callsheet.support.leftovers import end_process
 
         end_process(code)

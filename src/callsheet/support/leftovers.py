@@ -4,7 +4,8 @@ import atexit
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -65,21 +66,31 @@ def spare_present_children() -> None:
 
 
 def end_process(code: int) -> None:
-    """See to it that the process exits with `code`. Only the `callsheet` program may call this, last."""
-    _in_background(THREAD_SECONDS + EXIT_HANDLER_SECONDS, os._exit, code)
-    if _gave_up.is_set():
-        _kill_trees(_our_children() - _spared)
-        _exit_now(code)  # Python's own exit aborts if a thread that still runs is printing.
-    # Python waits for threads before it runs exit handlers, and runs this one first.
-    atexit.register(_in_background(THREAD_SECONDS, _exit_now, code).cancel)
+    """Once Python starts to exit, see to it that it does. Only the `callsheet` program may call this."""
+    is_exiting, threads_have_ended = threading.Event(), threading.Event()
 
+    def start_exiting() -> None:
+        is_exiting.set()
+        if _gave_up.is_set():
+            _kill_trees(_our_children() - _spared)
+            _exit_now(code)  # Python's own exit aborts if a thread that still runs is printing.
 
-def _in_background(seconds: float, leave: Callable[[int], object], code: int) -> threading.Timer:
-    timer = threading.Timer(seconds, leave, [code])
-    timer.daemon = True
-    with suppress(RuntimeError):  # The limit on threads.
-        timer.start()
-    return timer
+    def stop_waiting_for_threads() -> None:
+        is_exiting.wait()
+        if not threads_have_ended.wait(THREAD_SECONDS):
+            _exit_now(code)
+
+    def stop_waiting_for_exit_handlers() -> None:
+        is_exiting.wait()
+        time.sleep(THREAD_SECONDS + EXIT_HANDLER_SECONDS)
+        os._exit(code)
+
+    # Python runs the first of these, waits for threads, and runs the second ahead of other exit handlers.
+    threading._register_atexit(start_exiting)  # type: ignore[attr-defined]
+    atexit.register(threads_have_ended.set)
+    for watch in (stop_waiting_for_threads, stop_waiting_for_exit_handlers):
+        with suppress(RuntimeError):  # The limit on threads.
+            threading.Thread(target=watch, daemon=True).start()
 
 
 def _exit_now(code: int) -> None:

@@ -53,7 +53,12 @@ class _Counterpart:
         """Gives it a moment to clean up. Code that blocks, or that ignores this, is left behind."""
         if call.start.cancel():
             return
-        self.home.call_soon(lambda: call.end.done() or (self._task and self._task.cancel()))
+
+        def cancel_task() -> None:
+            if self._task and not call.end.done():
+                self._task.cancel()
+
+        self.home.call_soon(cancel_task)
         since = perf_counter()
         try:
             while self.home.may_wait(since) and not await _is_done_soon(call.end):

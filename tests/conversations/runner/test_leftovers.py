@@ -98,6 +98,15 @@ def test_a_thread_that_is_left_behind_by_a_green_run(start):
     assert "1 passed" in Path("log").read_text()
 
 
+def test_a_program_that_goes_on_after_the_command_is_left_to(start):
+    script = "import pathlib, callsheet.cli; pathlib.Path('code').write_text(str(callsheet.cli.program()))"
+    process = start(
+        STUBBORN, "[{utterance: a, reply: hi}]", sys.executable, "-c", script, *COMMAND[3:], "--timeout", 0.5
+    )
+    process.wait(40)
+    assert Path("code").read_text() == "3"
+
+
 @pytest.mark.parametrize(
     "code",
     [*CHILDREN, "def lamp(): concurrent.futures.ThreadPoolExecutor().submit(subprocess.run, CHILD).result()"],

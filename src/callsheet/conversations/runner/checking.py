@@ -4,19 +4,35 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from callsheet.conversations.checks.questions import requests_in
+from callsheet.conversations.matchers import matches
 from callsheet.conversations.matchers.patterns import NotQuickError, only_if_quick, possible_verdicts
+from callsheet.conversations.runner.clock import clock_for
+from callsheet.model.case import Case
 from callsheet.model.events import Call, Event, Question, Text
 from callsheet.support.time_limit import off_the_clock
 from callsheet.support.user_code import off_loop
 
 QUICK_SECONDS = 0.005
-# A turn above either size takes longer than that to check.
+# A turn above either size may take longer than that to check.
 _MANY_EVENTS = 50
-_MANY_CHARACTERS = 10_000
+_MANY_CHARACTERS = 2_000
 
 _Verdict = TypeVar("_Verdict")
 # A regex's limit is on the CPU time of the whole process, which two of them would use up together.
 _one_at_a_time = threading.Lock()
+
+
+def load_word_checks(cases: Sequence[Case]) -> None:
+    """Their first use imports and compiles for tens of milliseconds, which turns in flight would pay for."""
+    expectations = [(case, each) for case in cases for each in case.expectations()]
+    reading = {
+        case.language: case for case, each in expectations if each.reply or each.says or case.never_says
+    }
+    for language, case in reading.items():
+        matches({"contains": 5}, "**five**", clock=clock_for(case), in_reply=True, language=language)
+    for language in {case.language for case, each in expectations if each.asks is not None}:
+        requests_in("Done. Anything else? Tell me which.", language)
 
 
 async def run_check(check: Callable[[], _Verdict], events: Sequence[Event] = ()) -> _Verdict:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from callsheet.conversations.checks.schemas import load_jsonschema
+from callsheet.conversations.runner.checking import load_word_checks
 from callsheet.conversations.runner.hooks import NO_HOOKS, Hooks, load_hooks
 from callsheet.conversations.runner.judge import Judge
 from callsheet.conversations.runner.options import RunOptions
@@ -90,8 +91,8 @@ async def open_session(
             except UsageError as error:
                 error.where = error.where or Location(case.suite)
                 raise
-        if len(cases) < _LONG_RUN and any(session.with_tools(case).briefing.tools for case in cases):
-            load_jsonschema()
+        if len(cases) < _LONG_RUN:
+            _load_checks(session, cases)
         if options.judge:
             (judge,) = choose_targets([options.judge], config)
             session.judge_name, judge_target = judge.description, judge.create(config)
@@ -112,6 +113,12 @@ async def open_session(
         except OutageError as error:
             session.outage = error
         yield session
+
+
+def _load_checks(session: TargetSession, cases: Sequence[Case]) -> None:
+    if any(session.with_tools(case).briefing.tools for case in cases):
+        load_jsonschema()
+    load_word_checks(cases)
 
 
 async def _enter(
