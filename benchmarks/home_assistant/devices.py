@@ -88,7 +88,7 @@ class Script(InMemory, ToggleEntity):
     async_turn_on = setting()
 
 
-class TurnContext(InMemory, scene.TurnContext):
+class Scene(InMemory, scene.Scene):
     async_activate = setting()
 
 
@@ -253,7 +253,7 @@ KINDS = {
     "lock": Lock,
     "media_player": Player,
     "person": Reading,
-    "scene": TurnContext,
+    "scene": Scene,
     "script": Script,
     "sensor": Reading,
     "switch": Switch,
