@@ -53,7 +53,9 @@ def new_model() -> OpenAILLMService:
     return OpenAILLMService(
         base_url=os.environ["LLM_URL"],
         api_key=os.environ.get("LLM_KEY", "none"),
-        settings=OpenAILLMService.Settings(model=os.environ.get("LLM_MODEL", "sample")),
+        settings=OpenAILLMService.Settings(
+            model=os.environ.get("LLM_MODEL", "sample"), system_instruction=PROMPT
+        ),
     )
 
 
@@ -72,7 +74,7 @@ async def take_call(
         stop=[SpeechTimeoutUserTurnStopStrategy()],
     )
     context = LLMContextAggregatorPair(
-        LLMContext([{"role": "system", "content": PROMPT}], TOOLS),
+        LLMContext(tools=TOOLS),
         user_params=LLMUserAggregatorParams(vad_analyzer=detector, user_turn_strategies=turns),
     )
     stages = [
