@@ -175,7 +175,7 @@ class Expectation(Struct, frozen=True, gc=False, omit_defaults=True):
 ANYTHING_GOES = Expectation(extra_calls=True)  # Of each turn that a simulated user plays.
 
 
-class Answer(Struct, frozen=True, gc=False):
+class Answer(Struct, frozen=True, gc=False, omit_defaults=True):
     """What a simulated user says when a question meets `asked`."""
 
     asked: Matcher
