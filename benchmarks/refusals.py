@@ -2,12 +2,13 @@
 
 import argparse
 import json
+import os
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed.__main__ import in_turns, measure
+from benchmarks.speed.__main__ import Cost, in_turns, measure
 
 REFUSED = 2
 
@@ -49,6 +50,17 @@ FILES = {
 }
 
 
+def refusal(path: Path) -> Cost:
+    """In CPU time, since the whole of it is shorter than a busy machine's delays."""
+    before = os.times()
+    cost = measure(
+        sys.executable, "-m", "callsheet", "run", path, "--list", folder=path.parent, exit_code=REFUSED
+    )
+    after = os.times()
+    seconds = after.children_user + after.children_system - before.children_user - before.children_system
+    return Cost(seconds, cost.megabytes)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
@@ -56,11 +68,10 @@ def main() -> None:
         runs = {}
         for number, (title, (name, text)) in enumerate(FILES.items()):
             (path := Path(work, f"{number}-{name}")).write_text(text)
-            command = (sys.executable, "-m", "callsheet", "run", path, "--list")
-            runs[title] = partial(measure, *command, folder=Path(work), exit_code=REFUSED)
+            runs[title] = partial(refusal, path)
         costs = in_turns(parser.parse_args().rounds, **runs)
     floor = next(iter(costs.values()))
-    print("| File | Size | Refused in | Ratio | Peak memory |\n|---|---|---|---|---|")
+    print("| File | Size | CPU time | Ratio | Peak memory |\n|---|---|---|---|---|")
     for title, (seconds, megabytes) in costs.items():
         size = f"{len(FILES[title][1]) / 1000:,.0f} kB"
         print(f"| {title} | {size} | {seconds:.2f} s | {seconds / floor.seconds:.1f}× | {megabytes:.0f} MB |")
