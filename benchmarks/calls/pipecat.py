@@ -8,9 +8,11 @@ With --untimed it makes one short call over each transport, and one to the mute 
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -39,7 +41,8 @@ LAYERS = {
     "slow-hearing": "latency",
 }
 BUSY = "machine-busy"
-UNTIMED_TRIES = 3
+TRIES = 3
+QUIET_LOAD, QUIET_WAIT_SECONDS = 2.0, 600
 
 
 @dataclass(frozen=True)
@@ -106,14 +109,18 @@ def spread(seconds: Sequence[float | None]) -> str:
     return f"{percentile(known, 50):.2f}, {percentile(known, 95):.2f}" if known else "–"
 
 
-def measure(agent: str, rows: Sequence[Row], pool: ThreadPoolExecutor) -> bool:
-    phone(
-        agent, Row("websocket", "healthy"), timed_case()
-    )  # The agent's first call loads code and sentences.
-    times = ("Latency p50, p95, s", "Time to stop p50, p95, s")
-    print_header("Transport", "Agent", "Expected", "Right", "Too busy", "Wrong", *times, "Load a core")
-    is_met = True
-    for row, results in zip(rows, pool.map(lambda row: phone(agent, row, timed_case()), rows), strict=True):
+def wait_for_a_quiet_machine() -> None:
+    """For a while. Calls on a busy one would only add to its load, and could not be judged."""
+    give_up = time.monotonic() + QUIET_WAIT_SECONDS
+    while os.getloadavg()[0] / (os.cpu_count() or 1) > QUIET_LOAD and time.monotonic() < give_up:
+        time.sleep(5)
+
+
+def is_met(agent: str, row: Row) -> bool:
+    """Prints the row. One that fell short only for a busy machine is run again, and printed again."""
+    for _ in range(TRIES):
+        wait_for_a_quiet_machine()
+        results = phone(agent, row, timed_case())
         counts = Counter(map(verdict, results))
         right, busy = counts.pop(row.expected, 0), counts.pop(BUSY, 0)
         wrong = ", ".join(f"{count} {name}" for name, count in counts.items()) or 0
@@ -124,13 +131,14 @@ def measure(agent: str, rows: Sequence[Row], pool: ThreadPoolExecutor) -> bool:
             spread([each.time_to_stop for each in lives]),
             f"{max((each.load for each in lives), default=0):.1f}",
         )
-        is_met &= right == row.calls
-    return is_met
+        if wrong or not busy:
+            break
+    return right == row.calls
 
 
 def works(agent: str, row: Row) -> bool:
     """A stall can spoil any one call. Where the machine is too busy to judge, audio must still arrive."""
-    for _ in range(UNTIMED_TRIES):
+    for _ in range(TRIES):
         [result] = phone(agent, row, untimed_case(row))
         got = verdict(result)
         print(f"{row}: expected {row.expected}, got {got}", flush=True)
@@ -158,8 +166,16 @@ def main() -> int:
     if not rows:
         parser.error(f"no row is named {' or '.join(flags.names)}")
     with serving() as agent, ThreadPoolExecutor(flags.at_once) as pool:
-        is_met = all(pool.map(partial(works, agent), rows)) if flags.untimed else measure(agent, rows, pool)
-    return 0 if is_met else 1
+        if not flags.untimed:
+            phone(
+                agent, Row("websocket", "healthy"), timed_case()
+            )  # Its first call loads code and sentences.
+            times = ("Latency p50, p95, s", "Time to stop p50, p95, s")
+            print_header(
+                "Transport", "Agent", "Expected", "Right", "Too busy", "Wrong", *times, "Load a core"
+            )
+        outcomes = list(pool.map(partial(works if flags.untimed else is_met, agent), rows))
+    return 0 if all(outcomes) else 1
 
 
 if __name__ == "__main__":
