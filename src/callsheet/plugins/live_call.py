@@ -145,8 +145,8 @@ class LiveCall(ABC):
         """Yield all that arrives, as it arrives, for the whole call. End with HungUp, or raise OutageError.
 
         Yield a Text for each piece of text that is meant to be spoken, before any ToolResult that follows
-        it. Callsheet answers the Calls that are not observed when a Stop follows them. Other responses need
-        no Stop, but one may carry their tokens, or say that their calls are hidden.
+        it. A target whose calls are "answered" ends every response with a Stop, even a cancelled one, and
+        Callsheet then answers its Calls. Any other needs a Stop only to give tokens, or to hide its calls.
         """
 
 

@@ -110,7 +110,6 @@ def test_a_forbidden_call_is_never_run(dial):
     assert (Path("ran").exists(), dial.server.items) == (False, [])
 
 
-@pytest.mark.xfail(strict=True, reason="a turn that ends at its call is still expected to make a sound")
 def test_a_case_that_ends_at_the_first_response_needs_no_sound(dial):
     ran = dial(TOOL_TURN + "}", Response(calls=[WEATHER]), case="until: first_response,")
     assert (ran.verdict, dial.server.items) == ("pass", [])
@@ -168,9 +167,6 @@ def test_a_call_that_comes_as_the_caller_cuts_in_belongs_to_the_turn_that_asked_
     assert outputs(dial.server) == [{"sky": "sunny"}]
 
 
-@pytest.mark.xfail(
-    strict=True, reason="a turn that is cut off before its reply is still expected to have one"
-)
 def test_the_words_beside_a_call_may_be_interrupted(dial):
     ran = dial(f"{TOOL_TURN}}}, {CUT_IN}", Response(CHECKING, [WEATHER]), Response(FORECAST, delay=5), SET)
     assert ran.verdict == "pass"

@@ -38,7 +38,10 @@ def check_live_turn(
         return unless_busy([*findings, untested, *_about_acts(ordinary, context)], live)
     findings += check_turn_taking(turn, live, context)
     may_be_silent = any(each.silent for each in turn.expect.walk())
-    if turn.expect.keeps_talking or rounds.was_cut_short(context):
+    ends_at_its_call = context.case.until == "first_response" and not all(
+        call.observed for call in context.calls
+    )
+    if turn.expect.keeps_talking or ends_at_its_call or rounds.was_cut_short(context):
         findings += [each for each in ordinary if each.rule != "empty-turn"]
     elif live.new_speech and turn.expect.silent:
         rule = "not-silent" if turn.wait is None else "broke-silence"
@@ -114,6 +117,8 @@ def _as_heard(ordinary: list[Finding], live: LiveTurn, context: TurnContext) -> 
     later, hearing = context.case.turns[context.index + 1 :], context.record.hearing
     if later and later[0].interrupt is not None:  # Its sound is cut on purpose.
         ordinary = [each for each in ordinary if each.layer != "speech"]
+        if context.calls and context.said:  # It was cut in the words beside a call, before any reply.
+            ordinary = [each for each in ordinary if each.rule not in ("empty-turn", "no-reply")]
     understood = [each for each in ordinary if each.layer != "speech"]
     if hearing and hearing.heard and _is_mostly_wrong(hearing) and outcome_of(understood) == "fail":
         yield _misheard(hearing)
