@@ -38,6 +38,7 @@ class LiveTurn(Struct, frozen=True, gc=False, omit_defaults=True):
     lateness: float = 0.0  # How late the latest of our own frames left.
     load: float = 0.0  # The machine's load average, for each core.
     recording: str | None = None  # The stereo file of the whole call, where it was kept.
+    recording_seconds: float = 0.0  # Its length, by which a report knows it from a later run's file.
     caller_levels: bytes = b""  # Waveforms from `start` to `end`: peaks, with 255 as full scale.
     assistant_levels: bytes = b""
 

@@ -96,6 +96,11 @@ class TurnRecord(Struct, frozen=True, gc=False, omit_defaults=True):
     held_up: float = 0.0
 
     @property
+    def is_timed(self) -> bool:
+        """Whether `seconds` is a latency. On a call, a wait, an "mm-hm" or no answer gives none."""
+        return not self.outage and (self.live is None or bool(self.stages))
+
+    @property
     def calls(self) -> list[Call]:
         return [event for event in self.events if isinstance(event, Call)]
 

@@ -11,6 +11,7 @@ from callsheet.model.atom import AtomDetail, Standing
 from callsheet.model.case import Case, Expectation, ExpectedCall, Turn
 from callsheet.model.events import Call, Question, Reasoning, Text, ToolResult
 from callsheet.model.findings import Finding, outcome_of
+from callsheet.model.live import LEVEL_SECONDS, LiveTurn, Span
 from callsheet.model.process import ProcessDetail
 from callsheet.model.results import Attempt, ConversationDetail, Key, Policy, Provenance, Result, Run
 from callsheet.model.rules import failure, undecided, warning
@@ -180,3 +181,65 @@ def run_holding(text, cases=1):
         "rerun": (text,),
     }
     return run_of(*results, origin=origin, pending=(Key(text, text),))
+
+
+def call_turn(start, end, *spans, sent="", begins=None, events=(), stages=None, **live):
+    """A turn of a call, whose waveforms are loud wherever `spans` say that someone speaks."""
+    spans = tuple(Span(*each) for each in spans)
+
+    def levels(speaker):
+        moments = (start + n * LEVEL_SECONDS for n in range(round((end - start) / LEVEL_SECONDS)))
+        return bytes(
+            150 * any(s.start <= at < s.end for s in spans if s.speaker == speaker) for at in moments
+        )
+
+    begins = begins or next((each.start for each in spans if each.speaker == "caller"), start)
+    waves = {"caller_levels": levels("caller"), "assistant_levels": levels("assistant")}
+    return TurnRecord(
+        sent,
+        events,
+        sum((stages or {}).values()),
+        stages or {},
+        live=LiveTurn(start, begins, end, spans, **waves | live),
+    )
+
+
+def phoned(name, *played, findings=()):
+    """`played` holds pairs of a turn's keys and its record."""
+    turns = tuple(
+        Turn(Expectation(keeps_talking=keys.pop("keeps_talking", False)), record.sent or None, **keys)
+        for keys, record in played
+    )
+    transcript = Transcript("id", CLOCK, tuple(record for _, record in played))
+    attempt = Attempt(outcome_of(findings), transcript, tuple(findings))
+    detail = ConversationDetail(Case("suite.yaml", name, turns, until="turn_end"), "hash", (attempt,))
+    return Result(
+        key=Key("suite.yaml", name, "agent"),
+        number=0,
+        outcome=attempt.outcome,
+        detail=detail,
+        findings=attempt.findings,
+    )
+
+
+def barge_in(words="It is sunny.", *, stop=2.0, latency=0.8, recording=None):
+    """A greeting, a question, and an interruption that fails if the reply takes over 1.5 s to stop."""
+    kept = {"recording": recording and str(recording), "recording_seconds": 12.0}
+    answer = (Call("1", words, "{}", at=1.7), ToolResult("1", words, at=1.9), Text(words))
+    stages = {"transcription": 0.2, "response": latency - 0.2}
+    asking = ("caller", 3.0, 4.5), ("assistant", 4.5 + latency, 7.0)
+    cutting_in = ("caller", 7.0, 8.5), ("assistant", 7.0, 7.0 + stop)
+    return phoned(
+        "barge-in",
+        ({"wait": 5}, call_turn(0, 3, ("assistant", 0.3, 1.5), events=(Text("Hello."),), **kept)),
+        ({}, call_turn(3, 7, *asking, sent="the weather", events=answer, stages=stages, **kept)),
+        ({"interrupt": 1}, call_turn(7, 12, *cutting_in, sent=words, interrupts=True, **kept)),
+        findings=[failure("did-not-stop", "it talked on", turn=2)] if stop > 1.5 else (),
+    )
+
+
+def stereo(path, seconds=12):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((2, 2, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(4 * 8000 * seconds))
+    return path

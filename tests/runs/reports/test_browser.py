@@ -8,16 +8,19 @@ import pytest
 from callsheet.support import secrets
 from tests.runs.reports.runs import (
     HOSTILE,
+    barge_in,
     mixed_run,
     noisy_run,
     other_kind,
     run_holding,
     run_of,
     spoken,
+    stereo,
     talk,
     tone,
     write_html,
 )
+from tests.waiting import wait_until
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -241,3 +244,58 @@ def test_many_cases_are_all_searched_but_only_a_page_is_built(show):
     assert focused(page).startswith("case 25.")
     page.fill("#search", "999.")
     assert titles(page) == ["case 999."]
+
+
+def seconds_of(page, selector):
+    """Where a piece of a 12 s call's timeline is drawn."""
+    track, box = (page.locator(each).bounding_box() for each in (".call-track", selector))
+    return [round(12 * (x - track["x"]) / track["width"], 1) for x in (box["x"], box["x"] + box["width"])]
+
+
+def test_a_call_is_drawn_without_its_audio(show):
+    page = show(run_of(barge_in()))
+    assert page.inner_text(".band.at-fault") == "✕ did-not-stop"
+    assert seconds_of(page, ".band.at-fault") == [7, 9]
+    assert seconds_of(page, ".mark.gap .extent") == [4.5, 5.3]
+    assert page.locator(".mark.assistant").all_text_contents() == ["Hello.", "It is sunny."]
+    assert "M3.025 -0.77V0.77" in page.get_attribute(".caller > .wave path", "d")
+    assert page.locator(".call button, .call audio").count() == 0
+    assert "No recording was kept" in page.inner_text(".call-controls")
+    assert page.locator("#latency .total th").all_text_contents() == ["voice to voice", "time to stop"]
+
+
+def test_a_call_plays_from_the_keyboard_and_from_a_click(show, tmp_path):
+    page = show(run_of(barge_in(recording=stereo(tmp_path / "a.call.wav"))))
+    page.eval_on_selector("audio", "audio => { audio.playbackRate = 0 }")  # So that it stays where it is put.
+
+    def audio():
+        return page.eval_on_selector("audio", "audio => [+audio.currentTime.toFixed(1), audio.paused]")
+
+    page.focus(".case > summary")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Space")
+    assert audio() == [0, False]
+    page.keyboard.press("Space")
+    assert audio() == [0, True]
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert (focused(page), audio()) == ("the weather", [3, False])
+    page.get_by_role("button", name="Play the fault").click()
+    assert audio() == [6, False]
+    page.click(
+        ".call-track", position={"x": page.locator(".call-track").bounding_box()["width"] / 6, "y": 60}
+    )
+    assert audio() == [2, False]
+    wait_until(lambda: seconds_of(page, ".playhead")[0] == 2)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_call_fits_a_phone_with_its_fault_in_sight_and_its_words_as_text(show, tmp_path, scheme):
+    run = run_of(barge_in(HOSTILE, recording=stereo(tmp_path / "a.call.wav")))
+    page = show(run, width=375, scheme=scheme)
+    wait_until(lambda: page.locator(".band.at-fault").bounding_box()["x"] < 250)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.text_content(".mark.tool").startswith("</script><img src=x")
+    assert page.locator("img, [onerror], [autofocus]").count() == 0
+    assert not re.search("[\x00\x1b\u202e]", page.content())
+    assert min(page.evaluate(CONTRASTS)) >= 4.5

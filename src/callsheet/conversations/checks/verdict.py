@@ -109,7 +109,7 @@ def conclude(key: Key, number: int, detail: ConversationDetail, notes: Sequence[
         return skipped(key, number, detail, unseen_among(attempt.findings)[0].message, requested=False)
     if verdict.outcome == "error" and attempt is not detail.shown:
         detail = replace(detail, shown_index=verdict.attempt)
-    times = [turn.seconds for turn in (detail.shown or attempt).transcript.turns if not turn.outage]
+    times = [turn.seconds for turn in (detail.shown or attempt).transcript.turns if turn.is_timed]
     return Result(
         key=key,
         number=number,

@@ -154,10 +154,10 @@ class CallRunner(AttemptRunner):
         for number, (line, seconds) in enumerate(ends.items(), 1):
             labels = (self._voice.label, self._tag, str(number) if len(ends) > 1 else "")
             files[line] = await self._caller.keep(line, seconds, self._case, *labels)
-        by_turn = {each.record.index: files.get(each.line) for each in self._evidence}
+        lines = {each.record.index: each.line for each in self._evidence}
         self._records = tuple(
-            replace(record, live=replace(record.live, recording=by_turn.get(index)))
-            if record.live
+            replace(record, live=replace(record.live, recording=files[line], recording_seconds=ends[line]))
+            if record.live and (line := lines[index]) in files
             else record
             for index, record in enumerate(self._records)
         )

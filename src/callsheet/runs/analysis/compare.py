@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from callsheet.model.errors import ExitCode
 from callsheet.model.results import Result, Run
+from callsheet.runs.analysis.call_times import CALL_TIMES, latencies
 from callsheet.runs.analysis.forgiveness import has_error, is_critical_failure, is_unwanted_skip
 from callsheet.runs.analysis.statistics import ALPHA, PairedTest, answered_attempts_of, paired_test
 from callsheet.runs.analysis.tally import Spread, grouped
@@ -50,9 +51,10 @@ class Comparison(Struct, frozen=True, kw_only=True):
     paired: int
     judged: int  # Of the paired cases, in the new run.
     tests: list[SideTest]
-    old_times: Spread | None  # Over the cases that both runs timed.
+    old_times: Spread | None  # Over the cases that both runs timed, less those that were calls in both.
     new_times: Spread | None
     incomplete: list[str]  # "old", "new", or both.
+    call_times: dict[str, tuple[Spread, Spread]] = {}  # Old and new, over the cases that gave each in both.
 
 
 def compare(old: Run, new: Run) -> Comparison:
@@ -62,6 +64,7 @@ def compare(old: Run, new: Run) -> Comparison:
         (each.old.seconds, each.new.seconds)
         for each in pairs
         if each.old.seconds is not None and each.new.seconds is not None
+        if not (latencies(each.old) and latencies(each.new))
     ]
     was_passing = [each for each in pairs if each.old.outcome == "pass"]
     return Comparison(
@@ -83,7 +86,17 @@ def compare(old: Run, new: Run) -> Comparison:
         old_times=Spread.of(before for before, _ in timed),
         new_times=Spread.of(after for _, after in timed),
         incomplete=[name for name, run in (("old", old), ("new", new)) if not run.complete],
+        call_times=dict(_call_times(pairs)),
     )
+
+
+def _call_times(pairs: Sequence[Change]) -> Iterator[tuple[str, tuple[Spread, Spread]]]:
+    for name, times_of in CALL_TIMES.items():
+        timed = [(old, new) for each in pairs if (old := times_of(each.old)) and (new := times_of(each.new))]
+        before = Spread.of(seconds for old, _ in timed for seconds in old)
+        after = Spread.of(seconds for _, new in timed for seconds in new)
+        if before and after:
+            yield name, (before, after)
 
 
 def _lacks_a_verdict(result: Result) -> bool:

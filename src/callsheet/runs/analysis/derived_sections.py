@@ -33,6 +33,7 @@ def _figures(figures: Figures) -> dict[str, Any]:
         "success_rate_interval": figures.rate and [figures.rate.low, figures.rate.high],
         "attempt_success_rate": figures.attempt_rate,
         "stages": figures.stages or None,
+        **figures.call_times,
         "input_tokens": figures.input_tokens,
         "output_tokens": figures.output_tokens,
         "word_error_rate": figures.hearing and figures.hearing.word_error_rate,

@@ -10,6 +10,7 @@ from callsheet.model.findings import LAYER_ORDER, Layer
 from callsheet.model.results import ConversationDetail, Result
 from callsheet.model.rules import SLOW_SECONDS
 from callsheet.model.transcript import STAGES, TurnRecord
+from callsheet.runs.analysis.call_times import CALL_TIMES
 from callsheet.runs.analysis.speech import HearingSummary, hearing_summary, untested_audio
 from callsheet.runs.analysis.statistics import (
     Lead,
@@ -31,6 +32,7 @@ class Figures(Struct, frozen=True, kw_only=True):
     input_tokens: int | None
     output_tokens: int | None
     hearing: HearingSummary | None
+    call_times: dict[str, Spread] = {}  # Those of CALL_TIMES that were measured.
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -70,7 +72,7 @@ def figures_of(results: Sequence[Result]) -> Figures:
     stops = []
     for turn in _turns_of(results):
         stops += [event for event in turn.events if isinstance(event, Stop)]
-        if not turn.outage:
+        if turn.is_timed:
             times.append(turn.seconds)
             for name, seconds in turn.stages.items():
                 stages[name].append(seconds)
@@ -85,7 +87,16 @@ def figures_of(results: Sequence[Result]) -> Figures:
         input_tokens=_total(stop.input_tokens for stop in stops),
         output_tokens=_total(stop.output_tokens for stop in stops),
         hearing=hearing_summary(results) if stages["transcription"] else None,
+        call_times=call_times_of(results),
     )
+
+
+def call_times_of(results: Sequence[Result]) -> dict[str, Spread]:
+    return {
+        name: spread
+        for name, times_of in CALL_TIMES.items()
+        if (spread := Spread.of(seconds for each in results for seconds in times_of(each)))
+    }
 
 
 def _conversations(results: Iterable[Result]) -> Iterator[tuple[Result, ConversationDetail]]:

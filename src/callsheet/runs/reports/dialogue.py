@@ -5,46 +5,86 @@ from typing import NamedTuple
 
 import msgspec
 
+from callsheet.model.case import Turn
 from callsheet.model.events import Call, Event, Question, Reasoning, Text, ToolResult
 from callsheet.model.findings import Finding
+from callsheet.model.live import LiveTurn
 from callsheet.model.transcript import Transcript, TurnRecord
+
+# How the checks begin a finding about what came before the caller's words.
+_ABOUT_GREETING = ("before the caller spoke", "the greeting")
 
 
 class Line(NamedTuple):
-    speaker: str  # new, user, said, heard, call, result, error, thinks, asks or reply
+    # The user's side: new, user, said, heard, waits, keys or cut-in.
+    # The assistant's: greets, call, result, error, thinks, asks, reply or hangup.
+    speaker: str
     text: str
     is_at_fault: bool = False
     audio: str | None = None  # The file, where it was kept.
 
 
-def dialogue(transcript: Transcript, findings: Sequence[Finding]) -> Iterator[Line]:
-    """Lines are marked as at fault by `findings`, but never for a trouble of the test's own."""
-    errors = [finding for finding in findings if finding.severity == "error" and finding.layer != "harness"]
-    for index, turn in enumerate(transcript.turns):
-        here = [finding for finding in errors if finding.turn == index]
-        if turn.new_conversation:
+def faults_among(findings: Sequence[Finding]) -> list[Finding]:
+    """Those that a report may mark in a conversation, which a trouble of the test's own is not."""
+    return [each for each in findings if each.severity == "error" and each.layer != "harness"]
+
+
+def is_about_greeting(finding: Finding) -> bool:
+    return finding.message.startswith(_ABOUT_GREETING)
+
+
+def dialogue(
+    transcript: Transcript, findings: Sequence[Finding], turns: Sequence[Turn] = ()
+) -> Iterator[Line]:
+    """`turns` are those that were played. Only they tell a wait or a key press from an utterance."""
+    faults = faults_among(findings)
+    for index, record in enumerate(transcript.turns):
+        here = [finding for finding in faults if finding.turn == index]
+        if record.new_conversation:
             yield Line("new", "conversation")
-        yield from _user_lines(turn, any(finding.layer == "hearing" for finding in here))
-        at_fault = {finding.event for finding in here}
-        last_words = next(reversed(turn.reply_events), None)
-        for position, event in enumerate(turn.events):
-            if line := _line_of(event):
-                is_spoken = event is last_words and turn.reply_audio is not None
-                is_at_fault = position in at_fault or (
-                    is_spoken and any(each.layer == "speech" for each in here)
-                )
-                yield Line(
-                    *line, is_at_fault, turn.reply_audio.file if is_spoken and turn.reply_audio else None
-                )
+        if record.live:
+            yield from _lines_before(record.live, [each for each in here if is_about_greeting(each)])
+        is_misheard = any(finding.layer == "hearing" for finding in here)
+        yield from _user_lines(record, turns[index] if index < len(turns) else None, is_misheard)
+        yield from _assistant_lines(record, [each for each in here if not is_about_greeting(each)])
+        if record.live and record.live.hung_up is not None:
+            yield Line("hangup", "the assistant ended the call", any(each.rule == "hung-up" for each in here))
 
 
-def _user_lines(turn: TurnRecord, is_at_fault: bool) -> Iterator[Line]:
-    if hearing := turn.hearing:
-        if hearing.said is not None:
-            yield Line("said", hearing.said)
-        yield Line("heard", hearing.heard, is_at_fault, hearing.audio.file)
+def _lines_before(live: LiveTurn, faults: Sequence[Finding]) -> Iterator[Line]:
+    """What the assistant said and did before the caller spoke. At the start of a call, that is a greeting."""
+    for event in live.before:
+        if line := _line_of(event):
+            speaker, text = line
+            if isinstance(event, Call):
+                is_at_fault = any(each.tool == event.name for each in faults)
+            else:
+                is_at_fault = isinstance(event, Text) and any(each.tool is None for each in faults)
+            yield Line("greets" if speaker == "reply" and not live.start else speaker, text, is_at_fault)
+
+
+def _user_lines(record: TurnRecord, turn: Turn | None, is_misheard: bool) -> Iterator[Line]:
+    hearing, cuts_in = record.hearing, record.live is not None and record.live.interrupts
+    if turn and turn.wait is not None:
+        yield Line("waits", f"up to {turn.wait:g} s, in silence")
+    elif turn and turn.press:
+        yield Line("keys", turn.press)
+    elif not hearing:
+        yield Line("cut-in" if cuts_in else "user", record.sent)
     else:
-        yield Line("user", turn.sent)
+        if hearing.said is not None:
+            yield Line("cut-in" if cuts_in else "said", hearing.said)
+        yield Line("heard", hearing.heard, is_misheard, hearing.audio.file)
+
+
+def _assistant_lines(record: TurnRecord, faults: Sequence[Finding]) -> Iterator[Line]:
+    at_fault = {finding.event for finding in faults}
+    last_words = next(reversed(record.reply_events), None)
+    for position, event in enumerate(record.events):
+        if line := _line_of(event):
+            sound = record.reply_audio if event is last_words else None
+            sounds_wrong = sound is not None and any(each.layer == "speech" for each in faults)
+            yield Line(*line, position in at_fault or sounds_wrong, sound.file if sound else None)
 
 
 def _line_of(event: Event) -> tuple[str, str] | None:

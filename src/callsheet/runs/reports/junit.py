@@ -7,27 +7,36 @@ from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from callsheet.model.results import Key, Result, Run
 from callsheet.runs.analysis.forgiveness import errors_in, is_critical_failure, is_unforgivable
-from callsheet.runs.analysis.summary import Summary
-from callsheet.runs.analysis.tally import grouped
+from callsheet.runs.analysis.summary import Summary, call_times_of, figures_of
+from callsheet.runs.analysis.tally import Spread, grouped
 from callsheet.support.text import printable
 
 
 def render(run: Run, summary: Summary) -> str:
     document = JUnitXml("callsheet")
     for name, results in grouped(run.results, lambda result: result.key.suite).items():
-        document.add_testsuite(_suite(name, [_case(result, strict=run.policy.strict) for result in results]))
+        cases = [_case(result, strict=run.policy.strict) for result in results]
+        document.add_testsuite(_suite(name, cases, _call_figures(results)))
     if not run.complete:
         unfinished = TestCase("the run finished", "callsheet")
         unfinished.result = [Error(f"the run is incomplete: {len(run.pending)} planned cases have no result")]
-        document.add_testsuite(_suite("callsheet", [unfinished]))
+        document.add_testsuite(_suite("callsheet", [unfinished], {}))
     document.update_statistics()  # type: ignore[no-untyped-call]
     xml = BytesIO()
     document.write(xml)
     return xml.getvalue().decode()
 
 
-def _suite(name: str, cases: list[TestCase]) -> TestSuite:
+def _call_figures(results: list[Result]) -> dict[str, Spread]:
+    times = call_times_of(results)
+    return times | figures_of(results).stages if times else {}
+
+
+def _suite(name: str, cases: list[TestCase], times: dict[str, Spread]) -> TestSuite:
     suite = TestSuite(printable(name))
+    for figure, spread in times.items():
+        suite.add_property(f"{figure}_p50", str(spread.p50))
+        suite.add_property(f"{figure}_p95", str(spread.p95))
     suite.add_testcases(cases)
     return suite
 

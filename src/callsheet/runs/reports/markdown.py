@@ -15,6 +15,7 @@ from callsheet.runs.reports.overview import (
     KIND_NAMES,
     headline_of,
     notices_to_show,
+    time_rows,
     worst_first,
 )
 from callsheet.runs.reports.phrases import (
@@ -171,9 +172,8 @@ def _names(run: Run, results: Sequence[Result]) -> str:
 
 def _speech(run: Run, summary: Summary) -> Iterator[str]:
     figures = summary.overall
-    if "transcription" in figures.stages and figures.times:
-        spreads = {**figures.stages, "whole turn": figures.times}
-        rows = [[name.replace("_", " "), duration(s.p50), duration(s.p95)] for name, s in spreads.items()]
+    if figures.call_times or ("transcription" in figures.stages and figures.times):
+        rows = [[name, duration(each.p50), duration(each.p95)] for name, each in time_rows(figures).items()]
         title = f"Latency, against {run.policy.budget or SLOW_SECONDS:g} s"
         yield from _section(title, ["Stage", "p50", "p95"], rows, len(rows))
     if hearing := figures.hearing:
@@ -215,4 +215,5 @@ def _script(result: Result) -> list[str]:
     """The end of the conversation or of the log, where the fault is."""
     view = view_of(result)
     said = [f"{'✗' if each.is_at_fault else ' '} {each.speaker:<7}{each.text}" for each in view.dialogue()]
-    return [*said, *printable(view.log()).splitlines()][-_MOST_LINES:]
+    drawn = [f"  {line}" for line in view.timeline()]
+    return [*said, *drawn, *printable(view.log()).splitlines()][-_MOST_LINES:]

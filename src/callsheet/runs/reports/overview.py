@@ -1,4 +1,4 @@
-"""The headline, notices and order of cases that the HTML and Markdown reports share."""
+"""The headline, notices, table of times and order of cases that the reports share."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 from callsheet.model.errors import ExitCode
 from callsheet.model.results import Result, Run, RunKind
 from callsheet.runs.analysis.exit_code import exit_code
-from callsheet.runs.analysis.summary import Summary
+from callsheet.runs.analysis.summary import Figures, Summary
+from callsheet.runs.analysis.tally import Spread
 from callsheet.runs.reports.kinds import view_of
 from callsheet.runs.reports.kinds.scenario import PARTIAL
 from callsheet.runs.reports.verdict_text import why_this_exit
@@ -52,6 +53,14 @@ def notices_to_show(run: Run) -> list[str]:
     notices = run.provenance.notices
     more = len(notices) - _MOST_NOTICES
     return [*notices[:_MOST_NOTICES], *([f"… and {more:,} more in the results file."] if more > 0 else [])]
+
+
+def time_rows(figures: Figures) -> dict[str, Spread]:
+    """Each stage, and then the totals. Where every timed turn was on a call, that is "voice to voice"."""
+    rows, on_calls = dict(figures.stages), figures.call_times.get("voice_to_voice")
+    if figures.times and not (on_calls and on_calls.count == figures.times.count):
+        rows["whole_turn"] = figures.times
+    return {name.replace("_", " "): spread for name, spread in (rows | figures.call_times).items()}
 
 
 def worst_first(results: Iterable[Result]) -> list[Result]:

@@ -30,7 +30,8 @@ def render(run: Run, summary: Summary) -> str:
     tags, clips = Tags(), Clips()
     # In this order, failures have the first claim on the room for audio.
     cases = [case_data(run, result, tags, clips) for result in overview.worst_first(run.results)]
-    style, script = _asset("report.css"), _asset("report.js")
+    style = _asset("report.css") + _asset("timeline.css")
+    script = _asset("report.js") + _asset("timeline.js") + "start();\n"
     return _template().render(
         run=run,
         summary=summary,

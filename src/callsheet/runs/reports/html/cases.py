@@ -7,12 +7,15 @@ from msgspec.structs import replace
 
 from callsheet.model.findings import Finding
 from callsheet.model.results import Result, Run
-from callsheet.model.transcript import Transcript, TurnRecord
+from callsheet.model.transcript import TurnRecord
 from callsheet.runs.analysis.routing import cells_of, command_of
 from callsheet.runs.reports.dialogue import dialogue
 from callsheet.runs.reports.html.audio import Clips
+from callsheet.runs.reports.html.calls import call_data
 from callsheet.runs.reports.kinds import view_of
+from callsheet.runs.reports.kinds.view import TitledTranscript
 from callsheet.runs.reports.phrases import as_json, duration, place_of, side_name
+from callsheet.runs.reports.timeline import calls_in
 from callsheet.support.text import printable
 
 MAX_TEXT = 10_000
@@ -50,10 +53,7 @@ def case_data(run: Run, result: Result, tags: Tags, clips: Clips) -> Data:
         why=result.skip_reason or (findings[0].message if findings else view.subtitle()),
         tags=[tags.of(*name) for name in names],
         findings=[_finding(result, each) for each in findings],
-        talks=[
-            _data(title=each.title, turns=_turns(each.transcript, each.findings, clips))
-            for each in view.transcripts()
-        ],
+        talks=[_talk(each, clips) for each in view.transcripts()],
         facts=[[_text(name), _text(value)] for name, value in facts if value],
         log=_tail(view.log()),
         rerun=view.rerun_command(run),
@@ -97,12 +97,17 @@ def _finding(result: Result, finding: Finding) -> Data:
     )
 
 
-def _turns(transcript: Transcript, findings: Sequence[Finding], clips: Clips) -> list[Data]:
-    turns = []
+def _talk(talk: TitledTranscript, clips: Clips) -> Data:
+    calls = [call_data(each, talk.findings, clips) for each in calls_in(talk.transcript.turns, talk.turns)]
+    return _data(title=talk.title, calls=calls, turns=_turns(talk, clips))
+
+
+def _turns(talk: TitledTranscript, clips: Clips) -> list[Data]:
+    transcript, findings, turns = talk.transcript, talk.findings, []
     for index, turn in enumerate(transcript.turns):
         here = [replace(each, turn=0) for each in findings if each.turn == index]
         lines = []
-        for line in dialogue(replace(transcript, turns=(turn,)), here):
+        for line in dialogue(replace(transcript, turns=(turn,)), here, talk.turns[index : index + 1]):
             sound = turn.hearing.audio if turn.hearing and line.speaker == "heard" else turn.reply_audio
             audio = clips.add(sound) if line.audio and sound else None
             lines.append(_data(who=line.speaker, text=line.text, fault=line.is_at_fault, audio=audio))
@@ -124,4 +129,7 @@ def _asides(turn: TurnRecord) -> Iterator[Data]:
 
 def _timing(turn: TurnRecord) -> str:
     stages = [f"{name.replace('_', ' ')} {duration(seconds)}" for name, seconds in turn.stages.items()]
-    return " · ".join([f"turn {duration(turn.seconds)}", *(stages if len(stages) > 1 else ())])
+    if turn.live and not turn.is_timed:
+        return ""
+    total = f"{'voice to voice' if turn.live else 'turn'} {duration(turn.seconds)}"
+    return " · ".join([total, *(stages if len(stages) > 1 else ())])

@@ -11,6 +11,7 @@ from callsheet.runs.analysis.routing import Routing
 from callsheet.runs.analysis.statistics import Rate
 from callsheet.runs.analysis.summary import Summary, figures_of
 from callsheet.runs.analysis.tally import Spread, grouped
+from callsheet.runs.reports.overview import time_rows
 from callsheet.runs.reports.phrases import side_name
 
 MOST_TOOLS = 20
@@ -55,21 +56,20 @@ def heat_map(routing: Routing) -> HeatMap | None:
 
 
 class Latency(NamedTuple):
-    targets: dict[str, dict[str, Spread]]  # The stages of each, and last the whole turn.
+    targets: dict[str, dict[str, Spread]]  # The stages of each, and last its totals.
     limit: float
     scale: float  # The seconds at the chart's right edge.
 
 
 def latency(run: Run, summary: Summary) -> Latency | None:
-    if run.kind != "run" or not summary.overall.times:
+    if run.kind != "run" or not (summary.overall.times or summary.overall.call_times):
         return None
     targets = {}
     by_target = grouped(run.results, lambda result: result.key.target)
     for name, results in by_target.items():
         figures = figures_of(results) if len(by_target) > 1 else summary.overall
-        if figures.times:
-            stages = {stage.replace("_", " "): spread for stage, spread in figures.stages.items()}
-            targets[name] = {**stages, "whole turn": figures.times}
+        if rows := time_rows(figures):
+            targets[name] = rows
     limit = run.policy.budget or SLOW_SECONDS
     slowest = max(spread.p95 for stages in targets.values() for spread in stages.values())
     # A limit far above every bar would flatten them all, so it is then left off the chart.

@@ -7,6 +7,7 @@ const OUTCOMES = { fail: "Failed", error: "Error", skip: "Skipped", pass: "Passe
 const SPEAKERS = {
   user: "User", said: "Said", heard: "Heard", reply: "Assistant", asks: "Assistant asks", thinks: "Reasoning",
   call: "Tool call", result: "Tool result", error: "Tool error", outage: "Outage", state: "State", judge: "Judge",
+  waits: "User waits", keys: "User presses", "cut-in": "User cuts in", greets: "Assistant greets", hangup: "Hang-up",
 };
 const VIEWS = {
   All: () => true,
@@ -37,12 +38,15 @@ function button(className, onClick, ...children) {
   return node;
 }
 
+function svgElement(name, attributes) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", name);
+  for (const [attribute, value] of Object.entries(attributes)) node.setAttribute(attribute, value);
+  return node;
+}
+
 function icon(outcome) {
-  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-  svg.appendChild(document.createElementNS(svg.namespaceURI, "use")).setAttribute("href", `#icon-${outcome}`);
-  svg.setAttribute("class", `icon ${outcome}`);
-  svg.setAttribute("role", "img");
-  svg.setAttribute("aria-label", OUTCOMES[outcome]);
+  const svg = svgElement("svg", { class: `icon ${outcome}`, role: "img", "aria-label": OUTCOMES[outcome] });
+  svg.append(svgElement("use", { href: `#icon-${outcome}` }));
   return svg;
 }
 
@@ -83,22 +87,25 @@ function caseBody(item) {
 }
 
 function conversation(talk) {
-  const turns = (talk.turns ?? []).flatMap((turn) => [...turn.lines.map(line), element("p", "timing", turn.timing)]);
-  return element("div", "talk", turns);
+  const turns = (talk.turns ?? []).flatMap((turn) =>
+    [...turn.lines.map(line), turn.timing && element("p", "timing", turn.timing)]);
+  return element("div", "attempt", (talk.calls ?? []).map(timeline), element("div", "talk", turns));
 }
 
 function line({ who, text, fault, audio }) {
   return element("div", `line by-${who}${fault ? " fault" : ""}`,
     element("span", "who", SPEAKERS[who] ?? who, fault && element("b", "", " ✕ at fault")),
     element("div", "bubble", text ? element("bdi", "", text) : element("i", "", "nothing")),
-    typeof audio === "number" ? player(audio, who) : audio && element("span", "note", audio));
+    typeof audio === "number"
+      ? player(audio, who === "heard" ? "The utterance" : "The reply")
+      : audio && element("span", "note", audio));
 }
 
-function player(index, who) {
+function player(index, label) {
   const node = element("audio");
   node.controls = true;
   node.src = `data:audio/wav;base64,${byId(`clip-${index}`).textContent}`;
-  node.setAttribute("aria-label", who === "heard" ? "The utterance" : "The reply");
+  node.setAttribute("aria-label", label);
   return node;
 }
 
@@ -250,5 +257,3 @@ function start() {
   refresh();
   document.querySelector(".case.fail, .case.error")?.setAttribute("open", "");
 }
-
-start();

@@ -7,6 +7,7 @@ from callsheet.model.results import ConversationDetail, Run
 from callsheet.runs.reports.dialogue import Line, dialogue
 from callsheet.runs.reports.kinds.view import ResultView, TitledTranscript
 from callsheet.runs.reports.phrases import as_json
+from callsheet.runs.reports.text_timeline import text_timeline
 
 _DEPTHS = {"first_response": "on the first response", "turn_end": "to the end of each turn"}
 
@@ -31,8 +32,12 @@ class ConversationView(ResultView[ConversationDetail]):
         yield "Judged", _DEPTHS.get(str(case.until)) if self.detail.attempts else None
 
     def dialogue(self) -> Iterable[Line]:
+        attempt, turns = self.detail.shown, self.detail.shown_case.turns
+        return dialogue(attempt.transcript, self.result.findings, turns) if attempt else ()
+
+    def timeline(self) -> list[str]:
         attempt = self.detail.shown
-        return dialogue(attempt.transcript, self.result.findings) if attempt else ()
+        return text_timeline(attempt.transcript, self.result.findings) if attempt else []
 
     def transcripts(self) -> Iterator[TitledTranscript]:
         """The attempt that explains the result comes first."""
@@ -40,7 +45,9 @@ class ConversationView(ResultView[ConversationDetail]):
         for number, attempt in sorted(enumerate(attempts, 1), key=lambda each: each[1] is not shown):
             findings = self.result.findings if attempt is shown else attempt.findings
             title = f"Attempt {number} of {len(attempts)}: {attempt.outcome}" if len(attempts) > 1 else None
-            yield TitledTranscript(title, attempt.transcript, findings)
+            yield TitledTranscript(
+                title, attempt.transcript, findings, attempt.as_played(self.detail.case).turns
+            )
             if attempt.as_text:
                 yield TitledTranscript("Tried again as text", attempt.as_text, ())
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple
 
+from callsheet.model.case import Turn
 from callsheet.model.findings import Finding
 from callsheet.model.results import OneDetail, Result, Run
 from callsheet.model.transcript import Transcript
@@ -14,6 +15,7 @@ class TitledTranscript(NamedTuple):
     title: str | None
     transcript: Transcript
     findings: Sequence[Finding]
+    turns: Sequence[Turn] = ()  # As they were played.
 
 
 class ResultView(ABC, Generic[OneDetail]):
@@ -47,6 +49,10 @@ class ResultView(ABC, Generic[OneDetail]):
     def dialogue(self) -> Iterable[Line]:
         """The evidence of a conversation: the attempt that explains the outcome."""
         return ()
+
+    def timeline(self) -> list[str]:
+        """Lines of text that draw who spoke when, for a live call that failed."""
+        return []
 
     def transcripts(self) -> Iterable[TitledTranscript]:
         """Every attempt at a conversation, for a report that has the room."""

@@ -51,9 +51,12 @@ def show_comparison(old: Run, new: Run, comparison: Comparison, verdict: Compari
         page.listing(f"{heading} ({len(lines):,})", lines, most=_MOST_LINES)
     page.gap()
     page.line(f"Pass rate: {with_interval(pass_rate(old.results))} → {with_interval(pass_rate(new.results))}")
-    if (before := comparison.old_times) and (after := comparison.new_times):
-        typical = f"p50 {duration(before.p50)} → {duration(after.p50)}"
-        page.line(f"Latency: {typical}, p95 {duration(before.p95)} → {duration(after.p95)}")
+    times = {"latency": (comparison.old_times, comparison.new_times), **comparison.call_times}
+    for name, (before, after) in times.items():
+        if before and after:
+            typical = f"p50 {duration(before.p50)} → {duration(after.p50)}"
+            slow = f"p95 {duration(before.p95)} → {duration(after.p95)}"
+            page.line(f"{name.replace('_', ' ').capitalize()}: {typical}, {slow}")
     for side in comparison.tests:
         page.line(_test_in_words(side, is_one_of_many=len(comparison.tests) > 1))
     if lead := lead_among(new.results):

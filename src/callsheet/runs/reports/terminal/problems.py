@@ -84,6 +84,8 @@ def _show_result(page: Page, run: Run, result: Result) -> None:
     for line in view.dialogue():
         mark, style = ("✗", "red") if line.is_at_fault else (" ", "")
         page.line(("  " + mark, style), (f" {line.speaker:<7}", "dim"), (excerpt(line.text, 400), style))
+    for drawn in view.timeline():
+        page.line((f"    {drawn}", "red" if drawn.startswith("fault") else ""))
     errors = {each.message: each for each in result.findings if each.severity == "error"}
     others = [each for message, each in errors.items() if not blamed or message != blamed.message]
     for finding in [*filter(None, [blamed]), *others][:_MOST_FINDINGS]:

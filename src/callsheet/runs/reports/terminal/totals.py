@@ -5,6 +5,7 @@ from callsheet.model.results import Run
 from callsheet.model.rules import SLOW_SECONDS
 from callsheet.runs.analysis.exit_code import exit_code
 from callsheet.runs.analysis.summary import Figures, Summary
+from callsheet.runs.reports.overview import time_rows
 from callsheet.runs.reports.phrases import duration, lead_in_words, side_name, with_interval
 from callsheet.runs.reports.terminal.page import Page, Piece
 from callsheet.runs.reports.verdict_text import why_this_exit
@@ -15,12 +16,9 @@ _DEPTHS = {"first_response": "judged on the first response", "turn_end": "to the
 
 def show_speech(page: Page, run: Run, summary: Summary) -> None:
     figures, engines = summary.overall, run.provenance.engines
-    if "transcription" in figures.stages and figures.times:
+    if figures.call_times or ("transcription" in figures.stages and figures.times):
         page.heading(f"From the end of speech to the reply, against {run.policy.budget or SLOW_SECONDS:g} s")
-        spreads = {**figures.stages, "whole turn": figures.times}
-        rows = [
-            [name.replace("_", " "), duration(each.p50), duration(each.p95)] for name, each in spreads.items()
-        ]
+        rows = [[name, duration(each.p50), duration(each.p95)] for name, each in time_rows(figures).items()]
         page.table([["stage", "p50", "p95"], *rows])
     if hearing := figures.hearing:
         page.heading(
