@@ -10,7 +10,7 @@ from callsheet.support.notices import notify
 from callsheet.support.text import counted
 from callsheet.support.time_limit import HELD_UP_HINT
 
-_NOTICEABLE_SECONDS = 0.5
+_NOTICEABLE_SECONDS = 0.1
 
 
 class Retakes:
