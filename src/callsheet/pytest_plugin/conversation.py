@@ -139,7 +139,7 @@ class Converse:
         self._endings = ExitStack()
         verdicts.watch(item)
 
-    def __call__(self, target: GivenTarget | None = None, **settings: Any) -> Conversation:
+    def __call__(self, *, target: GivenTarget | None = None, **settings: Any) -> Conversation:
         """Start a fresh conversation. `settings` are keys of a suite, such as `tools` and `system`."""
         item, harness = self._item, Harness.of(self._item.config)
         with verdicts.errors_as_failures(item):

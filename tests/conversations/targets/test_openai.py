@@ -156,7 +156,9 @@ def test_a_dropped_connection_is_not_retried(cli, serve):
 def test_an_unreachable_target_is_said_once(cli, dead_port):
     suite = json.dumps([{"utterance": f"say {n}", "tool": None} for n in range(40)])
     ran = run_suite(cli, suite, "--target", f"openai:http://127.0.0.1:{dead_port}/v1")
-    assert (ran.code, ran.outcomes, ran.text.count("cannot reach")) == (3, ["error"] * 40, 1)
+    listing, verdict = ran.text.split("An outage hit 40 cases")
+    assert (ran.code, ran.outcomes) == (3, ["error"] * 40)
+    assert (listing.count("cannot reach"), verdict.count("cannot reach")) == (1, 1)
     assert "connection refused" in ran.text
 
 

@@ -55,5 +55,5 @@ def test_a_refused_key_is_said_once_and_shown_nowhere(run, monkeypatch):
     app.router.add_post("/chat", refuse)
     monkeypatch.setenv("SHOP_KEY", "sesame-123456")
     finished = run(app, [{"utterance": ["a", "b"], "reply": "x"}], 'headers = { X-Shop = "${SHOP_KEY}" }')
-    assert (finished.code, finished.text.count("HTTP 401")) == (3, 1)
+    assert (finished.code, finished.text.count("HTTP 401")) == (3, 2)  # In the list, and in the verdict.
     assert "sesame" not in finished.text + Path("test_results.json").read_text()
