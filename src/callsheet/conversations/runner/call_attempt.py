@@ -1,6 +1,7 @@
 """Holds one attempt at a case as a live call. Its turns are transcribed and judged after hanging up."""
 
 from contextlib import AsyncExitStack
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from callsheet.conversations.checks.turn import check_turn
 from callsheet.conversations.runner.attempt import AttemptRunner
 from callsheet.conversations.runner.call_records import complete
+from callsheet.conversations.runner.checking import run_check
 from callsheet.conversations.runner.drivers.live import LiveDriver, LiveEvidence
 from callsheet.conversations.runner.turn_builder import TurnBuilder
 from callsheet.conversations.runner.users import ScriptedUser
@@ -101,11 +103,11 @@ class CallRunner(AttemptRunner):
     async def _conclude(self, turn: Turn, record: TurnBuilder) -> None:
         self._unjudged.append((turn, record))
         if isinstance(self._user, ScriptedUser):
-            self._can_go_on = self._is_worth_going_on(turn, record)
+            self._can_go_on = await self._is_worth_going_on(turn, record)
         else:
             await self._judge_all()
 
-    def _is_worth_going_on(self, turn: Turn, record: TurnBuilder) -> bool:
+    async def _is_worth_going_on(self, turn: Turn, record: TurnBuilder) -> bool:
         """A turn that is plainly lost ends the call, so that a broken assistant is asked for nothing more."""
         live, expects_silence = record.live, any(each.silent for each in turn.expect.walk())
         if record.outage or live is None or live.ran_out_of_time or not (live.assistant or expects_silence):
@@ -113,7 +115,8 @@ class CallRunner(AttemptRunner):
         later = self._case.turns[record.index + 1 :]
         if later and later[0].interrupt is not None:  # There is no time to lose, and its calls may be late.
             return live.hung_up is None
-        findings = check_turn(self._case, replace(self._transcript(), turns=self._taken), record.index)
+        so_far = replace(self._transcript(), turns=self._taken)
+        findings = await run_check(partial(check_turn, self._case, so_far, record.index), record.events)
         return not any(
             each.severity == "error" and (each.layer in _KNOWN_WITHOUT_LISTENING or each.rule == "hung-up")
             for each in findings

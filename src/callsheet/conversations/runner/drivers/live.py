@@ -20,6 +20,7 @@ from callsheet.model.events import Call, Event, Question, Stop, Text, ToolResult
 from callsheet.model.live import HANG_UP_WAIT, LiveTurn, Span
 from callsheet.plugins.live_call import Dtmf, Heard, LiveSettings
 from callsheet.plugins.target import FirstOutput, Greet
+from callsheet.support.time_limit import TimeLimit
 
 PATIENCE = 10.0  # Seconds without any sign of life, after which no answer is coming.
 LONG_PATIENCE = 20.0  # The same inside a reply whose text says that there is more.
@@ -97,7 +98,7 @@ class LiveDriver:
         self._rounds_before = LiveRounds(session, Turn(Expectation()), unasked, line, start)
         self._taken.append(evidence)
         try:
-            async with asyncio.timeout(seconds + (turn.wait or 0)):
+            async with TimeLimit(seconds + (turn.wait or 0)):
                 if await self._begin(turn):
                     await self._until(self._is_over)
                     self._hang_up_if_asked()
