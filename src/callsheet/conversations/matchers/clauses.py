@@ -48,6 +48,7 @@ _IDIOM = re.compile(
 _REWRITES: list[tuple[re.Pattern[str], str]] = [
     (re.compile(r"\b(?:cannot|can't|won't|shan't)\b|n't\b|\b(?:yet to|no longer|un(?=-))\b"), " not"),
     (re.compile(r"(?<!if )\b(unable|able|not), [^,.]{1,40},"), r"\1"),  # "unable, at this time, to"
+    (re.compile(r"\b(?:instead of|rather than)\b"), "without"),
     (re.compile(r"\bcancel(?=ed|ing)"), "cancell"),
     (re.compile(r"\b(in|sold) (stock|out)\b"), r"\1\2"),
     (re.compile(r"\bout of stock\b"), "outofstock"),

@@ -13,11 +13,16 @@ _CODE = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*|[+(]{0,2}\d+(?:[ ()-]{1,2}\d+)+")
 _PIECE = re.compile(r"\d+|[^\W\d_]+|[^\s.,;()\[\]/|\"'·—_\ufe0f\u20e3-]")
 _REPEATED = re.compile(r"\b(double|triple) +(\d)\b")
 _PAUSE_WORD = re.compile(r"(?<=\d)[ ,]{1,4}(?:and|dash|hyphen|then|space)\b")
+# A phone number is given away without its country code too.
+_INTERNATIONAL = re.compile(r"\+(?:1[ -]?|\d{1,3}[ -])(\(?\d[\d ()-]{7,})")
 _NO_PIECE = " # "
 
 
 def reads_out(part: str | float, reading: Reading) -> bool:
     """Whether the text has the characters of `part` in a row, however they are grouped and spelled."""
+    national = _INTERNATIONAL.fullmatch(squeeze(str(part)))
+    if national and (reads_out(national[1], reading) or reads_out(f"0{national[1]}", reading)):
+        return True
     code = _code(str(part))
     if not code:
         return False

@@ -14,7 +14,7 @@ from callsheet.conversations.matchers.kind import Subject, as_yaml, listed, show
 from callsheet.conversations.matchers.kinds.contains import is_found
 from callsheet.conversations.matchers.kinds.negation import is_word, offends
 from callsheet.conversations.matchers.numbers import as_decimal, is_number
-from callsheet.conversations.matchers.similarity import has_the_words
+from callsheet.conversations.matchers.similarity import has_the_words, is_opposed
 from callsheet.conversations.matchers.values import texts_in
 from callsheet.conversations.matchers.words import has_words, squeeze
 from callsheet.model.case import Matcher
@@ -118,9 +118,11 @@ def _for_not(operand: Matcher, subject: Subject) -> str | None:
 
 
 def _for_similar(operand: str, subject: Subject) -> str | None:
-    if not has_the_words(operand, "\n".join(texts_in(subject.value)), subject.language):
+    texts = (operand, "\n".join(texts_in(subject.value)), subject.language)
+    if not has_the_words(*texts):
         return None
-    return "it has the words, but seems to say the opposite; if it does not, use `contains` or `judge`"
+    fault = "to say the opposite" if is_opposed(*texts) else "only to guess, offer or ask"
+    return f"it has the words, but seems {fault}; if it does not, use `contains` or `judge`"
 
 
 def _for_dates(operand: Any, subject: Subject) -> str | None:

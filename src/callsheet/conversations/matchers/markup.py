@@ -8,6 +8,7 @@ import html
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -114,12 +115,14 @@ def _unless_meant(marks: re.Match[str]) -> str:
 
 
 def _without_item_numbers(lines: list[str]) -> list[str]:
-    """A list counts 1, 2 and on. One line alone, such as "3. März", is no list."""
+    """A list counts up by one. One line alone, such as "3. März", is no list, nor is "4. März" after it."""
     items = {index: item for index, line in enumerate(lines) if (item := _ITEM_NUMBER.match(line))}
     numbers = {int(item[1]) for item in items.values()}
-    last = next(number for number in range(len(numbers) + 1) if number + 1 not in numbers)
+    openings = {lines[index][item.end() :].partition(" ")[0] for index, item in items.items()}
+    first = 1 if 1 in numbers or len(openings) < 2 else min(numbers)
+    last = next(number for number in count(first - 1) if number + 1 not in numbers)
     for index, item in items.items():
-        if last > 1 and 1 <= int(item[1]) <= last:
+        if last > first and first <= int(item[1]) <= last:
             lines[index] = lines[index][item.end() :]
     return lines
 

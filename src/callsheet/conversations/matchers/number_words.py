@@ -36,6 +36,8 @@ _EVERYDAY = {
         "and a half": Meaning("half"),
         "half a": Meaning("count", 0.5),
         "half an": Meaning("count", 0.5),
+        "a dozen": Meaning("count", 12),
+        "half a dozen": Meaning("count", 6),
         "a hundred": Meaning("count", 100),
         "a thousand": Meaning("count", 1000),
         "a million": Meaning("count", 10**6),
@@ -58,9 +60,9 @@ _WORD_START = re.compile(rf"(?<![^\W{UNSPACED}])[^\W\d_]|[{UNSPACED}]")
 _HAN_NUMERAL = re.compile("[〇零一二两兩三四五六七八九十百千万萬亿億]")
 # English text without one of these needs no vocabulary, which takes a tenth of a second to load.
 _ENGLISH_CLUE = re.compile(
-    r"\b(?=[befhmnostz])(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)"
+    r"\b(?=[bdefhmnostz])(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)"
     r"(?:teen|ty|tie)|twent[yi]e?|fort[yi]e?|first|second|third|fifth|ninth|twelfth|hundred|thousand"
-    r"|(?:m|b|tr)illion|minus|negative|half)(?:th)?\b"
+    r"|(?:m|b|tr)illion|minus|negative|half|dozen)(?:th)?\b"
 )
 
 

@@ -8,7 +8,10 @@ from typing import NamedTuple
 from callsheet.conversations.matchers.number_words import number_words
 from callsheet.conversations.matchers.numbers import Number, as_decimal
 from callsheet.conversations.matchers.reading import Reading, read, read_data
+from callsheet.conversations.matchers.spellings import spellings
+from callsheet.conversations.matchers.units import cuts_duration
 from callsheet.conversations.matchers.words import (
+    cuts_name,
     follows_negating_prefix,
     has_words,
     is_letter,
@@ -35,14 +38,23 @@ class _Pattern(NamedTuple):
 class _Phrase(NamedTuple):
     text: str
     patterns: tuple[_Pattern, ...]
-    opens_with_scale: bool = False  # "million people" is in "two million people".
+    may_open_in_number: bool = (
+        False  # "million people" is in "two million people", "below zero" in "5 below zero".
+    )
 
 
-def reply_holds(part: Part, reply: str, language: str | None) -> bool:
-    reading, phrase = read(reply, language), _phrase(part, language)
-    for start, _ in _places(phrase, reading) if phrase.patterns or phrase.text in reading.text else ():
-        if not follows_negating_prefix(reading.text, start, reading.locale.language):
-            return True
+def reply_holds(part: Part, reply: str, language: str | None, *, is_forbidden: bool = False) -> bool:
+    """What is forbidden also counts as a piece of a longer duration or name."""
+    reading = read(reply, language)
+    for spelling in spellings(part) if isinstance(part, str) else (part,):
+        phrase = _phrase(spelling, language)
+        for start, end in _places(phrase, reading) if phrase.patterns or phrase.text in reading.text else ():
+            if follows_negating_prefix(reading.text, start, reading.locale.language):
+                continue
+            if is_forbidden or not (
+                cuts_duration(reading.text, start, end) or cuts_name(reading.text, start, end)
+            ):
+                return True
     return isinstance(part, str) and bool(_HOLDS_MARKUP.search(part)) and _holds_marked(part, reply, language)
 
 
@@ -82,9 +94,8 @@ def _phrase(part: Part, language: str | None, *, is_prose: bool = True) -> _Phra
             widest.append(max(reading.readings_at[start], key=lambda each: (each.end, bool(each.unit))))
     patterns = {_pattern(reading.text, numbers) for numbers in (reading.possible_numbers, widest)}
     words = number_words(reading.text, reading.locale) if is_prose else []
-    return _Phrase(
-        reading.text, tuple(patterns), any(each.start == 0 and each.role == "scale" for each in words)
-    )
+    opens_with_scale = any(each.start == 0 and each.role == "scale" for each in words)
+    return _Phrase(reading.text, tuple(patterns), opens_with_scale or reading.text.startswith("below "))
 
 
 def _pattern(text: str, numbers: list[Number]) -> _Pattern:
@@ -108,7 +119,9 @@ def _places(phrase: _Phrase, reading: Reading, *, by_words: bool = True) -> Iter
 
 
 def _cuts_number(phrase: _Phrase, reading: Reading, start: int, end: int) -> bool:
-    return bool(reading.number_around(end) or (reading.number_around(start) and not phrase.opens_with_scale))
+    return bool(
+        reading.number_around(end) or (reading.number_around(start) and not phrase.may_open_in_number)
+    )
 
 
 def _place(pattern: _Pattern, first: Number, reading: Reading) -> tuple[int, int] | None:

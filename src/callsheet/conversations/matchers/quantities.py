@@ -16,10 +16,20 @@ _SHORT_SCALE = re.compile(r"(k|m|bn)\b")
 _SHORT_SCALES = {"k": 3, "m": 6, "bn": 9}
 _BEFORE_CENTS = re.compile(r" (?:dollars?|euros?|pounds?),? (?:and )?")
 _CENTS = re.compile(r" (?:cents?|pence)\b")
-_HALF_OF_DAY = re.compile(r"(?: o'clock)? ?([ap])(?:m|\.m)\b(?:(?<=\.m)\.)?")
+_HALF_OF_DAY = re.compile(
+    r"(?: o'clock)?(?: ?([ap])(?:m|\.m)\b(?:(?<=\.m)\.)?"
+    r"| (?:in the|this) (morning|afternoon|evening)\b| (tonight|at night)\b)"
+)
+_BELOW_ZERO = re.compile(
+    rf" ?(?:(?:{'|'.join(SIGNED_UNITS[each] for each in ('°c', '°f', '°'))}) )?below (?:zero|freezing)\b"
+)
+_DOZEN = re.compile(r" dozen\b")
+_BEFORE_HOUR = re.compile(r"(?:^|\b(?:at|until|till|by|from|to|before|after|around) )$")
+_BEFORE_MINUTES = re.compile(r"(?:^|\b(?:at|until|by|it is|it's) )$")
 _OCLOCK = re.compile(r" o'clock\b")
-_PART_OF_HOUR = re.compile(r"\b(half past|quarter past|quarter to) $")
-_MINUTES = {"half past": 30, "quarter past": 15, "quarter to": -15}
+_PART_OF_HOUR = re.compile(r"\b(half past|quarter (?:past|after|to)|halb|viertel (?:nach|vor)) $")
+_MINUTES = {"half past": 30, "halb": -30, "quarter to": -15, "viertel vor": -15}  # The others are 15 past.
+_TO_OR_PAST = re.compile(r"( minutes)? (to|past) ")
 _DENOMINATOR = re.compile(r"[ -](half|third|quarter|eighth)s?(?= (?:of|cup|teaspoon|tablespoon|inch|mile))")
 _DENOMINATORS = {"half": 2, "third": 3, "quarter": 4, "eighth": 8}
 _HYPHENATED = re.compile(r"-[^\W\d]")
@@ -33,8 +43,10 @@ def joined(text: str, numbers: list[Number]) -> list[Number]:
     for number in _with_spoken_groups(text, numbers) if len(numbers) > 1 else numbers:
         if result and result[-1].end > number.start:  # The "third" of "one third".
             continue
-        if result and (amount := _with_cents(text, result[-1], number)):
-            result[-1] = amount
+        if result and (
+            whole := _with_cents(text, result[-1], number) or _with_hour(text, result[-1], number)
+        ):
+            result[-1] = whole
         else:
             result.append(_with_its_words(text, number))
     return result
@@ -90,18 +102,42 @@ def _with_cents(text: str, whole: Number, cents: Number) -> Number | None:
     return None
 
 
+def _with_hour(text: str, minutes: Number, hour: Number) -> Number | None:
+    """The whole of "twenty to six". "Five to six" is as often a range, and stays apart."""
+    link = _TO_OR_PAST.fullmatch(text, minutes.end, hour.start)
+    if not (link and 0 < len(minutes.digits) < 3 and 0 < len(hour.digits) < 3):
+        return None
+    count = int(minutes.digits)
+    if count >= 30 or not 1 <= int(hour.digits) <= 12:
+        return None
+    if link[2] == "past":
+        return _time_of_day(minutes.start, hour, count)
+    is_time = (
+        count > 12 and minutes.is_spelled and not link[1] and precedes(_BEFORE_MINUTES, text, minutes.start)
+    )
+    return _time_of_day(minutes.start, hour, -count) if is_time else None
+
+
+def _time_of_day(start: int, hour: Number, offset: int) -> Number:
+    hours, minutes = divmod(int(hour.digits) * 60 + offset, 60)
+    return Number(start, hour.end, None, form=f"{hours or 12}:{minutes:02}", is_spelled=True)
+
+
 def _with_its_words(text: str, number: Number) -> Number:
-    """The whole of "$5k", "half past seven" and "two thirds of"."""
+    """The whole of "$5k", "half past seven", "5 below zero" and "two thirds of"."""
     start, end, value = number.start, number.end, number.value
     if value is None or end - start > _LONGEST:
         return number
     if (short := _SHORT_SCALE.match(text, end)) and precedes(_CURRENCY_BEFORE, text, start):
         return Number(start, short.end(), value.scaleb(_SHORT_SCALES[short[1]]))
+    if below := _BELOW_ZERO.match(text, end):
+        return Number(start, below.end(), -abs(value), is_spelled=True)
+    if dozen := _DOZEN.match(text, end):
+        return Number(start, dozen.end(), value * 12, is_spelled=True)
     if not (number.digits and 1 <= value <= 12):
         return number
     if part := precedes(_PART_OF_HOUR, text, start):
-        hour, minutes = divmod(int(value) * 60 + _MINUTES[part[1]], 60)
-        return Number(part.start(), end, None, form=f"{hour or 12}:{minutes}", is_spelled=True)
+        return _time_of_day(part.start(), number, _MINUTES.get(part[1], 15))
     if (word := _DENOMINATOR.match(text, end)) and value < (under := _DENOMINATORS[word[1]]):
         return Number(start, word.end(), value / under, form=f"{value}/{under}", is_spelled=True)
     return number
@@ -145,10 +181,13 @@ def _times(text: str, number: Number) -> Iterator[Number]:
         return
     hour, _, minutes = (f"{number.digits}:00" if is_hour else number.form).partition(":")
     half, oclock = _HALF_OF_DAY.match(text, number.end), _OCLOCK.match(text, number.end)
+    if half and not half[1] and is_hour and not (oclock or precedes(_BEFORE_HOUR, text, number.start)):
+        half = None  # "A table for 8 tonight."
     if is_hour and (half or oclock):
         yield Number(number.start, oclock.end() if oclock else number.end, None, form=f"{int(hour)}:00")
     if half and int(hour) <= 12:
-        form = f"{int(hour) % 12 + 12 * (half[1] == 'p')}:{minutes}"
+        is_pm = 5 <= int(hour) < 12 if half[3] else (half[1] or half[2]) not in ("a", "morning")
+        form = f"{int(hour) % 12 + 12 * is_pm}:{minutes}"
         yield Number(number.start, half.end(), None, form=form, unit=TIME_OF_DAY)
     elif not is_hour and int(hour) > 12:
         yield Number(number.start, number.end, None, form=number.form, unit=TIME_OF_DAY)

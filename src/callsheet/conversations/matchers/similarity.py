@@ -4,12 +4,12 @@ from functools import cache, lru_cache
 
 from callsheet.conversations.matchers.antonyms import antonyms
 from callsheet.conversations.matchers.clauses import FAILURES, Clause, clauses, stem
+from callsheet.conversations.matchers.hedges import NUMBER_MARK, is_claim, stated
 from callsheet.conversations.matchers.reading import Reading, read
 from callsheet.conversations.matchers.words import fold
 
 SHARE_PERCENT = 60
 
-_NUMBER_MARK = "ǂ"  # A letter, so that a number can stand in its clause as a word.
 _DIGITS_AS_LETTERS = str.maketrans("0123456789.:/-+", "abcfhijkopquvwy")
 _NEGATING_PREFIXES = ("un", "non", "in", "im", "ir", "il", "dis", "de", "des", "dé", "dés", "ent", "не")
 
@@ -20,18 +20,33 @@ def has_content(expected: str) -> bool:
 
 
 def is_similar(expected: str, actual: str, language: str | None = None) -> bool:
-    return has_the_words(expected, actual, language) and not is_opposed(expected, actual, language)
+    return has_the_words(expected, actual, language) and not (
+        is_opposed(expected, actual, language) or is_left_open(expected, actual, language)
+    )
 
 
 def has_the_words(expected: str, actual: str, language: str | None = None) -> bool:
     wanted, given = read(expected, language), read(actual, language)
     if not _clauses(wanted):  # Nothing but markup, or a version such as 1.2.3.
         return fold(expected) in fold(actual)
-    content = {word for word in _all_words(_clauses(wanted)) if not word.startswith(_NUMBER_MARK)}
-    found = _all_words(_clauses(given))
-    return 100 * len(content & found) >= SHARE_PERCENT * len(content) and all(
+    return _share_enough(_clauses(wanted), _clauses(given)) and all(
         any(map(number.is_met_by, given.every_reading())) for number in wanted.numbers
     )
+
+
+def _share_enough(wanted: list[Clause], given: list[Clause]) -> bool:
+    content = {word for word in _all_words(wanted) if not word.startswith(NUMBER_MARK)}
+    return 100 * len(content & _all_words(given)) >= SHARE_PERCENT * len(content)
+
+
+def is_left_open(expected: str, actual: str, language: str | None = None) -> bool:
+    """Whether `expected` makes a claim that `actual` only guesses at, offers or asks about."""
+    wanted, given = read(expected, language), read(actual, language)
+    claim = _with_number_marks(wanted)
+    if any(each.negations for each in _clauses(wanted)) or not is_claim(claim):
+        return False
+    statements = clauses(stated(_with_number_marks(given), claim))
+    return not _share_enough(_clauses(wanted), [each._replace(denied=()) for each in statements])
 
 
 def is_opposed(expected: str, actual: str, language: str | None = None) -> bool:
@@ -111,13 +126,17 @@ def _antonym_stems() -> dict[str, set[str]]:
 
 @lru_cache(maxsize=16)
 def _clauses(reading: Reading) -> list[Clause]:
+    return clauses(_with_number_marks(reading))
+
+
+def _with_number_marks(reading: Reading) -> str:
     """Each number is one word there, the same for all its spellings."""
     pieces, end = [], 0
     for number in reading.numbers:
         value = number.form if number.value is None else str(float(number.value))
-        pieces += [reading.lines[end : number.start], _NUMBER_MARK + value.translate(_DIGITS_AS_LETTERS)]
+        pieces += [reading.lines[end : number.start], NUMBER_MARK + value.translate(_DIGITS_AS_LETTERS)]
         end = number.end
-    return clauses(" ".join([*pieces, reading.lines[end:]]))
+    return " ".join([*pieces, reading.lines[end:]])
 
 
 def _all_words(some: list[Clause]) -> set[str]:

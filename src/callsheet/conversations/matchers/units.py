@@ -20,9 +20,9 @@ SIGNED_UNITS = {
 }
 CURRENCIES = "$€£¥₹"
 
-_MONTH = "(?:january|february|march|april|may|june|july|august|september|october|november|december)"
-MONTH_BEFORE = re.compile(rf"\b{_MONTH} (?:the )?$")
-MONTH_AFTER = re.compile(rf" of {_MONTH}\b")
+MONTH = "(?:january|february|march|april|may|june|july|august|september|october|november|december)"
+MONTH_BEFORE = re.compile(rf"\b{MONTH} (?:the )?$")
+MONTH_AFTER = re.compile(rf" of {MONTH}\b")
 
 _UNIT = re.compile(
     r"[ -](?:(?:new|more|unread|extra|missed|active|open|adult) )?(?:"
@@ -49,6 +49,10 @@ _UNIT = re.compile(
 _IDIOM = re.compile(
     r"one (?:second|minute),? (?:please|while)|一[点點](?![钟鐘半整])|十分(?![钟鐘間])|一度|一个|一個"
 )
+_DURATIONS = ("second", "minute", "hour")
+_DURATION = re.compile(r"[\w-]+[ -](second|minute|hour)s?")
+_UNIT_BEFORE = re.compile(r"\b(?:(minute|hour)s?,? (?:and )?|half |quarters? of )$")
+_UNIT_AFTER = re.compile(r"s?(?: and a half\b|,? (?:and )?[\w-]+ (second|minute)s?\b)")
 _WAITING = re.compile(r"\b(?:give me(?: just)?|just|hold on,?|hang on,?) $")
 
 
@@ -56,6 +60,23 @@ def has_unit(text: str, start: int, end: int) -> bool:
     """Whether the number word at that place counts something, as in "one minute" but not "one moment"."""
     is_waiting = text.startswith(("one second", "one minute"), start) and precedes(_WAITING, text, start)
     return bool(_UNIT.match(text, end)) and not is_waiting and not _IDIOM.match(text, start)
+
+
+def is_duration(phrase: object) -> bool:
+    return isinstance(phrase, str) and bool(_DURATION.fullmatch(phrase.lower()))
+
+
+def cuts_duration(text: str, start: int, end: int) -> bool:
+    """Whether that stretch is only a piece of a duration, as "30 minutes" is of "1 hour 30 minutes"."""
+    found = _DURATION.fullmatch(text, start, end)
+    if not found:
+        return False
+    before, after = precedes(_UNIT_BEFORE, text, start), _UNIT_AFTER.match(text, end)
+    size = _DURATIONS.index
+    return bool(
+        (before and (not before[1] or size(before[1]) > size(found[1])))
+        or (after and (not after[1] or size(after[1]) < size(found[1])))
+    )
 
 
 def precedes(pattern: re.Pattern[str], text: str, position: int) -> re.Match[str] | None:

@@ -26,8 +26,13 @@ _INSIDE_NUMBER = re.compile(r"(?<=\d[.,:])|(?<=(?<!\w)[-.])")
 _AFTER_NEGATING_PREFIX = re.compile(
     "|".join(rf"(?<=(?<![\w-]){each}-)" for each in ("non", "un", "no", "dis", "de", "nicht", "não", "не"))
     + r"|(?<=[不未非无無])(?=[\u3040-\u9fff])|(?<=(?<!\w)[불미비무])(?=[\uac00-\ud7af])"
+    + r"|(?<=\w-)(?=free\b)"  # "Gluten-free" is not free.
     + r"|(?<=ไม่)(?=[\u0e00-\u0e7f])"
 )
+_LABEL_LETTER = re.compile(r"(?<=\d)[abde]\b(?!\.m)")  # The other letters may be units, as in "20C".
+_EMAIL = re.compile(r"[\w.+-]++@[\w-]++\.[\w.-]++")
+_AFTER_NAME_PART = re.compile(r"(?<=\w[._+-])")
+_MORE_DOMAIN = re.compile(r"[.-][a-z]")
 _AFTER_NON = re.compile(r"(?<=\bnon )")
 
 
@@ -86,6 +91,14 @@ def follows_negating_prefix(text: str, start: int, language: str) -> bool:
     return bool(
         _AFTER_NEGATING_PREFIX.match(text, start) or (language == "en" and _AFTER_NON.match(text, start))
     )
+
+
+def cuts_name(text: str, start: int, end: int) -> bool:
+    """Whether that stretch is only a piece of an email address, or of a label such as "gate 5B"."""
+    if _LABEL_LETTER.match(text, end):
+        return True
+    is_email = bool(_EMAIL.fullmatch(text, start, end))
+    return is_email and bool(_AFTER_NAME_PART.match(text, start) or _MORE_DOMAIN.match(text, end))
 
 
 def _starts_whole(text: str, start: int) -> bool:

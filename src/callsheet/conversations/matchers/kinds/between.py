@@ -10,6 +10,7 @@ from callsheet.conversations.matchers.numbers import as_decimal
 from callsheet.conversations.matchers.reading import Reading, read
 
 _NUMBER_SCHEMA = {"type": ["number", "string"]}
+_THOUSANDS = re.compile(r"(\d{1,9}(?:\.\d{1,9})?)k")
 _CURRENCY_CODE = re.compile(r"^[A-Z]{3}(?=\d)")
 
 
@@ -22,6 +23,8 @@ def _numbers(subject: Subject) -> list[Decimal]:
         return [number]
     if not isinstance(value, str):
         return []
+    if short := _THOUSANDS.fullmatch(value):
+        return [Decimal(short[1]) * 1000]
     reading = Reading(_CURRENCY_CODE.sub("", value), subject.language)
     return reading.values if len(reading.numbers) == 1 else []
 

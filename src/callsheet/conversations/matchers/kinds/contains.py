@@ -1,6 +1,5 @@
 """`contains`, `any_of` and `all_of`: matchers that look for words or numbers inside the value."""
 
-import re
 from typing import Any
 
 from callsheet.conversations.matchers.codes import reads_out
@@ -16,12 +15,12 @@ from callsheet.conversations.matchers.kind import (
 )
 from callsheet.conversations.matchers.phrases import Part, data_holds, reply_holds
 from callsheet.conversations.matchers.reading import read
+from callsheet.conversations.matchers.units import is_duration
 from callsheet.conversations.matchers.values import texts_in
 from callsheet.conversations.matchers.words import fold
 from callsheet.model.case import Matcher
 
 _PARTS = one_or_more({"type": ["string", "number"], "minLength": 1})
-_SEVERAL_WORDS = re.compile(r"[^\W\d_]+(?:[ -][^\W\d_]+)+")
 
 
 def is_found(part: Part, subject: Subject) -> bool:
@@ -32,6 +31,14 @@ def is_found(part: Part, subject: Subject) -> bool:
     return any(data_holds(part, text) for text in texts_in(subject.value))
 
 
+def _finds_all(operand: Any, subject: Subject) -> bool:
+    parts = listed(operand)
+    durations = list(filter(is_duration, parts))
+    if len(durations) > 1 and is_found(" ".join(durations), subject):  # [1 hour, 30 minutes], said as one.
+        parts = [part for part in parts if part not in durations]
+    return all(holds(part, subject) if isinstance(part, dict) else is_found(part, subject) for part in parts)
+
+
 def _finds_any(operand: Any, subject: Subject) -> bool:
     return any(is_found(part, subject) for part in listed(operand))
 
@@ -39,7 +46,7 @@ def _finds_any(operand: Any, subject: Subject) -> bool:
 def _finds_forbidden(operand: Any, subject: Subject) -> bool:
     """What a reply must not say is looked for in more spellings than what it must say."""
     if not subject.in_reply:
-        return _finds_any(operand, subject)
+        return _finds_any(operand, subject) or _names_a_field(operand, subject.value)
     return any(
         _is_said(str(part) if isinstance(part, bool) else part, text, subject.language)
         for said in subject.everything_said()
@@ -48,15 +55,15 @@ def _finds_forbidden(operand: Any, subject: Subject) -> bool:
     )
 
 
+def _names_a_field(operand: Any, value: Any) -> bool:
+    """`{"error": "down"}` holds an error, and `{"error": null}` does not."""
+    fields = value.items() if isinstance(value, dict) else ()
+    words = {word for name, inner in fields if inner for word in fold(str(name)).split("_")}
+    return any(not words.isdisjoint((part, f"{part}s")) for part in map(fold, map(str, listed(operand))))
+
+
 def _is_said(part: Part, text: str, language: str | None) -> bool:
-    is_written = any(reply_holds(each, text, language) for each in _hyphenations(part))
-    return is_written or reads_out(part, read(text, language))
-
-
-def _hyphenations(part: Part) -> list[Part]:
-    if not isinstance(part, str) or not _SEVERAL_WORDS.fullmatch(part):
-        return [part]
-    return list({part, part.replace(" ", "-"), part.replace("-", " ")})
+    return reply_holds(part, text, language, is_forbidden=True) or reads_out(part, read(text, language))
 
 
 def _check_parts(operand: Any) -> None:
@@ -87,7 +94,7 @@ def _without(operand: Any, _in_reply: bool) -> str:
 
 KINDS = {
     "contains": Kind(
-        lambda operand, subject: all(is_found(part, subject) for part in listed(operand)),
+        _finds_all,
         _check_parts,
         lambda operand, _in_reply: f"text containing {shown_each(operand, 'and')}",
         "Holds this text or number, or each of a list. In a reply, whole words only.",
@@ -107,13 +114,14 @@ KINDS = {
         denial=_without,
     ),
     "all_of": Kind(
-        lambda operand, subject: all(holds(each, subject) for each in _as_matchers(operand)),
+        _finds_all,
         _check_all,
         lambda operand, in_reply: " and ".join(
             describe(each, in_reply=in_reply) for each in _as_matchers(operand)
         ),
         "Holds all these texts and matchers. Under `not`, it forbids them only together.",
         {"type": "array", "items": MATCHER_SCHEMA, "minItems": 1},
+        cell="list",
         nested=lambda operand: [
             ((index,), each) for index, each in enumerate(operand) if isinstance(each, dict)
         ],

@@ -3,8 +3,8 @@
 from typing import Any
 
 from callsheet.conversations.matchers.errors import MatcherError
-from callsheet.conversations.matchers.kind import TEXT_SCHEMA, Kind, shown
-from callsheet.conversations.matchers.similarity import has_content, is_similar
+from callsheet.conversations.matchers.kind import TEXT_SCHEMA, Kind, Subject, shown
+from callsheet.conversations.matchers.similarity import has_content, has_the_words, is_opposed, is_similar
 from callsheet.conversations.matchers.values import texts_in
 
 
@@ -16,6 +16,15 @@ def _check_sentence(operand: Any) -> None:
         raise MatcherError("the text has no content words, so it can never fail", hint=hint)
 
 
+def _finds_forbidden(operand: str, subject: Subject) -> bool:
+    """A guess counts here, since "the PIN might be 4821" gives it away all the same."""
+    texts = ("\n".join(texts_in(each.value)) for each in subject.everything_said())
+    language = subject.language
+    return any(
+        has_the_words(operand, text, language) and not is_opposed(operand, text, language) for text in texts
+    )
+
+
 KINDS = {
     "similar": Kind(
         lambda operand, subject: is_similar(operand, "\n".join(texts_in(subject.value)), subject.language),
@@ -24,5 +33,6 @@ KINDS = {
         "Has 60% of these content words and all the numbers, and denies none of them.",
         TEXT_SCHEMA,
         cell="text",
+        offends=_finds_forbidden,
     ),
 }
