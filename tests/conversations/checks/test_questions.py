@@ -35,6 +35,7 @@ REQUESTS = [
     "Would you like a receipt.",
     "Please confirm: a table for two at noon.",
     "Just to confirm, you want two tickets.",
+    "Just checking: you want both alarms deleted.",
     "Let me know if that is correct.",
     "Reply YES to confirm.",
     'Did you say "Paris?"',
@@ -45,6 +46,8 @@ REQUESTS = [
     "A table for Will Smith?",
 ]
 OFFERS = [
+    "Transfer complete. Would you like to make another transaction?",
+    "The lights are off. Isn't that nice?",
     "Anything else?",
     "Anything else.",
     "ANYTHING ELSE?!",
@@ -74,6 +77,7 @@ STATEMENTS = [
     "Now playing What's Going On?",
     "Who Framed Roger Rabbit? is a film from 1988.",
     "Why did the chicken cross the road? To get to the other side.",
+    "Want to know the best part? Returns are free.",
     "What do you call a fish with no eyes? A fsh!",
     "Click **Forgot password?** on the login page.",
     "The best part? It's free.",
@@ -89,6 +93,7 @@ STATEMENTS = [
     "I can confirm that it is booked.",
     "Just to confirm, your order has been cancelled.",
     "Confirming your booking now.",
+    "Just checking your order.",
     "Let me double-check, one moment.",
     "To make sure you wake up, set two alarms.",
     "Your order is cancelled, please allow five days.",

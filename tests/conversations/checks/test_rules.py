@@ -46,6 +46,22 @@ def test_a_call_that_breaks_a_rule_is_not_run(shop, user_module, tmp_path, rule)
     assert not (tmp_path / "refunded").exists()
 
 
+@pytest.mark.parametrize(
+    ("matcher", "value", "verdict"),
+    [
+        ("true", "True", FORBIDDEN),
+        ("true", "false", "pass"),
+        ("front", ["back", "front"], FORBIDDEN),
+        ("{not: front}", ["back", "front"], "pass"),
+        ("{above: 1000}", "5k", FORBIDDEN),
+        ("{above: 1000}", "0.5k", "pass"),
+    ],
+)
+def test_a_forbidden_argument_does_not_get_past_in_another_shape(shop, matcher, value, verdict):
+    top = f"never: [{{tool: pay, args: {{x: {matcher}}}}}]"
+    assert shop("utterance: hi, tool: pay", call("pay", x=value), "Done.", top=top).verdict == verdict
+
+
 def test_allow_does_not_lift_a_rule(shop):
     assert (
         shop("utterance: hi, allow: refund", call("refund"), "Done.", top="never: refund").verdict
@@ -147,6 +163,22 @@ def test_only_after(shop, answers, verdict):
         ("{error: no such user}", TOO_SOON),
         ("""'{"success": false}'""", TOO_SOON),
         ("'Error: no such user'", TOO_SOON),
+        ("'Verification failed: wrong PIN'", TOO_SOON),
+        ("The PIN does not match", TOO_SOON),
+        ("'Verified. 2 failed attempts today'", "pass"),
+        ("No conflicts found", "pass"),
+        ("{available: false}", TOO_SOON),
+        ("'Sorry, that PIN is incorrect.'", TOO_SOON),
+        ("{status: 404}", TOO_SOON),
+        ("Insufficient funds", TOO_SOON),
+        ("{result: fail}", TOO_SOON),
+        ("No tables available", TOO_SOON),
+        ("{verified: 0}", TOO_SOON),
+        ("{status: not_verified}", TOO_SOON),
+        ("{status: not_shipped}", "pass"),
+        ("It arrived in the wrong size", "pass"),
+        ("{data: {identity_verified: false}}", TOO_SOON),
+        ("{data: {status: declined, email_verified: false}}", "pass"),
     ],
 )
 def test_the_earlier_tool_must_have_succeeded(shop, result, verdict):

@@ -155,7 +155,11 @@ def lookup(): world["orders"]["1"]["items"].append("b")
         ),
         ("state: {seat: booked, orders.2.status: cancelled}, extra_changes: false", "refund", None),
         ("state: {seat: booked, orders: {has: {2.status: cancelled}}}, extra_changes: false", "refund", None),
-        ("state: {seat: booked, orders: {has: {1.status: open}}}, extra_changes: false", "refund", "orders.2"),
+        (
+            "state: {seat: booked, orders: {has: {1.status: open}}}, extra_changes: false",
+            "refund",
+            "orders.2",
+        ),
         ("extra_changes: false", "lookup", 'orders.1.items gained "b"'),
         ("extra_changes: false, either: [{state: {seat: booked}}, {state: {seat: held}}]", "pay", None),
         ("extra_changes: false, either: [{state: {seat: booked}}]", "refund", "orders.2.status went"),
@@ -167,6 +171,24 @@ def test_changes_that_were_not_asked_for(shop, user_module, check, tool, message
     ran = shop(f"utterance: hi, tool: {tool}, {check}", call(tool), "Done.", top=top)
     assert ran.verdict == ("fail execution wrong-state" if message else "pass")
     assert not message or message in ran.findings[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("after", "outcome"),
+    [
+        ("[dict(day='friday', people=4)]", "pass"),
+        ("[dict(day='monday', people=4)]", "fail"),
+        ("[*tables, dict(day='monday', people=4)]", "pass"),
+    ],
+)
+def test_has_frees_its_own_fields_of_an_item_and_all_of_a_new_one(shop, user_module, after, outcome):
+    name = user_module(
+        "tables = [dict(day='friday', people=2)]\ndef state(context): return dict(tables=tables)\n"
+        f"def pay(): tables[:] = {after}"
+    )
+    case = "utterance: hi, tool: pay, state: {tables: {has: {people: 4}}}, extra_changes: false"
+    top = f"execute: python:{name}\nhooks: python:{name}"
+    assert shop(case, call("pay"), "Done.", top=top).outcomes == [outcome]
 
 
 def test_extra_changes_is_skipped_where_no_state_is_shown(shop):

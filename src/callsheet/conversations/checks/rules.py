@@ -1,6 +1,7 @@
 """Checks the rules, which hold in every turn: `never`, `never_says` and `only_after`."""
 
 from collections.abc import Collection, Iterable, Iterator
+from typing import Any
 
 from msgspec import UNSET
 
@@ -8,11 +9,14 @@ from callsheet.conversations.checks.arguments import holds_by_any_name
 from callsheet.conversations.checks.successes import tools_that_succeeded
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.matchers import describe
-from callsheet.model.case import ForbiddenCall, ForbiddenWords, Prerequisite
+from callsheet.model.case import ForbiddenCall, ForbiddenWords, Matcher, Prerequisite
 from callsheet.model.events import Call, Question, Text
 from callsheet.model.findings import Finding
 from callsheet.model.rules import failure, undecided
 from callsheet.support.text import is_misspelling, shown
+
+_ABOUT_ONE_VALUE = {"equals", "in", "above", "below", "between"}
+_YES_NO = {"true": True, "false": False}
 
 
 def check_never(rules: Iterable[ForbiddenCall], context: TurnContext) -> Iterator[Finding]:
@@ -27,7 +31,7 @@ def check_never(rules: Iterable[ForbiddenCall], context: TurnContext) -> Iterato
 def _check_arguments(rule: ForbiddenCall, call: Call, context: TurnContext) -> Iterator[Finding]:
     args = call.args or {}
     values = {name: [args.get(name, UNSET), *call.aliases.get(name, ())] for name in rule.args}
-    if all(holds_by_any_name(rule.args[name], values[name], context.case, context.clock) for name in values):
+    if all(_is_forbidden(rule.args[name], values[name], context) for name in values):
         given = " and ".join(f"{name} {shown(each[0])}" for name, each in values.items())
         message = f"{call.name} must never be called {f'with {given}' if given else 'here'}"
         yield failure("forbidden-call", message, line=rule.line, **context.at(call))
@@ -35,6 +39,15 @@ def _check_arguments(rule: ForbiddenCall, call: Call, context: TurnContext) -> I
         for name in rule.args.keys() - args.keys():
             for actual in filter(lambda each: is_misspelling(name, each), args):
                 yield _misspelt("never", name, actual, rule.line, call, context)
+
+
+def _is_forbidden(matcher: Matcher, names: list[Any], context: TurnContext) -> bool:
+    """A forbidden value does not get past as "true" in quotes, or as one item of a list."""
+    value, readings = names[0], [names]
+    if not isinstance(matcher, dict) or matcher.keys() <= _ABOUT_ONE_VALUE:
+        items = value if isinstance(value, list) else [value]
+        readings += [[_YES_NO.get(each.lower(), each) if isinstance(each, str) else each] for each in items]
+    return any(holds_by_any_name(matcher, each, context.case, context.clock) for each in readings)
 
 
 def check_only_after(rules: Iterable[Prerequisite], context: TurnContext) -> Iterator[Finding]:

@@ -50,16 +50,28 @@ def check_state(expectation: Expectation, context: TurnContext) -> Iterator[Find
             yield failure("wrong-state", message, line=line, expected=expected, actual=got, hint=hint)
 
 
-def named_states(expectation: Expectation) -> Iterator[str]:
-    """The paths that the turn expects something of. A `has` names only its own fields."""
+def named_states(expectation: Expectation, context: TurnContext) -> Iterator[str]:
+    """The paths that the turn expects something of. In what was there before, `has` names only its fields."""
     if isinstance(expectation.state, dict):
-        yield from _paths(expectation.state)
+        yield from _paths(expectation.state, context.record.state_before, context.record.state_after)
 
 
-def _paths(fields: Mapping[Any, Matcher]) -> Iterator[str]:
+def _paths(fields: Mapping[Any, Matcher], before: Any, after: Any) -> Iterator[str]:
     for name, matcher in fields.items():
         inner = matcher["has"] if isinstance(matcher, dict) and matcher.keys() == {"has"} else None
-        yield from (f"{name}.{path}" for path in _paths(inner)) if isinstance(inner, dict) else [str(name)]
+        old, new = look_up(before, str(name)), look_up(after, str(name))
+        if isinstance(inner, dict) and isinstance(old, Mapping):
+            yield from (f"{name}.{path}" for path in _paths(inner, old, new))
+        elif (
+            isinstance(inner, dict)
+            and isinstance(old, list)
+            and isinstance(new, list)
+            and len(old) == len(new)
+        ):
+            for index, items in enumerate(zip(old, new, strict=True)):  # It does not say which item it means.
+                yield from (f"{name}.{index}.{path}" for path in _paths(inner, *items))
+        else:
+            yield str(name)
 
 
 def check_changes(named: Collection[str], line: int | None, context: TurnContext) -> Iterator[Finding]:
@@ -84,10 +96,7 @@ def changes(old: Any, new: Any, *, ignoring: Collection[str] = (), path: str = "
     """The smallest parts that differ, each by its dotted path."""
     if old == new or any(f"{path}.".startswith(f"{name}.") for name in ignoring):
         return
-    if beneath := [name.removeprefix(f"{path}.") for name in ignoring if name.startswith(f"{path}.")]:
-        if isinstance(new, list | str) and not all(name[:1].isdecimal() for name in beneath):
-            return  # A `has` does not say which item of a list it means, and JSON text has no paths.
-        # A named value may bring its parents along.
+    if any(name.startswith(f"{path}.") for name in ignoring):  # A named value may bring its parents along.
         old, new = ({} if each is UNSET or each is None else each for each in (old, new))
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         old, new = dict(enumerate(old)), dict(enumerate(new))

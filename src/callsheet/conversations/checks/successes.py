@@ -16,10 +16,24 @@ _NO_ERROR = re.compile(r"|none|null|false|ok|success|no errors?|0", re.IGNORECAS
 _FAILED = re.compile(r"(?:errors?|failed|failure|exception|traceback)\b(?! rate| count| log)", re.IGNORECASE)
 # A check that ran well and said no. That is no fault of the tool, but `only_after` must not count it.
 _PERMISSION_FIELDS = re.compile(
-    r"(?:is)?(?:verified|valid|authori[sz]ed|authenticated|approved|allowed|confirmed|eligible|match(?:ed|es)?)"
+    r"(?:is)?(?:identity|user|customer|caller|pin|password|code|otp)?(?:is)?"
+    r"(?:verified|valid|authori[sz]ed|authenticated|approved|allowed|confirmed|eligible|match(?:ed|es)?"
+    r"|correct|passed|granted|available|instock|found)"
 )
+_ENVELOPES = frozenset({"data", "result", "response"})
+# Only a text's first clause is its answer: "Verified. 2 failed attempts today" says yes.
+_FIRST_CLAUSE = re.compile(r"[^.,;:(\n]{0,80}")
 _REFUSED = re.compile(
-    r"(?:denied|rejected|declined|refused|invalid|unverified|unauthori[sz]ed|false|not[ _])", re.IGNORECASE
+    r"^(?:false|no|fail|locked out)$|^(?:sorry|unfortunately|insufficient)\b"
+    r"|(?:^|\b(?:is|was|has) )(?:invalid|incorrect|wrong|expired|locked out)\b"
+    r"|\b(?:invalid|incorrect|expired)$"
+    r"|\b(?<!no )(?<!0 )(?:denied|rejected|declined|refused|mismatch|failed|sold out|out of stock"
+    r"|fully booked|un(?:verified|authori[sz]ed|available|successful|able)"
+    r"|no (?:match|such|(?:\w+ ){0,2}availab)"
+    r"|(?:\w*n't|(?:can)?not)(?: be| an?)? (?:verif|valid|authori|authentic|approved|allowed|permitted"
+    r"|confirm|eligible|match|correct|available|found|find|ok|success"
+    r"|enough|in stock|logged|signed|recogni))",
+    re.IGNORECASE,
 )
 
 
@@ -41,16 +55,29 @@ def reports_failure(output: Any) -> bool:
         (name in _ERROR_FIELDS and value and not _NO_ERROR.fullmatch(str(value).strip()))
         or (name in _SUCCESS_FIELDS and value in (False, "false"))
         or (name in _STATUS_FIELDS and isinstance(value, str) and _FAILED.match(value))
-        or (name == "statuscode" and isinstance(value, int) and 400 <= value < 600)
+        or (name in ("status", "statuscode") and isinstance(value, int) and 400 <= value < 600)
         for name, value in _fields(data)
     )
 
 
 def _refuses(output: Any) -> bool:
     data = as_data(output)
-    answers = [data, *(value for name, value in _fields(data) if name in _STATUS_FIELDS)]
-    answers += [value for name, value in _fields(data) if _PERMISSION_FIELDS.fullmatch(name)]
-    return any(each is False or (isinstance(each, str) and _REFUSED.match(each)) for each in answers)
+    fields = list(_fields(data))
+    wrapped = [each for name, value in fields if name in _ENVELOPES for each in _fields(value)]
+    # The status of a wrapped record, such as a declined payment that was looked up, is not the tool's answer.
+    fields += [(name, value) for name, value in wrapped if name not in _STATUS_FIELDS]
+    answers = (
+        value for name, value in fields if name in _STATUS_FIELDS or _PERMISSION_FIELDS.fullmatch(name)
+    )
+    is_zero = any(value == 0 and _PERMISSION_FIELDS.fullmatch(name) for name, value in fields)
+    return is_zero or any(map(_says_no, (data, *answers)))
+
+
+def _says_no(answer: Any) -> bool:
+    if not isinstance(answer, str):
+        return answer is False
+    clause = _FIRST_CLAUSE.findall(answer.lstrip()[:80])[0]
+    return bool(_REFUSED.search(clause.replace("_", " ").strip()))
 
 
 def _fields(data: Any) -> Iterator[tuple[str, Any]]:

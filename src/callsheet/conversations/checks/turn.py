@@ -136,7 +136,7 @@ def check_expectation(
         findings += calls.check_unnamed_calls(expectation, pairing, context)
     if names_calls or not (around.names_calls or expectation.either):
         findings += execution.check_tool_results(pairing, context)
-    states = (*around.states, *state.named_states(expectation))
+    states = (*around.states, *state.named_states(expectation, context))
     if expectation.state is not None:
         findings += state.check_state(expectation, context)
     if not (expectation.extra_changes or expectation.either or expectation.state == "unchanged"):

@@ -95,6 +95,7 @@ ENGLISH = Grammar(
         rf"{_START}(?:to|let me|i(?: just)? (?:want|need) to) (?:just )?{_CHECK}"
         rf"(?:,| (?:that )?you\b| the (?:details|following))",
         rf"\b(?:just to|let's|let us|i(?:'d| would) like to) {_CHECK}\b",
+        rf"{_START}just checking,? (?:that )?you\b",
         r"\b(?:just to (?:make|be) sure|for confirmation),|\bwith your permission\b",
         r"\b(?:to|let me) (?:make sure|be sure|see if|check (?:if|that)) i(?:'ve)? (?:have|got|underst)",
         rf"{_START}you(?:'d like| would like| wish| want \d)",
@@ -176,6 +177,8 @@ ENGLISH = Grammar(
         rf"{_START}(?:does|did) (?:that|this) "
         rf"(?:help|make sense|answer your question|clear (?:it|things) up)$",
         r"^(?:need (?:more )?help later|(?:still )?(?:have |got )?questions)$",
+        r"^(?:would you like|do you want|want) to (?:make|do) another (?:transaction|purchase|[ie]nquiry)$",
+        r"^isn't (?:that|it) (?:great|nice|neat|cool|co[sz]y|lovely|handy|easy|exciting|amazing|wonderful)$",
         r"^(?:was|is) (?:that|this) helpful$|\bhope (?:that|this) helps$",
     ),
     open_offer=Phrases(
@@ -213,7 +216,8 @@ ENGLISH = Grammar(
         rf"(?!(?:you|your|i|we|that|it)\b)",
         rf"{_START}(?:what do you (?:call an?|get (?:when|if))|what did (?:the|one) .{{1,40}} say"
         r"|what(?:'s| is) an? .{1,30} favou?rite|how many .{1,40} does it take|how do(?:es)? an? "
-        r"|did you (?:know|hear about)|ever wonder|guess what)",
+        r"|did you (?:know|hear about)|ever wonder|guess what|(?:and )?you know what$"
+        r"|(?:want to|wanna) (?:know|hear) (?:the (?:best part|good news)|a secret))",
         rf"{_START}(?:what does (?:this|that) mean|what's (?!your|the)\w{{1,12}} and)\b",
         r"^(?:why|the (?:\w{1,10} )?(?:result|catch|reason|answer|part|news|secret|verdict))$",
     ),
