@@ -20,6 +20,8 @@ def table(cells):
     [
         ({"reply.not.any_of": "sorry, error"}, "reply: {not: {any_of: [sorry, error]}}"),
         ({"reply.any_of": "a,b; c d|e\nf,"}, "reply: {any_of: [a, b, c d, e, f]}"),
+        ({"reply.all_of": "9 am, Monday"}, "reply: {all_of: [9 am, Monday]}"),
+        ({"reply.all_of": "Monday"}, "reply: {all_of: [Monday]}"),
         ({"reply.any_of": "抱歉，错误"}, "reply: {any_of: [抱歉, 错误]}"),
         ({"reply.any_of": "5, five, true"}, "reply: {any_of: [5, five, 'true']}"),
         ({"reply.any_of": '"no, thanks", nope'}, "reply: {any_of: ['no, thanks', nope]}"),

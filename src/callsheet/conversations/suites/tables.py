@@ -26,7 +26,7 @@ _Filled: TypeAlias = list[tuple[Column, str]]
 _TEXT_READERS = (fields.text, fields.texts, fields.text_or_none, fields.reason)
 _YES_NO_READERS = (fields.flag, fields.reason, fields.asks, fields.raises)
 _TOOL_LISTS = ("allow", "never", "only_after")
-_OPTIONS = ("any_of", "in")
+_OPTIONS = ("any_of", "all_of", "in")
 _SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 
 
@@ -164,9 +164,9 @@ class TableReader:
         if cell.iso and is_data:  # A tool may take the time in either form.
             if column.matcher in (None, "not", "optional"):
                 return {"in": [str(cell), cell.iso]}
-            return (
-                [str(cell), cell.iso] if column.matcher in _OPTIONS else self._value(column, cell.iso, mark)
-            )
+            if column.matcher in ("any_of", "in"):
+                return [str(cell), cell.iso]
+            return self._value(column, cell.iso, mark)
         if cell.is_yearless_date and not column.name and CASE_KEYS[column.key].role is not Role.LABEL:
             message = f'the spreadsheet turned the cell under "{column.title}" into the date {cell}'
             self._doubt(message, mark, "format the cell as text, and type it again")
