@@ -24,3 +24,7 @@ class Toolbox(ABC):
 
         The runner holds the time limit, and cancels this when it passes.
         """
+
+    def has_own(self, name: str) -> bool:
+        """False only where it is known that there is no such tool."""
+        return not self.tools or any(each.name == name for each in self.tools)

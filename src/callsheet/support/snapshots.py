@@ -10,7 +10,7 @@ from collections.abc import Mapping, MutableSequence, Sequence, Set, ValuesView
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import MemberDescriptorType, SimpleNamespace
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -37,11 +37,24 @@ def take_snapshot(world: object) -> Snapshot:
     The fields that such a form leaves out are added at the top, each under its dotted path.
     Raises TypeError, ValueError or RecursionError for what JSON cannot hold.
     """
+    if (copy := _plain_copy(world)) is not None:
+        return Snapshot(copy, {})
     reader = _Reader()
     data = reader.read(world, "")
     if reader.left_out:
         data = (data if isinstance(data, dict) else {}) | reader.left_out
     return Snapshot(msgspec.json.decode(msgspec.json.encode(data)), reader.unreadable)
+
+
+def _plain_copy(value: object) -> Any:
+    """A copy of a dict that JSON holds without loss, else None. It is far quicker than a walk in Python."""
+    if type(value) is not dict:
+        return None
+    try:
+        copy = msgspec.json.decode(msgspec.json.encode(value))
+        return copy if copy == value else None
+    except Exception:  # The walk says what is wrong, and where.
+        return None
 
 
 class _Reader:
@@ -84,7 +97,7 @@ class _Reader:
         for index, (key, item) in enumerate(list(mapping.items())):
             name = key if type(key) is str else _as_key(self.read(key, _inside(path, f"key {index}")))
             name = f"{name} ({index})" if name in found else name
-            found[name] = self.read(item, _inside(path, name))
+            found[name] = item if type(item) in _SCALARS else self.read(item, _inside(path, name))
         return found
 
     def _order(self, member: object) -> tuple[float, bytes]:
@@ -104,7 +117,7 @@ class _Reader:
             if inspect.isgenerator(value) or not (_has_fields(kind) or kind is object):
                 self.unreadable.setdefault(path, kind.__name__)
             return self._map(_class_fields(kind) | fields, path) or f"<{kind.__name__}>"
-        shown = self.read(form, path)
+        shown = (hasattr(kind, "model_dump") and _plain_copy(form)) or self.read(form, path)
         if not _is_standard(kind):  # A Path or a lock says all in its text, and its fields are caches.
             for name, item in (fields if isinstance(form, dict) else _class_fields(kind) | fields).items():
                 if not (isinstance(form, dict) and name in form):
@@ -136,19 +149,25 @@ def _own_form(value: Any) -> Any:
 
 
 def _fields(value: Any) -> dict[str, Any]:
-    kind = type(value)
+    kind: Any = type(value)
     found = dict(vars(value)) if kind.__dictoffset__ else {}
-    for owner in kind.__mro__:
-        for name, slot in vars(owner).items():
-            if isinstance(slot, MemberDescriptorType) and hasattr(value, name):
-                found[name] = getattr(value, name)
+    slots, caches = _slots_and_caches(kind)
+    found |= {name: getattr(value, name) for name in slots if hasattr(value, name)}
     for name in ("__pydantic_private__", "__pydantic_extra__"):
         found |= found.get(name) or {}
     return {
-        name: item
-        for name, item in found.items()
-        if not _BOOKKEEPING.fullmatch(name) and not isinstance(getattr(kind, name, None), cached_property)
+        name: item for name, item in found.items() if name not in caches and not _BOOKKEEPING.fullmatch(name)
     }
+
+
+@lru_cache(maxsize=1024)
+def _slots_and_caches(kind: type) -> tuple[list[str], set[str]]:
+    members = [each for owner in kind.__mro__ for each in vars(owner).items()]
+    nearest = dict(reversed(members))
+    return (
+        [name for name, member in members if isinstance(member, MemberDescriptorType)],
+        {name for name, member in nearest.items() if isinstance(member, cached_property)},
+    )
 
 
 def _class_fields(kind: type) -> dict[str, Any]:

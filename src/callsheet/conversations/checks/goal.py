@@ -130,9 +130,10 @@ def _check_solution(case: Case, goal: Expectation, simulation: Simulation) -> It
         )
     for each in islice(wrong, MAX_CHANGES_SHOWN):
         wanted, got = shown(each.old), shown(each.new)
-        yield failure(
-            "wrong-state", f"{each.path}: the solution gives {wanted}, got {got}", expected=wanted, actual=got
-        )
+        message = f"{each.path}: the solution gives {wanted}, got {got}"
+        if isinstance(each.old, list) and isinstance(each.new, list):  # Their starts may well look alike.
+            message = f"compared with the solution, {each}"
+        yield failure("wrong-state", message, expected=wanted, actual=got)
     if more := sum(1 for _ in wrong):
         yield failure("wrong-state", f"and {more:,} more differ from the solution")
 

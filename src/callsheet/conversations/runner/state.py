@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import Awaitable, Callable, Collection
 from typing import Any, TypeAlias
 
-from callsheet.conversations.checks.state import unmet_states
+from msgspec import UNSET
+
+from callsheet.conversations.checks.state import look_up, unmet_states
 from callsheet.conversations.matchers.patterns import possible_verdicts
 from callsheet.conversations.runner.checking import run_check
 from callsheet.model.case import Expectation
@@ -20,7 +22,11 @@ ReadState: TypeAlias = Callable[[Collection[str]], Awaitable[State]]
 
 
 class StateWatch:
-    def __init__(self, expectation: Expectation, read: ReadState, clock: Clock) -> None:
+    """With `has_solution`, a change is no failure in itself, so the first one does not end the wait."""
+
+    def __init__(
+        self, expectation: Expectation, read: ReadState, clock: Clock, *, has_solution: bool = False
+    ) -> None:
         states = [each.state for each in expectation.walk() if each.state is not None]
         self._targets = [state for state in states if state != "unchanged"]
         self._watches_all = "unchanged" in states or not all(
@@ -28,6 +34,7 @@ class StateWatch:
         )
         self._names = list(dict.fromkeys(name for state in self._targets for name in state))
         self._read, self._clock, self._own = read, clock, expectation.state
+        self._wants_change = has_solution or bool(self._targets)
         self.before: State | None = None
 
     @property
@@ -46,19 +53,25 @@ class StateWatch:
         # A state that held beforehand proves nothing yet: the assistant may be about to undo it.
         # Nor does one that is reached show yet that nothing else will change.
         must_settle = self._watches_all or await self._is_reached(self.before or {})
+        if must_settle and self._wants_change:  # No earlier look could decide anything.
+            await asyncio.sleep(min(longest, SETTLE_SECONDS))
         while True:
+            looked = loop.time()
             state = await self._look()
+            pause = max(_POLL_SECONDS, min(loop.time() - looked, SETTLE_SECONDS))  # Longer for a large world.
             # The user's async code can change nothing while its loop is blocked.
             waited = loop.time() - started - min(seconds_blocked() - blocked_before, longest)
-            if waited >= patience or (not self._targets and state != self.before):
+            if waited >= patience or (not self._wants_change and state != self.before):
                 return state
             if (not must_settle or waited >= min(longest, SETTLE_SECONDS)) and await self._is_reached(state):
                 return state
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(pause)
 
     async def _look(self) -> State:
         everything = await self._read(()) if self._watches_all else {}
-        return everything | (await self._read(self._names) if self._names else {})
+        if any(look_up(everything, name) is UNSET for name in self._names):
+            return everything | await self._read(self._names)
+        return everything
 
     async def _is_reached(self, state: State) -> bool:
         """A pattern that is too slow to tell is left to the turn's check, which reports it."""
