@@ -15,6 +15,7 @@ COMMANDS = {
     "init": ("conversations.commands", "Write a starter suite and callsheet.toml"),
     "schema": ("conversations.commands", "Print the JSON Schema of a suite, for editors"),
     "record": ("conversations.commands", "Draft a suite from what an assistant does today"),
+    "import": ("conversations.commands", "Draft scripted cases from saved conversations"),
     "report": ("cli", "Show, convert or merge saved results"),
     "compare": ("cli", "Tell regressions from noise between two runs"),
     "audit": ("conversations.commands", "Find the faults that a suite would miss"),

@@ -1,7 +1,7 @@
 """Turns a recorded answer into the case that expects it, and those cases into the text of a suite."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +17,16 @@ from callsheet.conversations.runner.plan import depth_of
 from callsheet.conversations.suites.toolsets import check_arguments
 from callsheet.conversations.suites.writing import suite_text
 from callsheet.model.case import Case, Expectation, ExpectedCall, Matcher, Tool
-from callsheet.model.errors import UsageError
+from callsheet.model.errors import Location, UsageError
 from callsheet.model.events import Call
 from callsheet.model.transcript import Transcript
+from callsheet.runs.outputs import Outputs
 from callsheet.support.documents.source import Source
 from callsheet.support.secrets import MASK, scrub, scrubbed
 from callsheet.support.text import excerpt, printable
 
 _HEADER = """\
-# A DRAFT. It holds what the assistant does at present, not what is right: its mistakes are in here too.
+# A DRAFT. It holds {holds}, not what is right: its mistakes are in here too.
 # Read every case, correct what is wrong, and then delete these lines.
 """
 _LONGEST_REPLY = 200
@@ -43,6 +44,15 @@ class Unrecorded(Struct, frozen=True):
     utterance: str
     reason: str
     hint: str | None = None
+
+
+def check_draft_path(path: Path, inputs: Iterable[Path], *, force: bool) -> None:
+    where = Location(str(path))
+    Outputs(results=path).check(inputs)
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        raise UsageError("a draft is written as YAML", where=where, hint="give a name that ends in .yaml")
+    if path.exists() and not force:
+        raise UsageError("this file exists", where=where, hint="name another, or replace it with --force")
 
 
 def draft_case(case: Case, transcript: Transcript) -> Drafted | Unrecorded:
@@ -72,7 +82,7 @@ def _expectations(context: TurnContext) -> list[Expectation]:
     """The best first."""
     reply = scrub(context.reply)
     if context.calls:
-        return [Expectation(tuple(_expected(call, context) for call in context.calls))]
+        return [Expectation(tuple(expected_call(call, context) for call in context.calls))]
     no_call = None if context.calls_are_hidden else ()
     if not reply:
         return [Expectation(no_call, silent=context.transcript.replies)]
@@ -95,7 +105,7 @@ def _reply_matchers(reply: str) -> list[Matcher]:
     return [{"contains": sentences if len(sentences) > 1 else sentences[0]}, {"equals": reply}]
 
 
-def _expected(call: Call, context: TurnContext) -> ExpectedCall:
+def expected_call(call: Call, context: TurnContext) -> ExpectedCall:
     tool = context.case.briefing.tool(call.name)
     args = {
         name: matcher_for(value, context.record.sent, context.clock)
@@ -129,7 +139,14 @@ def _remarks(context: TurnContext, expect: Expectation) -> list[str]:
     return remarks
 
 
-def draft_text(top: dict[str, Any], origin: str, cases: Sequence[Drafted], lost: Sequence[Unrecorded]) -> str:
+def draft_text(
+    top: dict[str, Any],
+    origin: str,
+    cases: Sequence[Drafted],
+    lost: Sequence[Unrecorded],
+    *,
+    holds: str = "what the assistant does at present",
+) -> str:
     blocks = [
         "".join(_comment(each, "  ") for each in case.remarks)
         + suite_text({"cases": [case.keys]}).removeprefix("cases:\n")
@@ -137,7 +154,7 @@ def draft_text(top: dict[str, Any], origin: str, cases: Sequence[Drafted], lost:
     ]
     if lost:
         blocks.append("".join(_comment(f'Not recorded: "{each.utterance}": {each.reason}') for each in lost))
-    head = _HEADER + _comment(origin)
+    head = _HEADER.format(holds=holds) + _comment(origin)
     if _holds_secret(top):
         head += _comment(f"{MASK} stands for a secret, which was left out.")
     return scrub(head + suite_text(scrubbed(top)) + "\ncases:\n" + "\n".join(blocks))

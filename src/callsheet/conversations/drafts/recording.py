@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from callsheet.conversations.drafts.draft import Drafted, Unrecorded, draft_case, draft_text
+from callsheet.conversations.drafts.draft import Drafted, Unrecorded, check_draft_path, draft_case, draft_text
 from callsheet.conversations.runner.executor import Batch
 from callsheet.conversations.runner.options import RunOptions
 from callsheet.conversations.runner.plan import Plan, make_plan
@@ -17,10 +17,9 @@ from callsheet.conversations.suites.toolsets import NO_TOOLS, Toolsets
 from callsheet.conversations.suites.utterances import read_utterances
 from callsheet.conversations.targets.registry import ChosenTarget, TargetFlags, choose_targets
 from callsheet.model.case import Briefing, Case, Expectation, Turn
-from callsheet.model.errors import Location, UsageError
+from callsheet.model.errors import UsageError
 from callsheet.model.results import ConversationDetail, Result
 from callsheet.runs.listeners import RunListener
-from callsheet.runs.outputs import Outputs
 from callsheet.support.config import Config
 from callsheet.support.files import write_text
 from callsheet.support.signals import run_interruptibly
@@ -49,7 +48,7 @@ def record(request: RecordRequest, config: Config, progress: RunListener) -> Rec
     """Only first responses are asked for, so no tool is run or answered by us."""
     utterances = read_utterances(request.utterances)
     tools = Toolsets({}).from_file(request.tools) if request.tools else NO_TOOLS
-    _check_output(request)
+    check_draft_path(request.output, filter(None, (request.utterances, request.tools)), force=request.force)
     target, briefing = _target(request, config), Briefing.of(tools.values(), request.system)
     takes_tools = target.create(config).capabilities.takes_tools
     turns = [Turn(Expectation(), words, line=line) for words, line in utterances.lines.items()]
@@ -86,15 +85,6 @@ def record(request: RecordRequest, config: Config, progress: RunListener) -> Rec
         interrupted=interrupted,
         lacked_tools=takes_tools and not (tools or has_calls),
     )
-
-
-def _check_output(request: RecordRequest) -> None:
-    path, where = request.output, Location(str(request.output))
-    Outputs(results=path).check(filter(None, (request.utterances, request.tools)))
-    if path.suffix.lower() not in (".yaml", ".yml"):
-        raise UsageError("a draft is written as YAML", where=where, hint="give a name that ends in .yaml")
-    if path.exists() and not request.force:
-        raise UsageError("this file exists", where=where, hint="name another, or replace it with --force")
 
 
 def _target(request: RecordRequest, config: Config) -> ChosenTarget:
