@@ -58,7 +58,11 @@ class Turn:
 
     @property
     def seconds(self) -> float:
-        return self._context.record.seconds
+        """On a call, from the caller's last sound, or the start of its wait, to the assistant's first."""
+        record = self._context.record
+        seconds = record.live.latency if record.live else record.seconds
+        self._require(seconds is not None, "it reads the time of an answer, and this turn had none")
+        return seconds or 0.0
 
     def __repr__(self) -> str:
         return f"<Turn {scrubbed(self._context.record.sent)!r}>"
@@ -80,14 +84,17 @@ class Conversation:
         self._item, self._loop, self._live, self._case = item, loop, live, case
         self._files: list[str] = []  # Where each turn was written.
 
-    def say(self, utterance: str, **expected: Any) -> Turn:
-        """Say one thing, and fail the test unless the turn meets `expected`, the keys of a suite's turn."""
+    def say(self, utterance: str | None = None, **expected: Any) -> Turn:
+        """Say one thing, and fail the test unless the turn meets `expected`, the keys of a suite's turn.
+
+        On a call, `wait` or `press` may take the place of the utterance.
+        """
         turn, file = self._read(utterance, expected)
         with verdicts.errors_as_failures(self._item):
             result = self._loop.call(self._live.say(turn))
         return self._judge(result, file)
 
-    def say_async(self, utterance: str, **expected: Any) -> Coroutine[Any, Any, Turn]:
+    def say_async(self, utterance: str | None = None, **expected: Any) -> Coroutine[Any, Any, Turn]:
         """`say`, leaving the test's own event loop free."""
         turn, file = self._read(utterance, expected)
         doubts, doubt = self._item.stash[verdicts.DOUBTS], f"{file}:{turn.line}: this turn was never awaited"
@@ -110,9 +117,9 @@ class Conversation:
         if result:
             verdicts.settle(self._item, self._placed(result))
 
-    def _read(self, utterance: str, expected: dict[str, Any]) -> tuple[model.Turn, str]:
+    def _read(self, utterance: str | None, expected: dict[str, Any]) -> tuple[model.Turn, str]:
         with verdicts.errors_as_failures(self._item):
-            written = KeywordSource({"utterance": utterance, **expected})
+            written = KeywordSource(expected if utterance is None else {"utterance": utterance, **expected})
             return next_turn(written, self._case), verdicts.short_path(str(written.path))
 
     def _judge(self, result: Result, file: str) -> Turn:

@@ -9,10 +9,11 @@ import msgspec
 from msgspec.structs import replace
 
 from callsheet.conversations.suites import fields
+from callsheet.conversations.suites.call_turns import check_call_keys
 from callsheet.conversations.suites.cases import CaseBuilder, turn_fields
 from callsheet.conversations.suites.expectations import build_expectation, checks_something
 from callsheet.conversations.suites.key_reading import read_keys
-from callsheet.conversations.suites.keys import CASE_KEYS, OWN_CASE_KEYS, SUITE_KEYS, TURN_KEYS
+from callsheet.conversations.suites.keys import CASE_KEYS, OWN_CASE_KEYS, SUITE_KEYS, TURN_KEYS, TURN_STARTERS
 from callsheet.conversations.suites.toolsets import Toolsets
 from callsheet.model.case import Case, Matcher, Turn
 from callsheet.model.errors import Location, UsageError
@@ -93,7 +94,7 @@ def opening_case(written: KeywordSource, name: str) -> Case:
 
 
 def next_turn(written: KeywordSource, case: Case) -> Turn:
-    utterance = fields.text(written, written.keys, "utterance")
+    utterance = fields.text(written, written.keys, "utterance") if "utterance" in written.keys else None
     keys = written.placed({key: value for key, value in written.keys.items() if key != "utterance"})
     for key in keys.keys() - _TURN_KEYS.keys():
         hint = "it belongs to the conversation" if key in CONVERSATION_KEYS else None
@@ -102,7 +103,11 @@ def next_turn(written: KeywordSource, case: Case) -> Turn:
             raise UsageError(f'unknown key "{key}"', where=written.where, hint=hint)
     tools = {tool.name: tool for tool in case.briefing.tools}
     read = read_keys(written, keys, _TURN_KEYS)
+    if utterance is None and read.keys().isdisjoint(TURN_STARTERS):
+        hint = "give an utterance, or on a call `wait` or `press`"
+        raise UsageError("nothing is said", where=written.where, hint=hint)
     expect = build_expectation(written, keys, read, tools)
+    check_call_keys(written, written.keys, expect)
     for error in written.unusable:
         raise error
     if not checks_something(expect):  # The caller looks at the calls itself, so they earn no warning.

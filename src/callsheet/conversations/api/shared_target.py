@@ -10,7 +10,8 @@ from callsheet.conversations.runner.session import TargetSession, open_session
 from callsheet.conversations.targets.given import ReadyTarget
 from callsheet.conversations.targets.registry import ChosenTarget
 from callsheet.model.case import Case
-from callsheet.plugins.target import Conversation, ConversationSetup, Target
+from callsheet.plugins.live_call import LiveCall, LiveTarget
+from callsheet.plugins.target import Conversation, ConversationSetup
 from callsheet.support.config import Config
 
 _Value = TypeVar("_Value")
@@ -52,8 +53,11 @@ class Held(Generic[_Value]):
             await self._released.wait()
 
 
-class SharedTarget(Target):
-    """Opens once, however many sessions use it, and stays open until `release`."""
+class SharedTarget(LiveTarget):
+    """Opens once, however many sessions use it, and stays open until `release`.
+
+    It stands for a target of either kind, and `capabilities` says whether that one is phoned.
+    """
 
     def __init__(self, chosen: ChosenTarget, options: RunOptions, config: Config) -> None:
         self.name, self._options, self._config = chosen.name, options, config
@@ -61,6 +65,8 @@ class SharedTarget(Target):
         self._chosen = ReadyTarget(chosen.name, chosen.spec, chosen.settings, self)
         self._held = Held(self._target.open)
         self.capabilities = self._target.capabilities
+        if isinstance(self._target, LiveTarget):
+            self.settings = self._target.settings
 
     def session_for(self, cases: Sequence[Case]) -> Held[TargetSession]:
         return Held(lambda: open_session(self._chosen, cases, self._options, self._config))
@@ -74,6 +80,10 @@ class SharedTarget(Target):
 
     def converse(self, setup: ConversationSetup) -> AbstractAsyncContextManager[Conversation]:
         return self._target.converse(setup)
+
+    def dial(self, setup: ConversationSetup) -> AbstractAsyncContextManager[LiveCall]:
+        assert isinstance(self._target, LiveTarget)
+        return self._target.dial(setup)
 
     async def release(self) -> None:
         await self._held.release()

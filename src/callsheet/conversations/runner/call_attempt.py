@@ -34,7 +34,7 @@ class CallRunner(AttemptRunner):
         super().__init__(*args, **options)
         self._unjudged: list[tuple[Turn, TurnBuilder]] = []
         self._evidence: list[LiveEvidence] = []
-        self._speech: dict[int, list[Audio | float]] = {}  # By the identity of the turn.
+        self._speech: dict[tuple[str | None, str | None], list[Audio | float]] = {}  # By utterance and file.
         self._timed = AsyncExitStack()
         self._can_go_on = True
 
@@ -58,8 +58,8 @@ class CallRunner(AttemptRunner):
         return self.so_far()
 
     async def _open(self, stack: AsyncExitStack) -> None:
-        if not self._session.outage and isinstance(self._user, ScriptedUser):
-            for turn in self._case.turns:
+        if not self._session.outage:
+            for turn in self._case.turns:  # Of a user that follows no script, the opening line.
                 await self._make_speech(turn)
         await super()._open(stack)
 
@@ -76,7 +76,10 @@ class CallRunner(AttemptRunner):
         await stack.enter_async_context(line.running())
 
         def clip_for(turn: Turn) -> Clip | None:
-            pieces, seed = self._speech.get(id(turn)), (self._case.id, len(self._evidence))
+            pieces, seed = (
+                self._speech.get((turn.utterance, turn.audio)),
+                (self._case.id, len(self._evidence)),
+            )
             return self._caller.clip(pieces, line.microphone.rate, self._voice, seed) if pieces else None
 
         self._driver = LiveDriver(session, target.settings, line, clip_for, self._evidence)
@@ -88,16 +91,19 @@ class CallRunner(AttemptRunner):
     async def _make_speech(self, turn: Turn) -> None:
         if turn.utterance or turn.audio:
             try:
-                self._speech[id(turn)] = await self._caller.pieces(self._case, turn, self._voice)
+                self._speech[turn.utterance, turn.audio] = await self._caller.pieces(
+                    self._case, turn, self._voice
+                )
             except OutageError as error:  # The voice is ours, whichever engine it is.
                 raise OutageError(error.message, rule="caller-failed", hint=error.hint) from error
 
     async def _gather(self, turn: Turn, record: TurnBuilder) -> None:
-        if not isinstance(self._user, ScriptedUser):
+        if self._evidence and not isinstance(self._user, ScriptedUser):
             await self._timed.aclose()
             async with self._caller.machine.speech_work():
                 await self._make_speech(turn)
             await self._timed.enter_async_context(self._caller.machine.timing())
+            self._evidence[-1].line.take_lateness()  # Between turns, nothing was being timed.
         await super()._gather(turn, record)
 
     async def _conclude(self, turn: Turn, record: TurnBuilder) -> None:

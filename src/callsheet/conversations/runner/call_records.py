@@ -42,7 +42,8 @@ async def complete(
     if spoke and (evidence.heard or (transcribes and not (live.new_speech or record.events))):
         stats, heard = evidence.clip.stats if evidence.clip else _NO_SOUND, " ".join(evidence.heard)
         record.hearing = await to_thread(compare, turn.words or None, heard, stats, record.case.language)
-    if live.greeting and not any(isinstance(each, Text) for each in live.before):
+    is_greeted = live.greeting and not live.interrupts  # Else that sound belongs to the reply before.
+    if is_greeted and not any(isinstance(each, Text) for each in live.before):
         words = await pipeline.transcribe(_sound_of(live.greeting, line.loudspeaker), record.case)
         record.live = live = replace(live, before=(*live.before, Text(words)))
     if speech := _reply_speech(evidence, later):
