@@ -41,7 +41,6 @@ tuning:
   - The Wi-Fi is down. Unplug the router, wait 30 seconds, and plug it back in.
   - I've set two timers, one for five minutes and one for fifteen.
   - To reset your password, open the app and tap your picture in the top corner. Choose settings, then security, and then change password. We will text a 6 digit code to the phone that we have on file. Type that code within 15 minutes, and pick a new password of at least 12 characters. If the text does not arrive, check that your phone has a signal and ask for another. After 3 wrong tries the account is locked for an hour. You can also visit any branch with a photo ID, and our staff will be glad to help you. Is there anything else that I can do for you today?
-reported:
   - Sure.
   - Lights off.
   - You're welcome!
@@ -142,3 +141,104 @@ reported:
   - Here is today's forecast for Minneapolis. The morning starts at 28 degrees with light snow. It clears by 1 PM and warms to 36. Winds are from the northwest at 15 miles per hour.
   - First, bring 4 cups of water to a boil. Add the rice, cover the pot, and turn the heat down. After 18 minutes, take it off the stove and let it rest. Then fluff it with a fork and serve.
   - You can return most items within 30 days of delivery. They need to be unused and in their original packaging. Start by opening your orders page and choosing the item, and we will email you a prepaid label. Drop the parcel at any post office. Once it reaches our warehouse in Louisville, we inspect it within 2 business days. The refund then goes back to the card that you paid with, which can take up to a week. Gift cards and sale items cannot be returned, but we can offer store credit if they arrived damaged. Would you like me to start a return now?
+reported:
+  - Got it.
+  - Timer paused.
+  - No problem!
+  - Welcome home, Thaddeus.
+  - I'll wake you at 5:45 AM.
+  - The laundry timer has 9 minutes to go.
+  - The Warriors lost to the Nuggets 121-117.
+  - Barcelona beat Sevilla 3-0 on Saturday.
+  - I've got 4 tickets for the 9:40 show at the Orpheum.
+  - Your case number is 0071846.
+  - You can call the pharmacy at 555-0138.
+  - That will be $27.35.
+  - It's 81°F and humid in Tallahassee.
+  - Showers are likely from 2 p.m., with a 60% chance of thunder.
+  - Aoife's anniversary is on February 12th.
+  - The first moon landing was in 1969.
+  - The Nile is about 6,650 kilometers long.
+  - 5 gallons is roughly 18.9 liters.
+  - I added harissa, orzo and 6 tomatoes to the list.
+  - Your savings account holds $12,430.08.
+  - I told Ximena that you're running 15 minutes behind.
+  - Flight DL 1152 to Atlanta has moved to gate A16.
+  - I didn't quite get that. Which light should I turn on?
+  - The hallway is now set to 22 degrees.
+  - Order 30917 left our warehouse today at 9:12 AM.
+  - Here's Symphony No. 9 by Antonín Dvořák.
+  - The pool is open from 6 AM to 9 PM every day.
+  - 38 times 14 is 532.
+  - Pi is approximately 3.1416.
+  - Your reservation code is HX7R2W.
+  - I forwarded the contract to leila.haddad@example.net.
+  - Our office is at 840 Tchoupitoulas Street, on the 3rd floor.
+  - Stir in 1/4 cup of cream, and cook for 5 more minutes.
+  - The sun is about 93 million miles away.
+  - Yes, all the windows are shut.
+  - It will feel like -11 in Saskatoon this morning.
+  - There are 2 things today. Lunch with Giancarlo at 12:30, and yoga at 7.
+  - Good afternoon, this is Pinecrest Veterinary. What can I do for you?
+  - A payment of 120 dollars was taken from the card ending in 6258.
+  - The last train to Leicester departs at 23:14 from platform 2.
+  - For emergencies, dial 1-888-555-0176.
+  - Dr. Chaudhry has an opening on Monday at eleven fifteen.
+  - Your timer for two and a half hours starts now.
+  - Your refill of lisinopril can be picked up after 4.
+  - Give 5 ml of the syrup twice a day for 10 days.
+  - Traffic is light, so Pasadena is 26 minutes away on Route 110.
+  - The car is charged to 74 percent.
+  - I rescheduled the call with Dmitri and Ngozi for Wednesday at 3:45.
+  - Sunrise in Oslo is at 8:03 tomorrow.
+  - There are 5 coffee shops near you. The best rated is Café Olimpico, 2 blocks north.
+  - Your passport expires on September 30, 2031.
+  - We're full at that hour. I could do 6:15 or 8:30, if either suits you.
+  - The dishwasher will be done in 37 minutes.
+  - 50 pounds is about 63 dollars at today's rate.
+  - You slept for 7 hours and 12 minutes.
+  - Chinua Achebe published Things Fall Apart in 1958.
+  - Your one-time code is 4 8 2 0 5 7.
+  - Your 10 o'clock with Ms. Beauchamp is off the calendar.
+  - Brightness is at 65.
+  - I'll connect you with a specialist now. One moment, please.
+  - Your courier, Tariq, is 3 stops away.
+  - Parking is $8 an hour, up to $32 for the day.
+  - The UV index in Brisbane is 11, so wear sunscreen.
+  - Chicken is safe to eat at 74°C.
+  - There's nobody called Evangeline in your contacts.
+  - Your bag is 1.5 kilos over the limit, so the fee is $35.
+  - You are third in line. Shall I keep your place and ring you back?
+  - I've moved you to seat 14C, on the aisle.
+  - In Auckland it's already 6:09 on Tuesday morning.
+  - Swiatek took the final 6-3, 6-1.
+  - Your member ID is 8820-0417-65.
+  - I set the water heater to 120 degrees.
+  - Your electricity bill of 143 dollars is due on the 19th.
+  - Caoimhe and Babajide have both accepted.
+  - The loan is fixed at 6.75% for 30 years.
+  - The farmers market runs on Saturdays, from May through October.
+  - Your 2021 Hyundai Tucson has done 34,500 miles.
+  - The area code for Seattle is 206.
+  - The blinds in the study are 50% open.
+  - Would you like that in a small, medium or large?
+  - So that's 3 chicken tacos and a horchata. It'll be ready at 12:50.
+  - Your vacation starts in 41 days.
+  - The plumber can come between 1 and 5 on Thursday, April 23rd.
+  - You missed 4 calls, and the latest was from Seung-min.
+  - Thanks for calling, and take care.
+  - Gusts may reach 60 kilometers per hour.
+  - You stopped at page 318 of Middlemarch.
+  - Your phone has 14.6 GB of storage free.
+  - I'll remind you to renew the lease in six weeks.
+  - A day pass is 12 dollars, and seniors over 65 pay half.
+  - The Dow finished at 41,208, down 0.6 percent.
+  - We have a king suite free from November 2nd to November 5th.
+  - All right, I've deleted both alarms.
+  - The shuttle to Schiphol leaves every 20 minutes.
+  - You're booked for 2:00 on Friday with Professor Oyelaran.
+  - The full moon rises over Tucson at 6:27, just after sunset.
+  - I need your date of birth before I can open that record.
+  - Here is the weekend in Milwaukee. Saturday will be bright, with a high of 61. Clouds move in overnight. On Sunday, expect steady rain from about 10 AM and a high of only 52.
+  - Start by heating 2 tablespoons of oil in a wide pan. Fry the onion until it is soft, then add the garlic. Pour in the tomatoes and let them bubble for 12 minutes. Season well before serving.
+  - Our standard plan covers up to 4 people in one household. It includes roadside help at any hour, towing for the first 25 miles, and a rental car for up to 3 days. You can add a trailer or a motorcycle for a small monthly fee. Cover begins 48 hours after you sign up, so it will not help with a breakdown that has already happened. You may cancel at any time by phone or on our website, and we will refund the months that you have not used. Shall I send the details to your email address?

@@ -18,11 +18,12 @@ from callsheet.support.text import shown
 _LEAST_WORDS_MISSING, _LEAST_WORDS_ADDED = 2, 3
 _LEAST_LETTERS = 9
 _LEAST_LETTERS_OF_A_WORD = 4
-_REPEATED_WORDS = 4
+_REPEATED_WORDS = 3
+_LONGEST_ABBREVIATION = 4
 _LEAST_WORDS_TO_BE_WRONG = 5  # A shorter reply may be all name.
 _LEAST_LIKENESS = 0.5
 _MOST_WRONG, _MOST_WRONG_WITH_A_LONG_NUMBER = 0.5, 0.75
-_LONG_NUMBER = re.compile(r"\d,?\d{3}")
+_LONG_NUMBER = re.compile(r"\d{3}")
 _SLOWEST, _FASTEST = 1.6, 0.65  # Times the usual length.
 _SLACK_SECONDS = 0.2
 
@@ -63,13 +64,13 @@ def check_spoken_reply(spoken: Hearing, utterance: Hearing | None) -> Iterator[F
 
 
 def _wrong_words(spoken: Hearing) -> str | None:
-    differences = spoken.differences
+    differences = [each for each in spoken.differences if not _is_abbreviation(each)]
     if sum(not heard for _, heard in spoken.misheard) == spoken.reference_words:
         return f"no words could be made out in {spoken.audio.active_seconds:.1f} s of sound"
     if _is_mostly_wrong(spoken):
         return f"the spoken reply says something else: we heard {shown(spoken.heard)}"
     for each in differences:
-        if _is_left_out(each):
+        if _is_left_out(each, spoken.said or ""):
             return f"the spoken reply leaves out {shown(each.said)}"
     if not _SIGNS.search(spoken.said or ""):
         for each in differences:
@@ -91,11 +92,24 @@ def _repeated_phrase(spoken: Hearing) -> str | None:
     return next((" ".join(phrase) for phrase, count in heard.items() if count > 1 and phrase in said), None)
 
 
-def _is_left_out(difference: Difference) -> bool:
+def _is_abbreviation(difference: Difference) -> bool:
+    """As "mph" is of "miles per hour", whichever of the two was written."""
+    short, full = sorted((difference.said, difference.heard), key=len)
+    letters, rest = short.replace(" ", ""), iter(full)
+    return (
+        0 < len(letters) <= _LONGEST_ABBREVIATION
+        and len(full.split()) <= len(letters)
+        and letters[0] == full[0]
+        and all(letter in rest for letter in letters)
+    )
+
+
+def _is_left_out(difference: Difference, reply: str) -> bool:
     said, heard = difference.said, difference.heard
+    may_be_a_shorter_number = heard and _LONG_NUMBER.search(reply)
     is_far_shorter = len(said) - 2 * len(heard) >= _LEAST_LETTERS_OF_A_WORD
     return (
-        _is_lost(said, heard, _LEAST_WORDS_MISSING)
+        (_is_lost(said, heard, _LEAST_WORDS_MISSING) and not may_be_a_shorter_number)
         or (difference.lacks_number and (is_far_shorter or not heard))
         or (difference.is_last and is_far_shorter)
     )
