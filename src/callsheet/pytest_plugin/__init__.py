@@ -29,6 +29,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="KIND:ADDRESS, a name from callsheet.toml, or `sample`. Default: `target` under [run].",
     )
     add("--callsheet-judge", metavar="TARGET", help="The target that decides `judge` checks.")
+    add("--callsheet-judge-model", metavar="MODEL", help="The judge's model.")
+    add("--callsheet-user", metavar="TARGET", help="The target that plays simulated users.")
+    add("--callsheet-user-model", metavar="MODEL", help="The user's model.")
     add("--callsheet-timeout", type=float, metavar="SECONDS", help="For each turn. Default: 60.")
     add("--callsheet-act", action="store_true", help="Let a home-assistant target switch real devices.")
     add(

@@ -39,6 +39,9 @@ class Harness:
             jobs=1,
             timeout=config.getoption("callsheet_timeout") or DEFAULT_TIMEOUT,
             judge=config.getoption("callsheet_judge"),
+            judge_model=config.getoption("callsheet_judge_model"),
+            user=config.getoption("callsheet_user"),
+            user_model=config.getoption("callsheet_user_model"),
         )
         self._projects: dict[Path, Config] = {}
         self._opened: Opened | None = None

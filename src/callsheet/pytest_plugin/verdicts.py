@@ -23,7 +23,7 @@ from callsheet.support.text import printable, without_colour
 # Errors, untested checks and critical failures. Neither `xfail` nor `pytest.raises` can forgive these.
 DOUBTS = pytest.StashKey[list[str]]()
 _SUMMARIES = pytest.StashKey[dict[str, str]]()  # One line for each failure, by its full text.
-_FLAG = re.compile(r"--(?=(?:target|judge|timeout|act)\b)")
+_FLAG = re.compile(r"--(?=(?:target|judge|user|timeout|act)\b)")
 
 
 def watch(item: pytest.Item) -> None:

@@ -30,6 +30,9 @@ GivenPath: TypeAlias = str | os.PathLike[str]
 
 _READERS = {
     "judge": fields.text,
+    "judge_model": fields.text,
+    "user": fields.text,
+    "user_model": fields.text,
     "repeat": fields.count,
     "jobs": fields.count,
     "timeout": fields.seconds,
@@ -45,6 +48,9 @@ def run(
     model: str | Iterable[str] | None = None,
     tools: GivenPath | None = None,
     judge: str | None = None,
+    judge_model: str | None = None,
+    user: str | None = None,
+    user_model: str | None = None,
     repeat: int | None = None,
     jobs: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
@@ -58,6 +64,7 @@ def run(
     """
     with secrets.for_one_run(), _errors_without_secrets(), anchoring_paths():
         _check(judge=judge, repeat=repeat, jobs=jobs, timeout=timeout)
+        _check(judge_model=judge_model, user=user, user_model=user_model)
         forgives_all = (
             min_pass_rate == 0 and min_pass_rate is not False
         )  # As the flag can, unlike the suite key.
@@ -74,7 +81,14 @@ def run(
             targets=tuple(_listed("target", target)),
             target_flags=TargetFlags(models=models),
             options=RunOptions(
-                jobs=jobs, timeout=timeout or DEFAULT_TIMEOUT, repeat=repeat, judge=judge, policy=policy
+                jobs=jobs,
+                timeout=timeout or DEFAULT_TIMEOUT,
+                repeat=repeat,
+                judge=judge,
+                judge_model=judge_model,
+                user=user,
+                user_model=user_model,
+                policy=policy,
             ),
             target_hint='give target="sample", or set `target` under [run] in callsheet.toml',
         )

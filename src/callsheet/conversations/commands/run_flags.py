@@ -74,6 +74,9 @@ class Running:
     repeat: Annotated[int | None, POSITIVE, _flag("Attempts at each case.")] = None
     warm_up: Annotated[bool, _flag("Send one untimed request first.")] = False
     judge: Annotated[str | None, _flag("The target that decides `judge:` checks.")] = None
+    judge_model: Annotated[str | None, _flag("The judge's model.")] = None
+    user: Annotated[str | None, _flag("The target that plays simulated users; by default, no model.")] = None
+    user_model: Annotated[str | None, _flag("The user's model.")] = None
 
 
 @Parameter(name="*", group="Running")
@@ -124,6 +127,9 @@ class RunFlags:
             warm_up=running.warm_up,
             blame=not speech.no_blame,
             judge=running.judge,
+            judge_model=running.judge_model,
+            user=running.user,
+            user_model=running.user_model,
             speech=SpeechOptions(
                 speech.full,
                 speech.tts,

@@ -34,6 +34,9 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     judge: str | None = None  # A target, as `--target` takes it.
     speech: SpeechOptions = SpeechOptions()
     policy: Policy = Policy()
+    judge_model: str | None = None
+    user: str | None = None  # The target that plays simulated users, in place of the default user.
+    user_model: str | None = None
 
     def on(self, target: Capabilities) -> "RunOptions":
         """A target that is phoned always gets speech, so it implies `--full`."""

@@ -85,6 +85,8 @@ def make_plan(
     noise = speech.noise and content_hash(speech.noise)
     heard_through = (speech.full, speech.tts, speech.stt, noise, [each.label for each in every_condition])
     judged_by = (options.repeat, options.judge, options.policy.budget, *["no-listen"] * (not speech.listen))
+    if any(models := (options.judge_model, options.user, options.user_model)):
+        judged_by += models  # Only if set, so that a released journal can still be resumed.
     whole = blake2b(
         digest(([each.name for each in targets], heard_through, judged_by)).encode(), digest_size=8
     )

@@ -1,4 +1,4 @@
-"""Opens what the cases on one target share: the target, tools, hooks, speech engines and the judge."""
+"""Opens what the cases on one target share: the target, tools, hooks, speech engines, judge and user."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -13,7 +13,8 @@ from callsheet.conversations.runner.checking import load_word_checks
 from callsheet.conversations.runner.hooks import NO_HOOKS, Hooks, load_hooks
 from callsheet.conversations.runner.judge import Judge
 from callsheet.conversations.runner.options import RunOptions
-from callsheet.conversations.targets.registry import ChosenTarget, choose_targets
+from callsheet.conversations.runner.simulated.picking import Similarity, load_similarity, needs_meaning
+from callsheet.conversations.targets.registry import ChosenTarget, TargetFlags, choose_targets
 from callsheet.conversations.tools.registry import open_toolbox
 from callsheet.model.case import Briefing, Case
 from callsheet.model.errors import Location, OutageError, UnreachableError, UsageError
@@ -45,6 +46,10 @@ class TargetSession:
     caller: "Caller | None" = None  # For a target that is phoned.
     judge: Judge | None = None
     judge_name: str | None = None
+    user: Target | None = None  # The model that plays simulated users.
+    user_name: str | None = None
+    user_outage: OutageError | None = None
+    similarity: Similarity | None = None  # For the default user.
     outage: OutageError | None = None  # Once it is set, nothing more is sent.
     audio_tag: tuple[str, ...] = ()  # Keeps saved audio apart when a run has several targets.
     _briefings: dict[tuple[str, str], Briefing] = field(default_factory=dict)
@@ -54,6 +59,7 @@ class TargetSession:
         return {
             **(self.speech_pipeline.engines if self.speech_pipeline else {}),
             **({"judge": self.judge_name} if self.judge_name else {}),
+            **({"user": self.user_name} if self.user_name else {}),
         }
 
     def hooks_for(self, case: Case) -> Hooks:
@@ -93,9 +99,9 @@ async def open_session(
                 raise
         if len(cases) < _LONG_RUN:
             _load_checks(session, cases)
-        if options.judge:
-            (judge,) = choose_targets([options.judge], config)
+        if judge := _choose_for("judge", options.judge, options.judge_model, config):
             session.judge_name, judge_target = judge.description, judge.create(config)
+        await _open_user(stack, session, cases, config, seconds)
         try:
             if cases:
                 await _enter(stack, session.target.open(), chosen.name, seconds)
@@ -113,6 +119,34 @@ async def open_session(
         except OutageError as error:
             session.outage = error
         yield session
+
+
+def _choose_for(role: str, spec: str | None, model: str | None, config: Config) -> ChosenTarget | None:
+    if not spec:
+        if model:
+            raise UsageError(f"--{role}-model needs --{role}", hint=f"add --{role} openai:URL")
+        return None
+    (chosen,) = choose_targets([spec], config)
+    if not model:
+        return chosen
+    if not hasattr(chosen.settings, "model"):
+        raise UsageError(f"--{role}-model means nothing to {chosen.name}", hint="it is for openai targets")
+    return choose_targets([spec], config, TargetFlags(models=(model,)))[0]
+
+
+async def _open_user(
+    stack: AsyncExitStack, session: TargetSession, cases: Sequence[Case], config: Config, seconds: float
+) -> None:
+    """An outage of the user's model spoils only the cases that need it."""
+    if user := _choose_for("user", session.options.user, session.options.user_model, config):
+        session.user_name, session.user = user.description, user.create(config)
+        try:
+            if any(case.user for case in cases):
+                await _enter(stack, session.user.open(), "the user's model", seconds)
+        except OutageError as error:
+            session.user_outage = error
+    elif any(map(needs_meaning, cases)):
+        session.similarity = await asyncio.to_thread(load_similarity)
 
 
 def _load_checks(session: TargetSession, cases: Sequence[Case]) -> None:

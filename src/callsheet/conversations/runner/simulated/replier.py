@@ -5,11 +5,13 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from callsheet.model.transcript import Transcript
+from callsheet.support.text import shown
 
 
 class Line(Struct, frozen=True):
     text: str
     is_guess: bool = False  # It agrees to something that the user's facts neither bear out nor rule out.
+    is_unsure: bool = False  # It may not be what was asked for, and so may waste a turn.
 
 
 class Ending(Struct, frozen=True):
@@ -17,6 +19,10 @@ class Ending(Struct, frozen=True):
 
     kind: Literal["done", "asked_again", "stuck"]
     reason: str = ""
+
+
+def asked_again(what: str, question: str) -> Ending:
+    return Ending("asked_again", f"it was told the {what} twice, and asked a third time: {shown(question)}")
 
 
 class Replier(Protocol):
