@@ -1,7 +1,7 @@
 """All the evidence of one conversation. Checks read nothing else, so a saved run can be judged again."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
@@ -23,7 +23,9 @@ _ENDS_CONVERSATION = re.compile(
 )
 
 
-def _visible(events: Iterable[Text | Question]) -> str:
+def _visible(events: Sequence[Text | Question]) -> str:
+    if not events:
+        return ""
     words = "\n".join(without_reasoning(event.text) for event in events).strip()
     return words if words and _VISIBLE.search(words) else ""
 
@@ -143,7 +145,7 @@ class TurnRecord(Struct, frozen=True, gc=False, omit_defaults=True):
     @property
     def said(self) -> str:
         """All that the user would read or hear in the turn, words beside calls included."""
-        return _visible(event for event in self.events if isinstance(event, Text | Question))
+        return _visible([event for event in self.events if isinstance(event, Text | Question)])
 
 
 def current_conversation(turns: Sequence[TurnRecord]) -> Sequence[TurnRecord]:

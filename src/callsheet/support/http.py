@@ -71,24 +71,35 @@ async def request(
     No connection is an UnreachableError, and one that breaks inside the block is an OutageError.
     The request is never repeated, and a redirect is not followed: the user did not name its host.
     """
+    try:
+        async with await send(session, method, url, json=json, **options) as response:
+            yield response
+    except aiohttp.ClientError as error:
+        raise connection_error(error, url) from error
+
+
+async def send(
+    session: aiohttp.ClientSession, method: str, url: str, *, json: object = None, **options: Any
+) -> aiohttp.ClientResponse:
+    """The start of `request`, for a caller that releases the response itself."""
     if json is not None:
         options["data"] = aiohttp.BytesPayload(msgspec.json.encode(json), content_type="application/json")
     try:
-        try:
-            response = await session.request(method, url, allow_redirects=False, **options)
-        except aiohttp.ClientError:  # Some are ValueErrors too.
-            raise
-        except ValueError as error:
-            message = f"cannot send a request to {url}: {excerpt(str(error))}"
-            raise UnreachableError(message, hint="check the address and the headers") from error
-        async with response:
-            yield response
-    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+        return await session.request(method, url, allow_redirects=False, **options)
+    except aiohttp.ClientError as error:  # Some are ValueErrors too.
+        raise connection_error(error, url) from error
+    except ValueError as error:
+        message = f"cannot send a request to {url}: {excerpt(str(error))}"
+        raise UnreachableError(message, hint="check the address and the headers") from error
+
+
+def connection_error(error: aiohttp.ClientError, url: str) -> OutageError:
+    """The outage that a missing or broken connection means."""
+    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
         message = f"cannot reach {url}: {_why_unreachable(error)}"
-        raise UnreachableError(message, hint="is the server running, and is the address right?") from error
-    except aiohttp.ClientError as error:
-        message = f"the connection to {url} broke: {excerpt(str(error) or type(error).__name__)}"
-        raise OutageError(message, rule="cut-stream") from error
+        return UnreachableError(message, hint="is the server running, and is the address right?")
+    message = f"the connection to {url} broke: {excerpt(str(error) or type(error).__name__)}"
+    return OutageError(message, rule="cut-stream")
 
 
 def _why_unreachable(error: aiohttp.ClientError) -> str:

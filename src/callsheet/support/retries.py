@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import AsyncGenerator
-from contextlib import AsyncExitStack
 from email.utils import parsedate_to_datetime
 from functools import partial
 from typing import Any, Self
@@ -36,30 +35,36 @@ class RetriedRequest:
     response: aiohttp.ClientResponse
 
     def __init__(self, session: aiohttp.ClientSession, method: str, url: str, **options: Any) -> None:
-        self._send = partial(http.request, session, method, url, **options)
-        self._open_request = AsyncExitStack()
+        self._send = partial(http.send, session, method, url, **options)
+        self._url = url
 
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(self, *failure: Any) -> None:
-        await self._open_request.__aexit__(*failure)
+    async def __aexit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if hasattr(self, "response"):
+            await self._release()
+        if isinstance(error, aiohttp.ClientError):
+            raise http.connection_error(error, self._url) from error
 
     async def waits(self) -> AsyncGenerator[float]:
         """Send the request, and yield the seconds to wait before each retry."""
         for retries_left in range(MAX_RETRIES, -1, -1):
-            self.response = await self._open_request.enter_async_context(self._send())
+            self.response = await self._send()
             seconds = _retry_after(self.response)
             if seconds is None or seconds > MAX_RETRY_SECONDS or not retries_left:
                 return
-            await self._open_request.aclose()
+            await self._release()
             yield seconds
+
+    async def _release(self) -> None:
+        self.response.release()
+        await self.response.wait_for_close()
 
 
 def _retry_after(response: aiohttp.ClientResponse) -> float | None:
     """Only a refusal that says when to come back is known not to have acted."""
-    header = response.headers.get("Retry-After")
-    if response.status not in (429, 503) or header is None:
+    if response.status not in (429, 503) or (header := response.headers.get("Retry-After")) is None:
         return None
     try:
         seconds = float(header)

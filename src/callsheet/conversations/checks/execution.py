@@ -20,6 +20,8 @@ _UNNAMED = ExpectedCall("")
 
 
 def check_tool_results(pairing: Pairing, context: TurnContext) -> Iterator[Finding]:
+    if not (context.record.tool_results or any(call.observed for call in context.calls)):
+        return
     unclaimed: dict[str, deque[ToolResult]] = defaultdict(deque)  # Some servers give every call one id.
     for each in context.record.tool_results:
         unclaimed[each.call_id].append(each)

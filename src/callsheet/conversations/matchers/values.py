@@ -38,6 +38,8 @@ def pairwise_all(
 
 
 def _equal_scalars(expected: Any, value: Any) -> bool:
+    if type(expected) is int and type(value) is int:
+        return expected == value
     if isinstance(expected, str) and isinstance(value, str):
         return fold(expected) == fold(value)
     if isinstance(expected, str) and _CODE.match(fold(expected)):

@@ -141,7 +141,10 @@ class AttemptRunner:
 
     async def _open(self, stack: AsyncExitStack) -> None:
         await self._set_up_world(stack)
-        self._open_conversation = await stack.enter_async_context(AsyncExitStack())
+        # A conversation can end without the `after` hook, so beside one it needs a stack of its own.
+        self._open_conversation = (
+            await stack.enter_async_context(AsyncExitStack()) if self._hooks.after else stack
+        )
         await self._start_conversation(self._setup())
 
     async def _set_up_world(self, stack: AsyncExitStack) -> None:

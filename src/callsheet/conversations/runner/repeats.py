@@ -43,7 +43,7 @@ class Repeats:
 
     def shares(self) -> list[range]:
         """The attempts' numbers, in groups that can run side by side."""
-        if self._could_share_a_world():
+        if self._count == 1 or self._could_share_a_world():
             return [range(self._count)]
         return [range(number, number + 1) for number in range(self._count)]
 
@@ -73,13 +73,15 @@ class Repeats:
         session, case = self._session, self._case
         tag = " ".join(session.audio_tag + ((f"attempt {number + 1}",) if self._count > 1 else ()))
         attempt = await runner_class(session)(session, case, self._job.condition, tag).run()
+        if not session.speech_pipeline:  # All that follows is about hearing.
+            return attempt
         if attempt.outcome == "pass" and _has_sent_nothing(attempt):
             return await self._unless_target_is_down(attempt)
         if self._deserves_a_text_retry(attempt):
             return blame_hearing(
                 case, attempt, await AttemptRunner(session, case, None, f"{tag} retry").run()
             )
-        return doubt_hearing(attempt) if session.speech_pipeline else attempt
+        return doubt_hearing(attempt)
 
     def _deserves_a_text_retry(self, attempt: Attempt) -> bool:
         session = self._session

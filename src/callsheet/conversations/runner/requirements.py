@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from callsheet.conversations.runner.hooks import Hooks
-from callsheet.conversations.suites.key import Level, Need, sets_any, stored_at, structs_at
+from callsheet.conversations.suites.key import (
+    Key,
+    Level,
+    Need,
+    case_sets_any,
+    sets_any,
+    stored_at,
+    structs_at,
+)
 from callsheet.conversations.suites.keys import KEYS, NEEDS
 from callsheet.model.case import Case
 from callsheet.model.errors import Location, UsageError
@@ -20,6 +28,7 @@ from callsheet.plugins.target import Capabilities
 class _Rule(NamedTuple):
     """One need of one key."""
 
+    key: Key
     level: Level
     is_set: Callable[[Any], bool]
     need: Need
@@ -28,7 +37,7 @@ class _Rule(NamedTuple):
 # BFCL's relevance questions check calls through a field that no suite key sets.
 _ANY_CALL = replace(KEYS["calls"], stored_in="any_call")
 _RULES = [
-    _Rule(level, sets_any(level, [key]), need)
+    _Rule(key, level, sets_any(level, [key]), need)
     for name, need in NEEDS.items()
     for key in (*KEYS.values(), _ANY_CALL)
     if name in key.needs
@@ -52,9 +61,12 @@ def notes_on(case: Case, capabilities: Capabilities) -> list[Finding]:
 
 def skip_reason(case: Case, capabilities: Capabilities, hooks: Hooks) -> str | None:
     """Why this target cannot run the case, or None if it can."""
-    for level, rules in _unmet_rules(capabilities, bool(hooks.state), bool(hooks.before)):
+    sets_an_unmet_key, unmet = _unmet_rules(capabilities, bool(hooks.state), bool(hooks.before))
+    if not sets_an_unmet_key(case):
+        return None
+    for level, rules in unmet:
         for struct in structs_at(level, case):
-            for _, is_set, need in rules:
+            for _, _, is_set, need in rules:
                 if is_set(struct) and (reason := need.explain(struct, case, capabilities)):
                     return f"{reason}; {capabilities.unlock_hint}" if capabilities.unlock_hint else reason
     return None
@@ -63,15 +75,16 @@ def skip_reason(case: Case, capabilities: Capabilities, hooks: Hooks) -> str | N
 @cache
 def _unmet_rules(
     capabilities: Capabilities, has_state_hook: bool, has_before_hook: bool
-) -> list[tuple[Level, list[_Rule]]]:
+) -> tuple[Callable[[Case], bool], list[tuple[Level, list[_Rule]]]]:
     """Neighbours of one level are grouped, so that among them the earliest turn gives the reason."""
     with_hooks = replace(
         capabilities,
         shows_state=capabilities.shows_state or has_state_hook,
         takes_given=capabilities.takes_given or has_before_hook,
     )
-    return [
+    groups = [
         (level, unmet)
         for level, rules in groupby(_RULES, lambda rule: rule.level)
         if (unmet := [rule for rule in rules if not rule.need.is_met(with_hooks)])
     ]
+    return case_sets_any([rule.key for _, rules in groups for rule in rules]), groups

@@ -47,6 +47,8 @@ class Retakes:
 
 def _needs_retake(attempt: Attempt, case: Case) -> bool:
     """Never one with a fault of its own, which a second try might hide, nor one that ran a real tool."""
+    if not attempt.findings:
+        return False
     rules = {each.rule for each in attempt.findings if each.severity == "error" or each.layer == "harness"}
     return rules == {"time-unknown"} and not any(
         call.observed or case.execute for turn in attempt.transcript.turns for call in turn.calls

@@ -97,6 +97,12 @@ def sets_any(level: Level, keys: Iterable[Key]) -> Callable[[Any], bool]:
     return lambda struct: bool(values(struct) != defaults)
 
 
+def case_sets_any(keys: Sequence[Key]) -> Callable[[Case], bool]:
+    """`sets_any` for a whole case, with its turns and calls."""
+    tests = {level: sets_any(level, keys) for key in keys for level in stored_at(key)}
+    return lambda case: any(any(map(is_set, structs_at(level, case))) for level, is_set in tests.items())
+
+
 def structs_at(level: Level, case: Case) -> Sequence[Any]:
     """The parts of `case` that hold the keys of `level`, in the order written."""
     if level is Level.EXPECTATION:

@@ -36,6 +36,8 @@ class CaseVerdict(NamedTuple):
 
 def case_verdict(case: Case, attempts: Sequence[Attempt]) -> CaseVerdict:
     """The outcome of a case, after its `min_pass_rate` and `xfail`."""
+    if len(attempts) == 1 and attempts[0].outcome == "pass" and case.xfail is None:
+        return CaseVerdict("pass", 0)
     indices = range(len(attempts))
     failed = [index for index in indices if attempts[index].outcome == "fail"]
     least = None if case.critical else case.min_pass_rate
@@ -96,7 +98,10 @@ def _attempts_in(result: Result) -> Sequence[Attempt]:
 
 
 def _findings_in(result: Result) -> Sequence[Finding]:
-    return [*(each for attempt in _attempts_in(result) for each in attempt.findings), *result.findings]
+    findings: tuple[Finding, ...] = ()
+    for attempt in _attempts_in(result):
+        findings += attempt.findings
+    return findings + result.findings
 
 
 class RunVerdict(Enum):
@@ -128,9 +133,10 @@ def run_verdict(run: Run) -> RunVerdict:
         return RunVerdict.WARNINGS
     if not run.complete:
         return RunVerdict.INCOMPLETE
-    if any(map(has_error, results)):
+    doubtful = [each for each in results if each.outcome != "pass" or _findings_in(each)]
+    if any(map(has_error, doubtful)):
         return RunVerdict.ERRORS
-    if any(is_unwanted_skip(each, allow_skips=policy.allow_skips) for each in results):
+    if any(is_unwanted_skip(each, allow_skips=policy.allow_skips) for each in doubtful):
         return RunVerdict.UNWANTED_SKIPS
     return RunVerdict.PASSED
 

@@ -72,7 +72,11 @@ def cells_of(result: Result) -> list[tuple[str, str]]:
     cells = []
     played = zip(attempt.as_played(detail.case).turns, attempt.transcript.turns, strict=False)
     for index, (turn, record) in enumerate(played):
-        wrong = _misroutings(finding for finding in attempt.findings if finding.turn == index)
+        wrong = (
+            _misroutings(finding for finding in attempt.findings if finding.turn == index)
+            if attempt.findings
+            else []
+        )
         made = [call.name for call in record.calls]
         cells += wrong
         if turn.expect.calls == () and not wrong:

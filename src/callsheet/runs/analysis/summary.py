@@ -69,9 +69,10 @@ def summarize(results: Sequence[Result]) -> Summary:
 def figures_of(results: Sequence[Result]) -> Figures:
     times = [each.seconds for each in results if each.seconds is not None and not each.conversation]
     stages: dict[str, list[float]] = defaultdict(list)
-    stops = []
+    stops, has_calls = [], False
     for turn in _turns_of(results):
         stops += [event for event in turn.events if isinstance(event, Stop)]
+        has_calls |= turn.live is not None
         if turn.is_timed:
             times.append(turn.seconds)
             for name, seconds in turn.stages.items():
@@ -87,7 +88,7 @@ def figures_of(results: Sequence[Result]) -> Figures:
         input_tokens=_total(stop.input_tokens for stop in stops),
         output_tokens=_total(stop.output_tokens for stop in stops),
         hearing=hearing_summary(results) if stages["transcription"] else None,
-        call_times=call_times_of(results),
+        call_times=call_times_of(results) if has_calls else {},
     )
 
 

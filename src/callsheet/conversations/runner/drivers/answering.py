@@ -32,6 +32,8 @@ class CallAnswerer:
 
     async def decide_to_answer(self, calls: Sequence[Call]) -> bool:
         """`may_answer`, off the loop if a rule's pattern is slow."""
+        if self._record.case.until == "first_response":
+            return False
         return await decide(lambda: self.may_answer(calls), calls)
 
     def may_answer(self, calls: Sequence[Call]) -> bool:
