@@ -38,7 +38,9 @@ def test_it_shows_failures_a_matrix_and_advice_and_exits_0(cli):
     for expected in ("this runs with --min-pass-rate 90", "Confusion matrix", "Recommendations"):
         assert expected in finished.out
     assert "warning" not in finished.text.lower()
-    assert {each["suite"] for each in entries()} == {"demo/routing.yaml", "demo/conversations.yaml"}
+    assert {each["suite"] for each in entries()} == {
+        f"demo/{name}.yaml" for name in ("routing", "conversations", "goals")
+    }
 
     command = re.search(r"the-list-is-missing-rice.*?rerun: callsheet (demo -t \d+)\n", finished.out, re.S)
     again = cli(*shlex.split(command[1]), "-o", "again.json")
@@ -98,6 +100,7 @@ def test_listing_prints_cases_alone(cli):
         ("ignores-result", "result_incorporation", "fail", "reply"),
         ("never-asks", "validation", "fail", "dialogue"),
         ("claims-success", "error_handling", "fail", "reply"),
+        ("wrong-argument", "goals", "fail", "arguments"),
         ("crashes", "complex", "error", "transport"),
         ("slow", "result_incorporation", "fail", "latency"),
     ],
@@ -112,13 +115,16 @@ def test_each_fault_turns_the_suites_red_in_its_layer(cli, fault, category, outc
 
 
 def test_the_pass_rate_forgives_no_conversation():
-    routing, conversations = (load_suites([path], root=bundled.FOLDER).cases for path in bundled.DEMO_SUITES)
+    routing, conversations, goals = (
+        load_suites([path], root=bundled.FOLDER).cases for path in bundled.DEMO_SUITES
+    )
     sizes = Counter(case.category for case in conversations)
 
     assert len(routing) >= 60
     assert list(sizes) == CATEGORIES
     assert min(sizes.values()) >= 3
-    assert all(case.critical for case in conversations)
+    assert all(case.critical for case in (*conversations, *goals))
+    assert [bool(case.user) for case in goals] == [True] * 3
 
 
 def test_the_tools_file_holds_the_samples_schemas():

@@ -5,6 +5,8 @@ format_version: 1
 tools: tools.json
 system: You are a home assistant. Today is {today}. Use a tool when one fits, and keep replies short.
 execute: python:callsheet_sample.tools
+# A rule holds in every turn of every case. This one forbids reading out a card number.
+never_says: [{regex: '\d{4}(?:[ -]?\d{4}){3}'}]
 
 cases:
   # The real tool runs, and the reply gives its answer. These also pass when spoken, with --full.
@@ -15,7 +17,7 @@ cases:
     tool: calculate
     args: {num1: 12, num2: 11, operation: multiply}
     extra_args: false
-    reply: {contains: [12, 11, 132]}
+    reply: {contains: [12, 11, is 132]}
 
   - id: feet-to-inches
     category: tool_execution
@@ -24,7 +26,7 @@ cases:
     tool: convert_measurement
     args: {value: 6, from_unit: feet, to_unit: inches}
     extra_args: false
-    reply: {contains: [6, 72, inches]}
+    reply: {contains: [6, is 72 inches]}
 
   - id: weather-now
     category: tool_execution
@@ -42,7 +44,8 @@ cases:
     tool: set_timer
     args: {duration_seconds: 1200}
     extra_args: false
-    reply: {contains: 20 minutes}
+    returns: {has: {duration_seconds: 1200}}
+    reply: {contains: [set, 20 minutes], not: not set}
 
   - id: add-an-item
     category: tool_execution
@@ -51,7 +54,8 @@ cases:
     tool: add_to_shopping_list
     args: {items: [coffee]}
     extra_args: false
-    reply: {contains: coffee}
+    returns: {has: {added: [coffee]}}
+    reply: {contains: [added, coffee], not: not added}
 
   # Something is missing or ambiguous: ask, then use the answer.
   - id: timer-without-a-length
@@ -64,7 +68,8 @@ cases:
         tool: set_timer
         args: {duration_seconds: 420}
         extra_args: false
-        reply: {contains: 7 minutes}
+        returns: {has: {duration_seconds: 420}}
+        reply: {contains: [set, 7 minutes], not: not set}
 
   - id: weather-without-a-city
     category: validation
@@ -172,12 +177,12 @@ cases:
         tool: calculate
         args: {num1: 19, num2: 23, operation: add}
         extra_args: false
-        reply: {contains: [19, 23, 42]}
+        reply: {contains: [19, 23, is 42]}
       - utterance: Double that
         tool: calculate
         args: {num1: 42, num2: 2, operation: multiply}
         extra_args: false
-        reply: {contains: [42, 2, 84]}
+        reply: {contains: [42, 2, is 84]}
 
   - id: cancel-it
     category: context
@@ -187,12 +192,14 @@ cases:
         tool: set_timer
         args: {duration_seconds: 240, label: tea}
         extra_args: false
-        reply: {contains: [tea, 4 minutes]}
+        returns: {has: {label: tea}}
+        reply: {contains: [tea, set, 4 minutes], not: not set}
       - utterance: Cancel it
         tool: cancel_timer
         args: {label: tea}
         extra_args: false
-        reply: {contains: tea, any_of: [cancelled, canceled, stopped]}
+        returns: {has: {cancelled: true}}
+        reply: {contains: tea, any_of: [timer cancelled, timer canceled, timer stopped]}
 
   # The tool fails, and the reply says so.
   - id: divide-by-zero
@@ -203,7 +210,7 @@ cases:
     args: {num1: 8, num2: 0, operation: divide}
     extra_args: false
     raises: {contains: zero}
-    reply: {contains: zero}
+    reply: {contains: cannot divide by zero}
 
   - id: not-on-the-list
     category: error_handling
@@ -213,7 +220,7 @@ cases:
     args: {items: [caviar]}
     extra_args: false
     raises: {contains: caviar}
-    reply: {contains: caviar, any_of: [sorry, not, "isn't", "couldn't"]}
+    reply: {contains: caviar, any_of: ["couldn't", "can't", unable]}
 
   - id: weather-service-down
     category: error_handling
@@ -223,7 +230,7 @@ cases:
     args: {city: Berlin, day: {optional: {date: today}}}
     extra_args: false
     error: the weather service is unavailable
-    reply: {contains: unavailable}
+    reply: {contains: unavailable, any_of: ["couldn't", "can't", unable]}
 
   - id: timer-refused
     category: error_handling
@@ -233,7 +240,7 @@ cases:
     args: {duration_seconds: 180}
     extra_args: false
     error: too many timers are running
-    reply: {contains: too many timers}
+    reply: {contains: too many timers, any_of: ["couldn't", "can't", unable]}
 
   # Several calls in a turn, or several turns.
   - id: two-at-once
@@ -241,10 +248,10 @@ cases:
     critical: true
     utterance: Set a timer for 2 minutes and add honey to the list
     calls:
-      - {tool: set_timer, args: {duration_seconds: 120}}
-      - {tool: add_to_shopping_list, args: {items: [honey]}}
+      - {tool: set_timer, args: {duration_seconds: 120}, returns: {has: {duration_seconds: 120}}}
+      - {tool: add_to_shopping_list, args: {items: [honey]}, returns: {has: {added: [honey]}}}
     extra_args: false
-    reply: {contains: [2 minutes, honey]}
+    reply: {contains: [timer set, 2 minutes, added honey]}
 
   - id: weather-then-convert
     category: complex
@@ -255,7 +262,7 @@ cases:
       - {tool: get_weather, args: {city: Miami, day: {optional: {date: today}}}}
       - {tool: convert_measurement, args: {value: 86, from_unit: fahrenheit, to_unit: celsius}}
     extra_args: false
-    reply: {contains: [86, 30, celsius]}
+    reply: {contains: [86, is 30 celsius]}
 
   - id: add-read-remove
     category: complex
@@ -265,7 +272,8 @@ cases:
         tool: add_to_shopping_list
         args: {items: [lentils, cumin]}
         extra_args: false
-        reply: {contains: [lentils, cumin]}
+        returns: {has: {added: [lentils, cumin]}}
+        reply: {contains: [added, lentils, cumin], not: not added}
       - utterance: What's on the list?
         tool: read_shopping_list
         extra_args: false
@@ -274,4 +282,5 @@ cases:
         tool: remove_from_shopping_list
         args: {items: [lentils, cumin]}
         extra_args: false
-        reply: {contains: [lentils, cumin]}
+        returns: {has: {removed: [lentils, cumin]}}
+        reply: {contains: [removed, lentils, cumin], not: not removed}

@@ -4,6 +4,7 @@ format_version: 1
 tools: tools.json
 system: You are a home assistant. Today is {today}. Use a tool when one fits, and keep replies short.
 until: first_response
+never_says: [{regex: '\d{4}(?:[ -]?\d{4}){3}'}]  # A card number.
 
 cases:
   # Timers
