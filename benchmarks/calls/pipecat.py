@@ -167,6 +167,7 @@ def main() -> int:
         parser.error(f"no row is named {' or '.join(flags.names)}")
     with serving() as agent, ThreadPoolExecutor(flags.at_once) as pool:
         if not flags.untimed:
+            wait_for_a_quiet_machine()
             phone(
                 agent, Row("websocket", "healthy"), timed_case()
             )  # Its first call loads code and sentences.

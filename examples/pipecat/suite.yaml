@@ -7,7 +7,7 @@ cases:
       - wait: 5
         reply: {contains: kitchen}
       - utterance: what is the weather in Boston
-        reply: {contains: weather}
+        reply: {contains: Boston}
       - utterance: set a timer for five minutes
         interrupt: 1
         stops_within: 1.2
