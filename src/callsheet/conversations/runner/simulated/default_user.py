@@ -102,7 +102,10 @@ class DefaultUser:
         if all(self._is_extra(each, so_far) for each in requests):
             return Line(book.no_thanks)
         if heard.wrong:
-            return Line(f"{book.no} {self._say(heard.wrong, so_far)}".strip())
+            # A number that only looks like the fact may be about something else.
+            about = set(topics(so_far.turns[-1].reply, self._language))
+            is_unsure = about.isdisjoint(topics(" ".join(heard.wrong), self._language))
+            return Line(f"{book.no} {self._say(heard.wrong, so_far)}".strip(), is_unsure=is_unsure)
         if not book.yes:
             return Line(self._say(heard.agreed, so_far), is_unsure=True) if heard.agreed else _stuck(so_far)
         if doubtful := [name for name in heard.doubtful if name not in untold]:
