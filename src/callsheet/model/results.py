@@ -41,6 +41,7 @@ class ConversationDetail(Struct, frozen=True, gc=False, omit_defaults=True, tag=
     sent_hash: str  # Of all that the case sends, so that a transcript is never reused for another question.
     attempts: tuple[Attempt, ...] = ()
     shown_index: int | None = None  # Set where the result is an error although another attempt failed.
+    verbatim: bool = False  # Each `***` in the attempts was really there, and stands for no secret.
 
     @property
     def shown(self) -> Attempt | None:

@@ -163,3 +163,20 @@ def test_a_check_that_read_the_secret_itself_keeps_its_verdict(cli, model, monke
     suite = "- {utterance: hi, reply: {not: sorry}}\n- {utterance: ho, reply: {contains: bye}}"
     run_suite(cli, suite, "--target", model(f"It is {KEY}.").target, output="saved.json")
     assert replayed(cli, suite).outcomes == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("said", "check", "verdict"),
+    [
+        ("It is ***done***.", "not: sorry", "pass"),
+        ("It is ***done***.", "contains: failed", "fail reply wrong-reply"),
+        (f"It is ***done*** with {KEY}.", f"not: {{contains: {KEY}}}", STALE),
+    ],
+)
+def test_the_stars_of_markdown_are_no_mask(cli, model, monkeypatch, said, check, verdict):
+    suite = "- {utterance: hi, reply: {contains: done}}"
+    with monkeypatch.context() as environment:
+        environment.setenv("OPENAI_API_KEY", KEY)
+        assert run_suite(cli, suite, "--target", model(said).target, output="first.json").code == 0
+    assert run_suite(cli, suite, "--replay", "first.json", output="saved.json").code == 0
+    assert replayed(cli, suite.replace("contains: done", check)).verdict == verdict

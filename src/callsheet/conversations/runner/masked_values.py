@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from callsheet.model.case import Case, Matcher, digest
 from callsheet.model.findings import Finding, outcome_of
-from callsheet.model.results import Attempt
+from callsheet.model.results import Attempt, Result
 from callsheet.model.transcript import TurnRecord
 from callsheet.support.secrets import MASK
 
@@ -18,6 +20,17 @@ class _Reading(NamedTuple):
 
     matcher: Matcher
     value: Any
+
+
+def marked_verbatim(result: Result) -> Result:
+    """For a new result, whose secrets are still in view: any `***` in its replies is the assistant's own."""
+    detail = result.conversation
+    turns = [turn for each in (detail.attempts if detail else ()) for turn in each.transcript.turns]
+    if not (detail and any(MASK in turn.said for turn in turns)):
+        return result
+    if any(_is_masked(turn.tool_results) for turn in turns):  # A tool's error may be masked as it is caught.
+        return result
+    return replace(result, detail=replace(detail, verbatim=True))
 
 
 def rests_on_a_mask(saved_case: Case, old: Attempt, case: Case, new: Attempt) -> bool:

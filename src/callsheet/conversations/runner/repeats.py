@@ -13,6 +13,7 @@ from callsheet.conversations.checks.verdict import (
 )
 from callsheet.conversations.runner.attempt import AttemptRunner, runner_class
 from callsheet.conversations.runner.greeting import greeting_like
+from callsheet.conversations.runner.masked_values import marked_verbatim
 from callsheet.conversations.runner.plan import Job
 from callsheet.conversations.runner.requirements import notes_on, skip_reason
 from callsheet.conversations.runner.session import TargetSession
@@ -62,12 +63,13 @@ class Repeats:
             return None
         session, planned = self._session, self._job.planned
         attempts = tuple(self._attempts[number] for number in range(self._count))
-        return conclude(
+        result = conclude(
             planned.key(session.name, self._job.condition.label),
             planned.number,
             ConversationDetail(self._case, planned.sent_hash, attempts),
             notes_on(self._case, session.target.capabilities),
         )
+        return marked_verbatim(result)
 
     async def _attempt(self, number: int) -> Attempt:
         session, case = self._session, self._case

@@ -64,11 +64,12 @@ def _judge_again(key: Key, planned: PlannedCase, old: Result | None, budget: flo
         return skipped(key, number, planned.detail(), reason, requested=False)
     if not all(_was_answered_alike(attempt.as_played(case), attempt.transcript) for attempt in attempts):
         return _stale(key, planned, "a call would now be given another result")
-    detail = ConversationDetail(
-        case, planned.sent_hash, tuple(_attempt(case, each, budget) for each in attempts)
-    )
-    for before, now in zip(attempts, detail.attempts, strict=True):
-        if rests_on_a_mask(before.as_played(saved.case), before, now.as_played(case), now):
+    judged = tuple(_attempt(case, each, budget) for each in attempts)
+    detail = ConversationDetail(case, planned.sent_hash, judged, verbatim=saved.verbatim)
+    for before, now in zip(attempts, judged, strict=True):
+        if not saved.verbatim and rests_on_a_mask(
+            before.as_played(saved.case), before, now.as_played(case), now
+        ):
             return _stale(key, planned, f"its verdict may rest on a secret, which was saved as {MASK}")
     return conclude(key, number, detail, [each for each in old.findings if each.rule == "system-ignored"])
 

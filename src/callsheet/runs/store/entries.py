@@ -79,7 +79,12 @@ def entry_of(result: Result) -> dict[str, Any]:
 def without_secrets(result: Result) -> Result:
     """The key is left alone: it comes from the user's own files, and resuming goes by it."""
     clean = scrubbed(result)
-    return result if clean is result else replace(clean, key=result.key)
+    if clean is result:
+        return result
+    before, after = result.conversation, clean.conversation
+    if before and after and after.attempts != before.attempts:
+        clean = replace(clean, detail=replace(after, verbatim=False))
+    return replace(clean, key=result.key)
 
 
 def jarvis_keys(result: Result) -> dict[str, Any]:
