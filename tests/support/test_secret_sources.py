@@ -8,6 +8,7 @@ from callsheet.support.secret_sources import (
     hide_credentials_in,
     hide_in_command,
     hide_in_environment,
+    hide_in_inherited,
     hide_in_settings,
 )
 from callsheet.support.secrets import scrub
@@ -155,3 +156,21 @@ def test_a_variable_in_an_address(tmp_path, monkeypatch, url, name, value, maske
     (tmp_path / "callsheet.toml").write_text(f'[targets.it]\nkind = "openai"\nurl = "{url}"')
     monkeypatch.setenv(name, value)
     assert scrub(settings_of("it", load_config(tmp_path)).url) == masked
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "masked"),
+    [
+        ("DB_PASS", "postgres", True),
+        ("SSHKEY", "letmein", True),
+        ("MYSQL_PWD", "letmein", True),
+        ("SECRET_KEY_BASE", "private-base", True),
+        ("API_KEY_2", GENERATED, True),
+        ("PWD", "/home/ana", False),
+        ("AUTH_HOST", "accounts", False),
+        ("TOKEN_STORE", "database", False),
+    ],
+)
+def test_the_variables_that_a_command_is_given(name, value, masked):
+    hide_in_inherited({name: value})
+    assert scrub(value) == ("***" if masked else value)

@@ -104,6 +104,17 @@ def hide_in_environment(variables: Mapping[str, str]) -> None:
     hide_named({name: value for name, value in variables.items() if name != "PWD" and not _is_word(value)})
 
 
+def hide_in_inherited(variables: Mapping[str, str]) -> None:
+    """For a command that we start, which may print them. Even a plain word is hidden, as in `DB_PASS`."""
+    hide_in_environment(variables)
+    for name, value in variables.items():
+        last_word = "".join(_words(name)[-1:])
+        if name != "PWD" and (_SECRET_WORD.fullmatch(last_word) or last_word.endswith("key")):
+            secrets.register(value)
+        elif "://" in value:
+            hide_credentials_in(value)
+
+
 def hide_in_dotenv(variables: Mapping[str, str]) -> None:
     """A key that is a plain word, such as `ollama`, is a placeholder until something sends it."""
     for name, value in variables.items():

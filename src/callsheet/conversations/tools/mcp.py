@@ -17,11 +17,11 @@ import msgspec
 from callsheet.model.case import Tool
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.plugins.toolbox import Toolbox, ToolError
-from callsheet.support import secrets
 from callsheet.support.config import Config, read_dotenv
 from callsheet.support.extras import require_extra
 from callsheet.support.http import check_url
 from callsheet.support.leftovers import Offspring
+from callsheet.support.secret_sources import hide_in_inherited
 from callsheet.support.system_limits import harness_error_in
 from callsheet.support.text import excerpt
 from callsheet.support.user_code import describe
@@ -35,7 +35,6 @@ START_SECONDS = 30.0
 REVIVE_SECONDS = 5.0  # For a server to show that it is alive, after a call to it ran out of time.
 TOKEN_VARIABLE = "MCP_TOKEN"
 _LOG_TAIL_BYTES = 4096
-_CREDENTIAL_ENDINGS = ("KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD")
 
 _Connect: TypeAlias = Callable[[], AbstractAsyncContextManager[Any]]
 _Answer = TypeVar("_Answer")
@@ -70,9 +69,7 @@ def _over_stdio(command: str, folder: Path, config: Config, log: IO[bytes]) -> _
         problem = f"cannot split the command {command}: {error}" if command else "mcp: names no server"
         raise UsageError(problem, hint="write mcp:COMMAND as in a shell, or mcp:URL") from error
     environment = {**read_dotenv(config.folder / ".env"), **os.environ}
-    for name, value in environment.items():  # A server may quote them in a result, or as it dies.
-        if name.upper().rpartition("_")[2] in _CREDENTIAL_ENDINGS:
-            secrets.register(value)
+    hide_in_inherited(environment)  # A server may quote them in a result, or as it dies.
     # A server installed beside us is found even when our virtual environment is not activated.
     environment["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
     server = StdioServerParameters(command=program, args=arguments, env=environment, cwd=folder)
