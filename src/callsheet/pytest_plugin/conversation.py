@@ -84,17 +84,25 @@ class Conversation:
         self._item, self._loop, self._live, self._case = item, loop, live, case
         self._files: list[str] = []  # Where each turn was written.
 
-    def say(self, utterance: str | None = None, **expected: Any) -> Turn:
+    def say(self, utterance: str | None, **expected: Any) -> Turn:
         """Say one thing, and fail the test unless the turn meets `expected`, the keys of a suite's turn.
 
-        On a call, `wait` or `press` may take the place of the utterance.
+        The utterance is None beside `wait` or `press`.
         """
         turn, file = self._read(utterance, expected)
         with verdicts.errors_as_failures(self._item):
             result = self._loop.call(self._live.say(turn))
         return self._judge(result, file)
 
-    def say_async(self, utterance: str | None = None, **expected: Any) -> Coroutine[Any, Any, Turn]:
+    def wait(self, seconds: float, **expected: Any) -> Turn:
+        """Say nothing, and give the assistant this long to begin."""
+        return self.say(None, wait=seconds, **expected)
+
+    def press(self, keys: str, **expected: Any) -> Turn:
+        """Press keys of the keypad, on a call."""
+        return self.say(None, press=keys, **expected)
+
+    def say_async(self, utterance: str | None, **expected: Any) -> Coroutine[Any, Any, Turn]:
         """`say`, leaving the test's own event loop free."""
         turn, file = self._read(utterance, expected)
         doubts, doubt = self._item.stash[verdicts.DOUBTS], f"{file}:{turn.line}: this turn was never awaited"

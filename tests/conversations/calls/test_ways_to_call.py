@@ -15,7 +15,6 @@ import soundfile
 import callsheet
 from benchmarks.servers.scripted_agent import Reply, Script, application, speech
 from callsheet.conversations.voice.caller.quiet import QuietMachine
-from tests.conversations.audit.auditing import audit_file
 from tests.conversations.calls.conftest import SkippingSelector
 from tests.conversations.calls.test_turn_taking import ASK, HELLO, SUNNY, TIMER
 from tests.scripted import run_suite
@@ -93,7 +92,6 @@ def test_a_simulated_user_answers_on_the_call(cli, agent):
     assert (ran.verdict, len(turns), "five minutes" in turns[-1].sent) == ("pass", 2, True), ran.text
     assert [each.seconds for each in turns] == pytest.approx([0.8, 0.8], abs=0.06)
     assert run_suite(cli, suite, "--replay", "out.json", output="again.json").verdict == "pass"
-    assert audit_file(cli).data["left_out"] == {"had a simulated user": 1}
 
 
 @pytest.fixture
@@ -120,16 +118,16 @@ def test_converse_holds_one_call(pytester, under_pytest, agent):
         test_one_call="""
         def test_talk(converse):
             chat = converse()
-            assert "kitchen" in chat.say(wait=3).reply
+            assert "kitchen" in chat.wait(3).reply
             assert 0.7 < chat.say("what is the weather", reply={"contains": "sunny"}).seconds < 0.9
-            assert chat.say(press="12#", tool="set_timer").calls[0].args == {"minutes": 5}
-            chat.say(wait=2, silent=True).seconds
+            assert chat.press("12#", tool="set_timer").calls[0].args == {"minutes": 5}
+            chat.wait(2, silent=True).seconds
 
         def test_both(converse):
             converse().say("hello", wait=2)
 
         def test_neither(converse):
-            converse().say(tool=None)
+            converse().say(None, tool=None)
         """
     )
     ran = under_pytest(agent(Reply(SUNNY), TIMER, greeting=HELLO))

@@ -76,10 +76,8 @@ class CallRunner(AttemptRunner):
         await stack.enter_async_context(line.running())
 
         def clip_for(turn: Turn) -> Clip | None:
-            pieces, seed = (
-                self._speech.get((turn.utterance, turn.audio)),
-                (self._case.id, len(self._evidence)),
-            )
+            pieces = self._speech.get((turn.utterance, turn.audio))
+            seed = (self._case.id, len(self._evidence))
             return self._caller.clip(pieces, line.microphone.rate, self._voice, seed) if pieces else None
 
         self._driver = LiveDriver(session, target.settings, line, clip_for, self._evidence)
@@ -91,11 +89,10 @@ class CallRunner(AttemptRunner):
     async def _make_speech(self, turn: Turn) -> None:
         if turn.utterance or turn.audio:
             try:
-                self._speech[turn.utterance, turn.audio] = await self._caller.pieces(
-                    self._case, turn, self._voice
-                )
+                pieces = await self._caller.pieces(self._case, turn, self._voice)
             except OutageError as error:  # The voice is ours, whichever engine it is.
                 raise OutageError(error.message, rule="caller-failed", hint=error.hint) from error
+            self._speech[turn.utterance, turn.audio] = pieces
 
     async def _gather(self, turn: Turn, record: TurnBuilder) -> None:
         if self._evidence and not isinstance(self._user, ScriptedUser):
