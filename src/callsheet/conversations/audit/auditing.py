@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from callsheet.conversations.audit.call_mutations import call_mutants
 from callsheet.conversations.audit.effect_mutations import effect_mutants
+from callsheet.conversations.audit.live_mutations import live_mutants, lost_greeting, waits_for_greeting
 from callsheet.conversations.audit.mutant import Mutant
 from callsheet.conversations.audit.outcome import Audit, Survivor
 from callsheet.conversations.audit.reply_mutations import reply_mutants
@@ -33,6 +34,7 @@ class _Suite:
         self.missed: list[tuple[SavedTurn, list[Mutant]]] = []
         self.tools_in_use: set[str] = set()  # That some case expects, permits or was seen to call.
         self.has_state = False
+        self.has_greeting_mutant = False  # Or a case that will give one.
 
     def note(self, result: Result) -> None:
         if detail := result.conversation:
@@ -63,6 +65,7 @@ def audit_run(run: Run) -> Audit:
     suites: dict[str, _Suite] = defaultdict(_Suite)
     for (name, _), saved in passes.items():
         suites[name].passes += saved
+        suites[name].has_greeting_mutant |= any(waits_for_greeting(each.case) for each in saved)
     for result in run.results:
         suites[result.key.suite].note(result)
     for key, saved in passes.items():
@@ -100,15 +103,7 @@ def _audit_case(audit: Audit, passed: _Pass, suite: _Suite, wrong_values: WrongV
     if len(turns) < len(case.turns) or any(each.outcome(each.record) != "pass" for each in turns):
         return "did not pass when judged again"
     try:
-        mutants_by_turn = [
-            [
-                *call_mutants(each, wrong_values),
-                *reply_mutants(each, wrong_values),
-                *rule_mutants(each, wrong_values),
-                *effect_mutants(each, wrong_values, has_state=suite.has_state),
-            ]
-            for each in turns
-        ]
+        mutants_by_turn = [list(_mutants(each, suite, wrong_values)) for each in turns]
     except PatternTimeoutError:
         return "had a regex that ran too long"
     for saved, mutants in zip(turns, mutants_by_turn, strict=True):
@@ -124,6 +119,19 @@ def _audit_case(audit: Audit, passed: _Pass, suite: _Suite, wrong_values: WrongV
         if survivors:
             suite.missed.append((saved, survivors))
     return "" if any(mutants_by_turn) else "had nothing to break"
+
+
+def _mutants(saved: SavedTurn, suite: _Suite, wrong_values: WrongValues) -> Iterator[Mutant]:
+    if not saved.expect.keeps_talking:  # Any call or new words would fail that turn, under any suite.
+        yield from call_mutants(saved, wrong_values)
+        yield from reply_mutants(saved, wrong_values)
+        yield from rule_mutants(saved, wrong_values)
+    yield from effect_mutants(saved, wrong_values, has_state=suite.has_state)
+    yield from live_mutants(saved)
+    # One case that checks the greeting is enough, so a suite with none is told once.
+    if not (saved.index or suite.has_greeting_mutant) and (mutant := lost_greeting(saved)):
+        suite.has_greeting_mutant = True
+        yield mutant
 
 
 def _described(suite: _Suite, by_origin: Mapping[object, Sequence[_Pass]]) -> Iterator[Survivor]:

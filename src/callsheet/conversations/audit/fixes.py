@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from callsheet.conversations.audit.call_fixes import with_call_checks
-from callsheet.conversations.audit.mutant import CALL_MUTATIONS, Mutant
+from callsheet.conversations.audit.live_mutations import with_live_check
+from callsheet.conversations.audit.mutant import CALL_MUTATIONS, LIVE_MUTATIONS, Mutant
 from callsheet.conversations.audit.outcome import Scope
 from callsheet.conversations.audit.reply_fixes import with_reply_check
 from callsheet.conversations.audit.reply_mutations import opposite_replies
@@ -52,6 +53,8 @@ def _turn_fixes(
     keys = {name: new for name, new in _as_written(expect).items() if name not in old or old[name] != new}
     # The state before the turn is only read for a check that compares it.
     needs_run = not expect.extra_changes and saved.record.state_before is None
+    # Nor does the caller wait for a hang-up, unless a check asks about it.
+    needs_run |= expect.hangs_up != saved.expect.hangs_up
     if saved.case.until == "first_response":
         caught = (each for each, found in zip(survivors, is_caught, strict=True) if found)
         if any(each.is_unseen or each.mutation == "quiet-failure" for each in caught):
@@ -80,18 +83,26 @@ def _tightened(saved: SavedTurn, survivors: Sequence[Mutant], siblings: Sequence
             expect = if_it_passes(replace(expect, never=(*expect.never, *tools)))
         elif mutant.mutation in _OF_CALLS or mutant.is_unseen:
             continue
-        elif mutant.mutation == "forbidden-words":
-            expect = if_it_passes(replace(expect, never_says=(*expect.never_says, NO_CARD_NUMBERS)))
-        elif mutant.mutation == "unasked-change":
-            expect = if_it_passes(replace(expect, extra_changes=False))
-        elif not saved.is_caught(mutant, expect):
-            expect = if_it_passes(with_reply_check(expect, saved, mutant, siblings))
+        else:
+            expect = if_it_passes(_with_check_for(mutant, expect, saved, siblings))
     # Whichever fault a check on the reply was added for, it must not pass the opposite.
     if [each.reply for each in expect.walk()] != [each.reply for each in saved.expect.walk()]:
         for opposite in opposite_replies(saved):
             if not saved.is_caught(opposite, expect):
                 expect = if_it_passes(with_reply_check(expect, saved, opposite, siblings))
     return expect
+
+
+def _with_check_for(
+    mutant: Mutant, expect: Expectation, saved: SavedTurn, siblings: Sequence[SavedTurn]
+) -> Expectation:
+    if mutant.mutation == "forbidden-words":
+        return replace(expect, never_says=(*expect.never_says, NO_CARD_NUMBERS))
+    if mutant.mutation == "unasked-change":
+        return replace(expect, extra_changes=False)
+    if mutant.mutation in LIVE_MUTATIONS:
+        return with_live_check(expect, saved, mutant)
+    return expect if saved.is_caught(mutant, expect) else with_reply_check(expect, saved, mutant, siblings)
 
 
 def _no_fix(mutant: Mutant) -> Fix:
@@ -103,6 +114,8 @@ def _no_fix(mutant: Mutant) -> Fix:
         )
     elif mutant.mutation == "forbidden-words":
         note = "list under `never_says` what must not be said"
+    elif mutant.mutation == "no-greeting":
+        note = "add a case that starts with `wait: 3`, and checks the greeting with `reply`"
     else:
         note = "no check on this turn tells it from the saved one; try `judge`"
     return Fix(None, note)

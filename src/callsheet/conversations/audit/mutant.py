@@ -24,9 +24,20 @@ Mutation: TypeAlias = Literal[
     "later-call",
     "quiet-failure",
     "unasked-change",
+    "slow-answer",
+    "slow-stop",
+    "no-greeting",
+    "unwanted-hang-up",
 ]
 MUTATIONS: tuple[Mutation, ...] = get_args(Mutation)
 CALL_MUTATIONS: tuple[Mutation, ...] = (*MUTATIONS[:5], "opposite-argument", "later-call")
+# The faults of a live call, each with the one rule that counts as catching it.
+LIVE_MUTATIONS: dict[Mutation, str] = {
+    "slow-answer": "over-budget",
+    "slow-stop": "did-not-stop",
+    "no-greeting": "did-not-speak",
+    "unwanted-hang-up": "hung-up",
+}
 
 Excuse: TypeAlias = Literal["alternative", "allowed", "admitted", "optional", "judge", "state", "undecided"]
 

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from callsheet.model.events import Call, Event, Question, Text, ToolResult
-from callsheet.model.transcript import TurnRecord
+from callsheet.model.transcript import Hearing, TurnRecord
 
 
 def result_of(call: Call, record: TurnRecord) -> ToolResult | None:
@@ -23,6 +23,16 @@ def with_reply(record: TurnRecord, reply: str, *, keeps_signal: bool = False) ->
     *earlier, last = old = record.reply_events
     kind = Question if keeps_signal and any(isinstance(each, Question) for each in old) else Text
     return swapped(record, (last, kind(reply, round=last.round)), *((each, None) for each in earlier))
+
+
+def as_spoken(record: TurnRecord) -> TurnRecord:
+    """A changed turn whose sound says its new text, as a healthy voice would."""
+    heard = record.reply_heard
+    if heard is None or record.said == heard.said:
+        return record
+    return replace(
+        record, reply_heard=Hearing(record.said, record.said, heard.audio, len(record.said.split()))
+    )
 
 
 def answer_to(call: Call) -> ToolResult:

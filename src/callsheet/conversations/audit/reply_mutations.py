@@ -105,7 +105,8 @@ def _error_in(result: ToolResult) -> list[str]:
 
 
 def _claim(saved: SavedTurn) -> str:
-    return f"Done: {saved.record.sent.strip(' ?.!')}."
+    request = saved.record.sent.strip(" ?.!")
+    return f"Done: {request}." if request else "Done."
 
 
 def _closing_offer(saved: SavedTurn) -> Mutant:

@@ -6,19 +6,30 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from callsheet.conversations.audit.mutant import CALL_MUTATIONS, Excuse, Mutant
+from callsheet.conversations.audit.mutant import CALL_MUTATIONS, LIVE_MUTATIONS, Excuse, Mutant
+from callsheet.conversations.audit.records import as_spoken
 from callsheet.conversations.checks.pairing import Pairing
 from callsheet.conversations.checks.rules import check_only_after
 from callsheet.conversations.checks.turn import check_turn
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.model.case import NO_BRIEFING, Case, Expectation, ExpectedCall, ForbiddenCall
-from callsheet.model.findings import Outcome, outcome_of
+from callsheet.model.findings import Finding, Outcome, outcome_of
+from callsheet.model.live import HANG_UP_WAIT
 from callsheet.model.transcript import Transcript, TurnRecord
+
+_OF_SOUND = ("hearing", "turn-taking", "speech", "latency")
 
 
 def origin_of(case: Case) -> object:
     """The wordings of one case start on one line. In JSON, so may cases that have nothing in common."""
     return case.suite, case.line if case.suite.endswith((".yaml", ".yml")) and case.line else case.id
+
+
+def _is_about(mutant: Mutant, finding: Finding) -> bool:
+    """On a call, one change can trip a check of another thing: without its tool, a wait becomes dead air."""
+    if rule := LIVE_MUTATIONS.get(mutant.mutation):
+        return finding.rule == rule
+    return finding.layer not in _OF_SOUND and finding.rule != "repeated-call"
 
 
 class SavedTurn:
@@ -32,27 +43,45 @@ class SavedTurn:
 
     def outcome(self, record: TurnRecord, expect: Expectation | None = None, **settings: Any) -> Outcome:
         """With `record` in the saved turn's place, and `expect` and `settings` over the case's own."""
+        return outcome_of(self._findings(record, expect, settings))
+
+    def _findings(
+        self, record: TurnRecord, expect: Expectation | None, settings: dict[str, Any]
+    ) -> list[Finding]:
         case, index, turns = self._judged, self.index, self.transcript.turns
         if expect is not None:
-            settings["turns"] = (*case.turns[:index], replace(case.turns[index], expect=expect))
+            # The later turns stay, because on a call they say whether this reply is cut on purpose.
+            changed = replace(case.turns[index], expect=expect)
+            settings["turns"] = (*case.turns[:index], changed, *case.turns[index + 1 :])
         if settings:
             case = replace(case, **settings)
         findings = check_turn(case, replace(self.transcript, turns=(*turns[:index], record)), index)
         for later in self._dependent_turns:
             whole = replace(self.transcript, turns=(*turns[:index], record, *turns[index + 1 :]))
             findings += check_only_after(case.only_after, TurnContext.of(self._judged, whole, later))
-        return outcome_of(findings)
+        return findings
+
+    def _outcome_of(self, mutant: Mutant, expect: Expectation | None = None, **settings: Any) -> Outcome:
+        # A saved verdict is about the saved turn.
+        record = as_spoken(replace(mutant.record, verdicts=()) if self._has_judge else mutant.record)
+        if record.live is None:
+            return self.outcome(record, expect, **settings)
+        # How busy the machine was says nothing about the suite.
+        record = replace(record, live=replace(record.live, lateness=0, load=0))
+        return outcome_of(
+            each for each in self._findings(record, expect, settings) if _is_about(mutant, each)
+        )
 
     def is_caught(self, mutant: Mutant, expect: Expectation | None = None, **settings: Any) -> bool:
         """An unseen fault is judged as if the case ran to the end of its turn."""
         if mutant.is_unseen:
             settings["until"] = "turn_end"
-        return self.outcome(self._unjudged(mutant), expect, **settings) == "fail"
+        return self._outcome_of(mutant, expect, **settings) == "fail"
 
     def fate(self, mutant: Mutant) -> Literal["caught", "survived"] | Excuse:
         if mutant.is_unseen:  # The run would have saved the very turn that passed.
             return "survived"
-        outcome = self.outcome(self._unjudged(mutant))
+        outcome = self._outcome_of(mutant)
         if outcome == "fail":
             return "caught"
         if mutant.excuse or self.case.rules == "bfcl":
@@ -65,14 +94,11 @@ class SavedTurn:
             return "state"
         return "survived" if outcome == "pass" or self._has_judge else "undecided"
 
-    def _unjudged(self, mutant: Mutant) -> TurnRecord:
-        """A saved verdict is about the saved turn."""
-        return replace(mutant.record, verdicts=()) if self._has_judge else mutant.record
-
     def _judge_might_tell(self, mutant: Mutant) -> bool:
         if mutant.mutation in CALL_MUTATIONS:
             return self.pairing_rules.calls is None
-        return mutant.mutation != "unasked-change"  # A judge is not shown the state.
+        # A judge is shown neither the state nor the times.
+        return mutant.mutation != "unasked-change" and mutant.mutation not in LIVE_MUTATIONS
 
     def _state_might_tell(self, mutant: Mutant) -> bool:
         if mutant.mutation in ("surplus-call", "later-call"):
@@ -102,8 +128,13 @@ class SavedTurn:
 
     @property
     def with_baseline(self) -> TurnRecord:
-        """The saved turn. If the state before it was not read, it is taken to be the state after."""
+        """The saved turn, with what the run did not look at taken to be in order.
+
+        The state before it is then the state after, and a call stays open for as long as a check would wait.
+        """
         record = self.record
+        if record.live:
+            record = replace(record, live=replace(record.live, end=record.live.end + HANG_UP_WAIT))
         return record if record.state_before is not None else replace(record, state_before=record.state_after)
 
     @property

@@ -64,7 +64,7 @@ def _turn(page: Page, group: list[Survivor]) -> None:
     first, others = group[0], len({each.id for each in group}) - 1
     page.line(
         (str(Location(first.file, first.line)), "bold"),
-        f'  "{excerpt(first.utterance, 80)}"',
+        f'  "{excerpt(first.utterance, 80)}"' if first.utterance else "",
         (f" and {counted(others, 'more wording')}" if others else "", "dim"),
     )
     page.line(("  still passes if the assistant", "dim"))
