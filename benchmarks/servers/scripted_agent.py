@@ -20,6 +20,7 @@ from callsheet_engines.piper import load_piper
 
 LOUD = 300  # Of 32,768.
 PACKET_SECONDS = 0.04
+FRAME_SECONDS = 0.02  # Of what the caller sends.
 
 
 @dataclass
@@ -35,6 +36,15 @@ class Reply:
 
 
 @dataclass
+class Timing:
+    """What the agent really did for one reply, by its own clock."""
+
+    reply: Reply
+    latency: float  # From the caller's last sound to the first audio that was sent.
+    time_to_stop: float | None  # From the caller's first sound to the clear, if it cut another reply.
+
+
+@dataclass
 class Script:
     replies: list[Reply] = field(default_factory=list)
     greeting: Reply | None = None
@@ -42,6 +52,7 @@ class Script:
     least_speech: float = 0.0  # A shorter sound over its own speech is ignored.
     is_paced: bool = False  # Send audio as it plays, and not all at once.
     received: list = field(default_factory=list)  # Every message but audio.
+    timings: list[Timing] = field(default_factory=list)
 
 
 @cache
@@ -67,7 +78,8 @@ class Call:
     def __init__(self, script, request, socket):
         self.script, self.request, self.socket = script, request, socket
         self.replies, self.time = iter(script.replies), asyncio.get_running_loop().time
-        self.first_sound = self.last_sound = None
+        self.first_sound = self.last_sound = None  # When their frames arrived.
+        self.sound_began = self.sound_ended = self.time_to_stop = None  # To the sample, for the log.
         self.speaking, self.speaking_until, self.answering = None, 0, None
 
     def greet(self):
@@ -76,7 +88,10 @@ class Call:
 
     async def hear(self, pcm):
         now = self.time()
-        if np.abs(np.frombuffer(pcm, "<i2").astype(int)).max(initial=0) > LOUD:
+        samples = np.frombuffer(pcm, "<i2").astype(int)
+        if (loud := np.flatnonzero(np.abs(samples) > LOUD)).size:
+            began, self.sound_ended = now - FRAME_SECONDS * (1 - loud[[0, -1]] / len(samples))
+            self.sound_began = self.sound_began if self.first_sound else began
             self.first_sound, self.last_sound = self.first_sound or now, now
         if self.first_sound is None:
             return
@@ -85,6 +100,7 @@ class Call:
         if is_speaking and is_long_enough and stop_after is not None and now >= self.first_sound + stop_after:
             self.speaking.cancel()
             self.speaking_until = 0
+            self.time_to_stop = self.time() - self.sound_began
             await self.clear()
         if now - self.last_sound >= 0.5:
             self.first_sound = None
@@ -114,6 +130,9 @@ class Call:
         pcm, size = sound_of(reply, self.rate), 2 * int(PACKET_SECONDS * self.rate)
         await asyncio.sleep(when - self.time())
         self.speaking_until = when + len(pcm) / 2 / self.rate
+        if self.sound_ended is not None:
+            self.script.timings.append(Timing(reply, self.time() - self.sound_ended, self.time_to_stop))
+            self.time_to_stop = None
         for start in range(0, len(pcm), size):
             if self.script.is_paced:
                 await asyncio.sleep(when + start / 2 / self.rate - 2 * PACKET_SECONDS - self.time())
