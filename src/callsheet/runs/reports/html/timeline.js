@@ -5,7 +5,7 @@ const ROWS = {
   caller: { name: "Caller", kinds: ["caller"] },
   gaps: { name: "Timing", kinds: ["gap", "overlap", "hang-up"] },
   assistant: { name: "Assistant", kinds: ["assistant"] },
-  tools: { name: "Tools", kinds: ["tool"] },
+  calls: { name: "Tools", kinds: ["tool"] },
 };
 const MARK_NAMES = {
   caller: "Caller", assistant: "Assistant", tool: "Tool call", gap: "Silence", overlap: "Both speak",
@@ -21,7 +21,7 @@ function timeline(call) {
   });
   const rows = Object.entries(ROWS)
     .map(([id, { name, kinds }]) => ({ id, name, marks: call.marks.filter((mark) => kinds.includes(mark.kind)) }))
-    .filter((row) => row.id !== "tools" || row.marks.length);
+    .filter((row) => row.id !== "calls" || row.marks.length);
   const track = element("div", "call-track",
     call.marks.filter((mark) => mark.kind === "overlap").map((mark) => placed(element("div", "band overlap"), mark)),
     call.fault && placed(element("div", "band at-fault", element("b", "", `✕ ${call.fault.label}`)), call.fault),
