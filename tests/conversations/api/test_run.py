@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+import traceback
 from pathlib import Path
 
 import pytest
@@ -141,3 +142,17 @@ def test_the_public_names():
 def test_an_argument_of_the_wrong_type_is_named(given):
     with pytest.raises(callsheet.CallsheetError, match=f'"{next(iter(given))}" must be'):
         callsheet.run(**given)
+
+
+@pytest.mark.parametrize("key", ["sk-4f9c2b7e1d", "another-key"])
+def test_a_crash_gives_no_secret_away(monkeypatch, key):
+    quoted = "sk-4f9c2b7e1d"
+
+    def crash(*_):
+        raise LookupError("lost") from ValueError(quoted)
+
+    monkeypatch.setenv("SHOP_KEY", key)
+    monkeypatch.setattr("callsheet.conversations.api.library.run_request", crash)
+    with pytest.raises(RuntimeError if key == quoted else LookupError, match="lost") as raised:
+        callsheet.run("suite.yaml", target="sample")
+    assert key not in "".join(traceback.format_exception(raised.value))

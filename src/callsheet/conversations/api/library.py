@@ -1,6 +1,7 @@
 """The functions that `import callsheet` offers. Their signatures are promised: see docs/python.md."""
 
 import os
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -134,3 +135,8 @@ def _errors_without_secrets() -> Iterator[None]:
         error.message, error.hint = scrub(error.message), error.hint and scrub(error.hint)
         error.args = (error.message,)
         raise error from None
+    except Exception as error:
+        printed = "".join(traceback.format_exception(error))
+        if scrub(printed) == printed:
+            raise
+        raise RuntimeError(scrub(printed)) from None  # Any exception in the chain may hold the secret.
