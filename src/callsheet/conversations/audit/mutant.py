@@ -1,4 +1,4 @@
-"""The fixed list of mutations, and the reasons why a mutant may stay out of the score."""
+"""The kinds of fault that the audit plants (mutations), and why a planted one may stay out of the score."""
 
 from typing import Literal, TypeAlias, get_args
 

@@ -41,6 +41,11 @@ class Audit(Struct, kw_only=True):
     survivors: list[Survivor] = []
     uncovered_tools: list[str] = []
     complete: bool = True  # Whether the run was, and judged every case that it was meant to.
+    goal_cases: int = 0  # Of `cases`. They are only tried against an idle assistant.
+
+    @property
+    def idle_passes(self) -> list[Survivor]:
+        return [each for each in self.survivors if each.mutation == "idle"]
 
     @property
     def total(self) -> int:
@@ -78,6 +83,8 @@ def write_audit(path: Path, audit: Audit) -> None:
         "total": audit.total,
         "score": audit.score,
         "survivors": audit.survivors,
+        "idle_passes": [{"file": each.file, "line": each.line, "id": each.id} for each in audit.idle_passes],
+        "goal_cases": audit.goal_cases,
         "uncovered_tools": audit.uncovered_tools,
         "mutations": {name: {"caught": n, "total": of} for name, (n, of) in audit.by_mutation().items()},
         "set_apart": dict(audit.set_apart),
