@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from callsheet.conversations.audit.call_mutations import call_mutants
 from callsheet.conversations.audit.effect_mutations import effect_mutants
+from callsheet.conversations.audit.goals import audit_goal
 from callsheet.conversations.audit.live_mutations import live_mutants, lost_greeting, waits_for_greeting
 from callsheet.conversations.audit.mutant import Mutant
 from callsheet.conversations.audit.outcome import Audit, Survivor
@@ -96,6 +97,8 @@ def _left_out(audit: Audit, results: Sequence[Result], policy: Policy) -> str:
 def _audit_case(audit: Audit, passed: _Pass, suite: _Suite, wrong_values: WrongValues) -> str:
     """Adds to `audit` and `suite`, or says why the case is left out."""
     case, transcript = passed
+    if case.user:
+        return audit_goal(audit, case, transcript)
     turns = [
         SavedTurn(case, transcript, index) for index in range(min(len(case.turns), len(transcript.turns)))
     ]
@@ -182,6 +185,7 @@ def _uncovered_tools(results: Iterable[Result]) -> list[str]:
     for result in results:
         if detail := result.conversation:
             briefings[detail.case.briefing.id] = detail.case.briefing
+            expected.update(call.tool for call in detail.case.solution)
             for attempt in detail.attempts:
                 expected.update(call.tool for call in attempt.as_played(detail.case).expected_calls())
     return sorted({tool.name for each in briefings.values() for tool in each.tools} - expected)

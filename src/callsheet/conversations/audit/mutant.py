@@ -28,6 +28,7 @@ Mutation: TypeAlias = Literal[
     "slow-stop",
     "no-greeting",
     "unwanted-hang-up",
+    "idle",
 ]
 MUTATIONS: tuple[Mutation, ...] = get_args(Mutation)
 CALL_MUTATIONS: tuple[Mutation, ...] = (*MUTATIONS[:5], "opposite-argument", "later-call")

@@ -33,11 +33,16 @@ def show_audit(audit: Audit, code: ExitCode, min_caught: float | None, *, show_a
                 ),
             ]
         )
+    idle = [f"{Location(each.file, each.line)}  {each.id}" for each in audit.idle_passes]
+    page.listing("Goal cases that an idle assistant would pass", idle, most=len(idle))
     tools = audit.uncovered_tools
     page.listing("Tools that no case expects", tools, most=len(tools) if show_all else MOST_PLACES)
     apart = [f"{count:,} {words}" for name, words in _EXCUSES.items() if (count := audit.set_apart[name])]
     page.listing("Changes kept out of the score", apart)
     left_out = [f"{counted(count, 'case')} {reason}" for reason, count in audit.left_out.items()]
+    if audit.goal_cases:
+        goals = counted(audit.goal_cases, "goal case")
+        left_out.append(f"single turns of {goals}: the user would have answered otherwise")
     page.listing("Not audited", left_out)
     page.gap()
     if not audit.complete:
