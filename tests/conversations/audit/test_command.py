@@ -91,7 +91,7 @@ def test_the_bundled_suites_catch_95_percent_of_wrong_calls_and_facts(cli, sampl
 def test_pasting_the_suggestions_lifts_a_names_only_suite(cli, sample_url):
     def names_only(value):
         if isinstance(value, dict):
-            dropped = ("args", "reply", "asks", "extra_args")
+            dropped = ("args", "reply", "asks", "extra_args", "returns", "never_says")
             return {key: names_only(item) for key, item in value.items() if key not in dropped}
         return list(map(names_only, value)) if isinstance(value, list) else value
 
