@@ -38,6 +38,7 @@ def test_it_gets_its_brief_and_the_conversation_as_data(play, model):
     ("slip", "reason"),
     [
         ("It's 1002.", "not the JSON"),
+        ('{"line": "1002"}', "not the JSON"),
         (say(" "), "empty"),
         (DONE, "without answering"),
         (say("<think>hm</think> 1002"), "reasoning"),

@@ -1,6 +1,7 @@
 """A user played by a model. Each line is checked before the assistant hears it."""
 
 import re
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -105,10 +106,10 @@ class ModelUser:
         said = await ask(self._target, INSTRUCTIONS, message, so_far.clock, self._timeout)
         self.input_tokens = added(self.input_tokens, said.input_tokens)
         self.output_tokens = added(self.output_tokens, said.output_tokens)
-        try:
-            return msgspec.json.decode(json_in(said.text), type=_Answer)
-        except (msgspec.DecodeError, RecursionError):
-            raise _SlipError(f"its answer is not the JSON that was asked for: {excerpt(said.text)}") from None
+        with suppress(msgspec.DecodeError, RecursionError):
+            if (answer := msgspec.json.decode(json_in(said.text), type=_Answer)) != _Answer():
+                return answer
+        raise _SlipError(f"its answer is not the JSON that was asked for: {excerpt(said.text)}")
 
     def _checked(self, answer: _Answer, so_far: Transcript, is_asked: bool) -> Line | Ending:
         """A line that comes with "done" is still said, so that the assistant gets to act on it."""
