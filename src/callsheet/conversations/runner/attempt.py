@@ -1,5 +1,6 @@
 """Holds one conversation for a case, from its opening to its first turn that does not pass."""
 
+import asyncio
 from collections.abc import Awaitable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, nullcontext
 from functools import partial
@@ -201,6 +202,7 @@ class AttemptRunner:
             record.outage = self._note(error)
         except PatternTimeoutError as error:
             record.outage = Outage("slow-pattern", str(error), "simplify the regex")
+        await asyncio.sleep(0)  # Answers that came in with this one are timed before any is checked.
         await self._conclude(turn, record)
 
     async def _gather(self, turn: Turn, record: TurnBuilder) -> None:

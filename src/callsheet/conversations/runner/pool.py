@@ -35,8 +35,9 @@ async def run_jobs(session: TargetSession, jobs: Sequence[Job], on_result: Calla
         for repeats, numbers in queue:
             if result := await repeats.run(numbers):
                 retakes.keep_or_report(result, repeats)
-            if session.outage:
-                await asyncio.sleep(0)  # Nothing else waits now, and Ctrl-C needs its turn.
+            # Workers that take each step in a row find its code in the CPU's cache. And after an outage
+            # nothing else waits, while Ctrl-C needs its turn.
+            await asyncio.sleep(0)
 
     retakes = Retakes(session.target.capabilities, on_result)
     queue = shares_of_work()
