@@ -1,11 +1,9 @@
 """Loading suite files and folders, with the right reader for each file's format."""
 
-import gc
 import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -38,13 +36,12 @@ class LoadedSuites(Struct, frozen=True):
 
 def load_suites(paths: Sequence[Path], *, root: Path, tools: Path | None = None) -> LoadedSuites:
     """The cases of files and folders, in order. `tools` takes the place of each suite's own `tools`."""
-    with _collector_paused():
-        loader = _Loader(root, tools)
-        for path in paths:
-            if os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it answers for any name, however long
-                loader.add_folder(path)
-            else:
-                loader.add_file(path)
+    loader = _Loader(root, tools)
+    for path in paths:
+        if os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it answers for any name, however long
+            loader.add_folder(path)
+        else:
+            loader.add_file(path)
     _hide_secrets(loader.cases)
     return LoadedSuites(loader.cases, list(loader.files.values()))
 
@@ -55,18 +52,6 @@ def _hide_secrets(cases: Sequence[Case]) -> None:
         hide_in_command(execute)
     for context in {id(case.context): case.context for case in cases if case.context}.values():
         hide_named(context)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Loading makes no cycles, and looking for them among so many new objects takes a third of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class _Loader:
