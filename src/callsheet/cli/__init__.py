@@ -8,6 +8,8 @@ import os
 import sys
 from collections.abc import Sequence
 
+from callsheet.cli.exit_guard import ExitGuard
+
 # Each command's package, which has a module of the command's name, and its line in --help.
 COMMANDS = {
     "run": ("conversations.commands", "Run suites against an assistant"),
@@ -38,7 +40,9 @@ def program() -> int:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # It was closed before we started.
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115, PTH123
-    code = main()
+    guard = ExitGuard()
+    guard.install()
+    code = guard.code = main()
     gc.freeze()  # Or leaving would sweep them all once more.
     if "callsheet.support.leftovers" in sys.modules:  # Not for --help, which has to be quick.
         from callsheet.support.leftovers import end_process

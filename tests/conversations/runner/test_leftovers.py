@@ -209,3 +209,17 @@ def test_too_many_connections_for_our_limit_on_open_files(start, model):
     assert start("", suite, "sh", "-c", f"ulimit -n 40; exec {command}").wait(100) == 3
     assert {(each["outcome"], each["layer"]) for each in results()} == {("pass", None), ("error", "harness")}
     assert "ulimit -n" in Path("log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("code", "exit_code"),
+    [
+        ("def respond(): os._exit(0)", 3),
+        ("def respond(): return 'no'\natexit.register(os._exit, 0)", 1),
+        ("def respond(): return 'hi'\natexit.register(os._exit, 0)", 0),
+        ("def respond(): return 'no' if os.waitpid(os.fork() or os._exit(0), 0)[1] else 'hi'", 0),
+    ],
+    ids=["in a turn", "after a failure", "after a pass", "in a fork"],
+)
+def test_code_that_ends_the_process_cannot_make_it_green(start, code, exit_code):
+    assert start(code, "- {utterance: hello, reply: hi}", *COMMAND).wait(60) == exit_code
