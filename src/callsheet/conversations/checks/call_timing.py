@@ -1,4 +1,4 @@
-"""Judges a time that was measured on a call, allowing for how late our own frames were."""
+"""Judges a time that was measured on a live call, allowing for how late our own frames were."""
 
 from collections.abc import Iterator
 

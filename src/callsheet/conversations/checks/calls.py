@@ -1,4 +1,4 @@
-"""Checks that the expected calls were made, and no others."""
+"""Checks that the expected tool calls were made, and no others."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""Completes a call's records off the clock: transcribes the assistant, and splits its latency."""
+"""Completes a live call's records after it ends: transcribes the assistant, and splits its latency."""
 
 from asyncio import to_thread
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Runs checks for a run in progress, so that a slow one does not stop the clocks of the other cases."""
+"""Runs a slow check on a thread, so that it does not stop the clocks of the other cases."""
 
 import threading
 from collections.abc import Callable, Sequence
