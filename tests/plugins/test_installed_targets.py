@@ -94,7 +94,7 @@ def test_the_example_turns_red_and_shows_no_secret(cli, acme, answer, verdict):
     ("config", "target", "said"),
     [
         ("", "acne:x", 'did you mean "acme"'),
-        ("", "zzz:x", "http, sample, acme"),
+        ("", "zzz:x", "sample, acme"),
         ("", "acme", "has no address"),
         ('[targets.a]\nkind = "acne"', "a", 'did you mean "acme"'),
         ('[targets.a]\nkind = "acme"\nurl = "x"\nagnt = "b"', "a", "callsheet.toml:4: error: unknown key"),
