@@ -258,6 +258,7 @@ class Case(Struct, frozen=True, gc=False, omit_defaults=True):
     user: UserProfile | None = None
     solution: tuple[SolutionCall, ...] = ()
     goal: Expectation | None = None  # Those checks, in a case whose turns are the ones that were played.
+    token_budget: int | None = None
 
     def played_as(self, turns: tuple[Turn, ...]) -> "Case":
         goal = self.goal or (self.turns[0].expect if self.user else None)

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from callsheet.model.atom import AtomDetail
 from callsheet.model.case import Case, Turn
 from callsheet.model.findings import Finding, Layer, Outcome
+from callsheet.model.prices import Prices
 from callsheet.model.process import ProcessDetail
 from callsheet.model.scenario import ScenarioDetail
 from callsheet.model.transcript import Transcript
@@ -42,6 +43,7 @@ class ConversationDetail(Struct, frozen=True, gc=False, omit_defaults=True, tag=
     attempts: tuple[Attempt, ...] = ()
     shown_index: int | None = None  # Set where the result is an error although another attempt failed.
     verbatim: bool = False  # Each `***` in the attempts was really there, and stands for no secret.
+    prices: Prices | None = None
 
     @property
     def shown(self) -> Attempt | None:

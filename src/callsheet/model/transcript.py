@@ -71,6 +71,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     criterion: str
     holds: bool | None
     reason: str
+    input_tokens: int | None = None  # The judge's own.
+    output_tokens: int | None = None
 
 
 class Outage(Struct, frozen=True, omit_defaults=True):
@@ -169,6 +171,7 @@ class Simulation(Struct, frozen=True, gc=False, omit_defaults=True):
         None  # Set for large states, which keep only these and what differs.
     )
     verdicts: tuple[Verdict, ...] = ()
+    unreported: int = 0  # The user's responses that its tokens leave out.
 
 
 class Transcript(Struct, frozen=True, gc=False, omit_defaults=True):

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from callsheet.model.case import NO_BRIEFING, Briefing
 from callsheet.model.events import Event, ToolResult
+from callsheet.model.prices import PriceSetting
 from callsheet.model.transcript import Clock, Visibility
 
 
@@ -25,12 +26,14 @@ class Settings(Struct, frozen=True, kw_only=True):
         url: The ADDRESS of `KIND:ADDRESS`, which need not be a URL. With a default, `KIND` alone is enough.
         tts: The text-to-speech engine of a spoken run, unless `--tts` names another.
         stt: The speech-to-text engine, unless `--stt` names another.
+        price: What a million tokens cost, as `input` and `output`.
     """
 
     kind: str
     url: str
     tts: str | None = None
     stt: str | None = None
+    price: PriceSetting | None = None
 
 
 class Capabilities(Struct, frozen=True, kw_only=True):

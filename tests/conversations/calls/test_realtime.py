@@ -193,6 +193,12 @@ def test_a_refused_truncation_is_told_and_spoils_nothing(dial):
     assert (ran.verdict, "would not shorten" in ran.text) == ("pass", True)
 
 
+@pytest.mark.parametrize(("budget", "verdict"), [(214, "pass"), (213, "fail latency over-token-budget")])
+def test_a_token_budget_holds_on_a_call(dial, budget, verdict):
+    ran = dial(f"{TOOL_TURN}}}", Response(calls=[WEATHER]), Response(SUNNY), case=f"token_budget: {budget},")
+    assert ran.verdict == verdict, ran.text
+
+
 def raw(kind, **fields):
     return Response(raw=json.dumps({"type": kind, **fields}))
 

@@ -69,6 +69,7 @@ NOT_SENT = {
     "hangs_up": ({}, {"hangs_up": False}),
     "allow": ({"allow": "fan"}, {}),
     "within": ({}, {"within": 30}),
+    "token_budget": ({"token_budget": 500}, {}),
     "repeat": ({}, {"repeat": 1}),
     "min_pass_rate": ({}, {"min_pass_rate": 80}),
 }

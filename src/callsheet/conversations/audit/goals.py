@@ -20,7 +20,8 @@ def audit_goal(audit: Audit, case: Case, transcript: Transcript) -> str:
     if judge_transcript(case, transcript).outcome != "pass":
         return "did not pass when judged again"
     audit.goal_cases += 1
-    idle = judge_transcript(case.played_as(case.turns[:1]), _idle_conversation(transcript))
+    unbudgeted = replace(case, token_budget=None)  # Doing nothing is cheap, and reports no tokens.
+    idle = judge_transcript(unbudgeted.played_as(case.turns[:1]), _idle_conversation(transcript))
     errors = [each for each in idle.findings if each.severity == "error"]
     if errors and all(each.undecided for each in errors):
         if any(each.rule == "state-unknown" for each in errors):

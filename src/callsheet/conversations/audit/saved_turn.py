@@ -53,6 +53,8 @@ class SavedTurn:
             # The later turns stay, because on a call they say whether this reply is cut on purpose.
             changed = replace(case.turns[index], expect=expect)
             settings["turns"] = (*case.turns[:index], changed, *case.turns[index + 1 :])
+        if case.token_budget:  # A made-up response has no tokens to count.
+            settings["token_budget"] = None
         if settings:
             case = replace(case, **settings)
         findings = check_turn(case, replace(self.transcript, turns=(*turns[:index], record)), index)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from callsheet.conversations.checks.state import MAX_CHANGES_SHOWN, changes
 from callsheet.conversations.checks.successes import reports_failure
+from callsheet.conversations.checks.tokens import check_tokens
 from callsheet.conversations.checks.turn import certain_findings, check_expectation
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.model.case import Case, Expectation
@@ -30,6 +31,8 @@ def check_goal(case: Case, transcript: Transcript) -> list[Finding]:
         strict = replace(strict, extra_changes=True)
     found = certain_findings(lambda: check_expectation(strict, context))
     found += _check_solution(case, goal, simulation)
+    if case.token_budget:
+        found += check_tokens(case.token_budget, transcript.turns, is_over=True)
     places = [
         (index, position)
         for index, turn in enumerate(transcript.turns)

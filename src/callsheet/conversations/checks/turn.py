@@ -9,6 +9,7 @@ from callsheet.conversations.checks import always, calls, execution, leaks, repl
 from callsheet.conversations.checks.live import check_live_turn
 from callsheet.conversations.checks.pairing import Pairing
 from callsheet.conversations.checks.speech import check_speech, words_never_arrived
+from callsheet.conversations.checks.tokens import check_tokens
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.matchers.patterns import possible_verdicts
 from callsheet.model.case import Case, Expectation
@@ -35,6 +36,9 @@ def check_turn(case: Case, transcript: Transcript, index: int, budget: float | N
         findings = [lost]
     else:
         findings = _certain(context, budget)
+    if case.token_budget and not outage:
+        is_over = case.goal is None and index == len(case.turns) - 1
+        findings += check_tokens(case.token_budget, transcript.turns[: index + 1], is_over=is_over)
     if not findings:
         return findings
     line = case.turns[index].line or case.line

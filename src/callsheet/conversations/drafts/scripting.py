@@ -18,7 +18,17 @@ from callsheet.support.secrets import MASK
 from callsheet.support.text import excerpt
 
 _SUITE_KEYS = ("timezone", "now", "language", "execute", "hooks")
-_CASE_KEYS = ("description", "category", "history", "given", "context", "allow", "results", "max_rounds")
+_CASE_KEYS = (
+    "description",
+    "category",
+    "history",
+    "given",
+    "context",
+    "allow",
+    "results",
+    "max_rounds",
+    "token_budget",
+)
 _TURN_KEYS = ("new_conversation", "wait", "press", "interrupt")
 _LONGEST_REPLY = 200
 

@@ -46,14 +46,15 @@ class Judge:
         question = msgspec.json.encode({"criterion": criterion, "now": clock.now, "transcript": transcript})
         instructions = _ABOUT_ALL_TURNS if whole else INSTRUCTIONS
         try:
-            said = (await ask(self._target, instructions, question.decode(), clock, self._timeout)).text
+            said = await ask(self._target, instructions, question.decode(), clock, self._timeout)
         except OutageError as error:
             return Verdict(criterion, None, error.message)
         try:
-            answer = _read_answer(said)
+            answer = _read_answer(said.text)
         except (ValueError, msgspec.DecodeError, RecursionError):
-            return Verdict(criterion, None, f"its answer is not the JSON that was asked for: {excerpt(said)}")
-        return Verdict(criterion, answer.holds, answer.reason)
+            reason = f"its answer is not the JSON that was asked for: {excerpt(said.text)}"
+            return Verdict(criterion, None, reason, said.input_tokens, said.output_tokens)
+        return Verdict(criterion, answer.holds, answer.reason, said.input_tokens, said.output_tokens)
 
 
 def _read_answer(said: str) -> _Answer:

@@ -66,7 +66,7 @@ class Repeats:
         result = conclude(
             planned.key(session.name, self._job.condition.label),
             planned.number,
-            ConversationDetail(self._case, planned.sent_hash, attempts),
+            ConversationDetail(self._case, planned.sent_hash, attempts, prices=session.prices),
             notes_on(self._case, session.target.capabilities),
         )
         return marked_verbatim(result)

@@ -65,7 +65,7 @@ def _judge_again(key: Key, planned: PlannedCase, old: Result | None, budget: flo
     if not all(_was_answered_alike(attempt.as_played(case), attempt.transcript) for attempt in attempts):
         return _stale(key, planned, "a call would now be given another result")
     judged = tuple(_attempt(case, each, budget) for each in attempts)
-    detail = ConversationDetail(case, planned.sent_hash, judged, verbatim=saved.verbatim)
+    detail = ConversationDetail(case, planned.sent_hash, judged, verbatim=saved.verbatim, prices=saved.prices)
     for before, now in zip(attempts, judged, strict=True):
         if not saved.verbatim and rests_on_a_mask(
             before.as_played(saved.case), before, now.as_played(case), now

@@ -18,6 +18,7 @@ from callsheet.conversations.targets.registry import ChosenTarget, TargetFlags, 
 from callsheet.conversations.tools.registry import open_toolbox
 from callsheet.model.case import Briefing, Case
 from callsheet.model.errors import Location, OutageError, UnreachableError, UsageError
+from callsheet.model.prices import NO_PRICES, Prices
 from callsheet.plugins.target import Target
 from callsheet.plugins.toolbox import Toolbox
 from callsheet.support.config import Config
@@ -49,6 +50,7 @@ class TargetSession:
     user: Target | None = None  # The model that plays simulated users.
     user_name: str | None = None
     user_outage: OutageError | None = None
+    prices: Prices | None = None  # None, which is not saved, where nothing has a price.
     similarity: Similarity | None = None  # For the default user.
     outage: OutageError | None = None  # Once it is set, nothing more is sent.
     audio_tag: tuple[str, ...] = ()  # Keeps saved audio apart when a run has several targets.
@@ -83,6 +85,7 @@ async def open_session(
     """An outage while opening does not raise: it becomes the result of each case."""
     target = chosen.create(config)
     session = TargetSession(chosen.name, target, options := options.on(target.capabilities))
+    _note_price(session, "assistant", chosen)
     cases = [case for case in cases if case.skip is None]
     seconds = max(options.timeout, _LEAST_SECONDS_TO_OPEN)
     async with AsyncExitStack() as stack:
@@ -101,6 +104,7 @@ async def open_session(
             _load_checks(session, cases)
         if judge := _choose_for("judge", options.judge, options.judge_model, config):
             session.judge_name, judge_target = judge.description, judge.create(config)
+            _note_price(session, "judge", judge)
         await _open_user(stack, session, cases, config, seconds)
         try:
             if cases:
@@ -119,6 +123,11 @@ async def open_session(
         except OutageError as error:
             session.outage = error
         yield session
+
+
+def _note_price(session: TargetSession, role: str, chosen: ChosenTarget) -> None:
+    if price := chosen.settings.price:
+        session.prices = replace(session.prices or NO_PRICES, **{role: price})
 
 
 def _choose_for(role: str, spec: str | None, model: str | None, config: Config) -> ChosenTarget | None:
@@ -140,6 +149,7 @@ async def _open_user(
     """An outage of the user's model spoils only the cases that need it."""
     if user := _choose_for("user", session.options.user, session.options.user_model, config):
         session.user_name, session.user = user.description, user.create(config)
+        _note_price(session, "user", user)
         try:
             if any(case.user for case in cases):
                 await _enter(stack, session.user.open(), "the user's model", seconds)

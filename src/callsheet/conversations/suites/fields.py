@@ -18,6 +18,7 @@ from callsheet.support.versions import newer_format
 
 FORMAT_VERSION = 1
 MAX_COUNT = 10_000
+MAX_TOKENS = 1_000_000_000
 ROLES = ("user", "assistant", "system", "developer", "tool")
 DEPTHS = ("first_response", "turn_end")
 EXECUTORS = {"python": "MODULE", "atoms": "DIR", "mcp": "COMMAND"}
@@ -138,6 +139,12 @@ def keypad(source: Source, owner: Any, key: str) -> str:
 def count(source: Source, owner: Any, key: str) -> int:
     if type(value := owner[key]) is not int or not 1 <= value <= MAX_COUNT:
         raise wrong(source, owner, key, f"a whole number from 1 to {MAX_COUNT:,}")
+    return value
+
+
+def token_count(source: Source, owner: Any, key: str) -> int:
+    if type(value := owner[key]) is not int or not 1 <= value <= MAX_TOKENS:
+        raise wrong(source, owner, key, f"a whole number of tokens from 1 to {MAX_TOKENS:,}")
     return value
 
 

@@ -245,6 +245,8 @@ _ROWS = (
         "Seconds that a turn may take."),
     Key("max_rounds", SUITE | CASE, MODIFIER, fields.count, _COUNT,
         "Rounds of calls in a turn. By default 8, plus the calls that the turn names."),
+    Key("token_budget", SUITE | CASE, JUDGED, fields.token_count, _COUNT | {"maximum": fields.MAX_TOKENS},
+        "The assistant's tokens, in and out, that a conversation may use."),
     Key("repeat", SUITE | CASE, MODIFIER, fields.count, _COUNT, "Attempts.", only_in_files=True),
     Key("min_pass_rate", SUITE | CASE, MODIFIER, fields.percent,
         {"type": "number", "exclusiveMinimum": 1, "maximum": 100},

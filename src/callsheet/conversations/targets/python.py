@@ -12,11 +12,20 @@ from msgspec.structs import replace
 
 from callsheet import plugins
 from callsheet.conversations.targets.chat_messages import as_messages, opening_messages
-from callsheet.conversations.targets.returned_messages import first_new, role_of
+from callsheet.conversations.targets.returned_messages import first_new, first_new_in_greeting, role_of
+from callsheet.conversations.targets.returned_usage import as_plain, stop_after, unwrapped
 from callsheet.conversations.targets.wire import openai
 from callsheet.model.errors import OutageError, UsageError
-from callsheet.model.events import Call, Event, Reasoning, Stop, Text, ToolResult
-from callsheet.plugins.target import Capabilities, Conversation, ConversationSetup, Message, Target, Utterance
+from callsheet.model.events import Call, Event, Reasoning, Text, ToolResult
+from callsheet.plugins.target import (
+    Capabilities,
+    Conversation,
+    ConversationSetup,
+    Greet,
+    Message,
+    Target,
+    Utterance,
+)
 from callsheet.support.config import Config
 from callsheet.support.text import did_you_mean, excerpt
 from callsheet.support.user_code import call_user, describe, import_user_module
@@ -65,6 +74,7 @@ class PythonTarget(Target):
             takes_tools="tools" in self.parameters,
             takes_system="messages" in self.parameters,
             takes_history="messages" in self.parameters,
+            greets="messages" in self.parameters,
             has_unseen_tools=self.names_tools,
             runs_own_tools=not self.names_tools,
         )
@@ -77,14 +87,19 @@ class _Dialogue(Conversation):
     def __init__(self, target: PythonTarget, setup: ConversationSetup) -> None:
         self._target, self._setup = target, setup
         self._messages = opening_messages(setup)
-        self._utterance = 0  # The index of this turn's first message.
+        self._utterance: int | None = 0  # The index of this turn's first message. None in a greeting.
 
     async def send(self, message: Message) -> AsyncGenerator[Event]:
         if isinstance(message, Utterance):
             self._utterance = len(self._messages)
+        elif isinstance(message, Greet):
+            self._utterance = None
         self._messages += as_messages(message)
-        returned = await self._respond()
+        returned, stop = unwrapped(await self._respond())
         added = self._added_by(returned)
+        stop = stop or stop_after(added)
+        # The function may pass the conversation on to a server, which would refuse this key.
+        added = [{key: value for key, value in each.items() if key != "usage"} for each in added]
         try:
             events = list(_events_of(added))
             msgspec.json.encode(events)  # Half a character, for one, could not be saved.
@@ -100,7 +115,8 @@ class _Dialogue(Conversation):
         says_nothing_of_calls = (
             not self._target.names_tools if isinstance(returned, str) else _has_results_without_calls(events)
         )
-        yield Stop("tool_calls" if is_waiting else "complete", calls_hidden=says_nothing_of_calls)
+        reason = "tool_calls" if is_waiting and stop.reason == "complete" else stop.reason
+        yield replace(stop, reason=reason, calls_hidden=says_nothing_of_calls)
 
     async def _respond(self) -> Any:
         setup = self._setup
@@ -122,12 +138,12 @@ class _Dialogue(Conversation):
         if isinstance(returned, str):
             return [{"role": "assistant", "content": returned}]
         items = returned if isinstance(returned, list | tuple) else [returned]
-        messages = [
-            each.model_dump(exclude_none=True) if hasattr(each, "model_dump") else each for each in items
-        ]
+        messages = [as_plain(each) for each in items]
         if not all(map(_is_openai_message, messages)):
             hint = "return an OpenAI-style assistant message, a list of messages, or a string"
             raise OutageError(f"{self._target.name} returned {excerpt(repr(returned), 120)}", hint=hint)
+        if self._utterance is None:
+            return messages[first_new_in_greeting(messages, self._messages) :]
         return messages[first_new(messages, self._messages, self._utterance) :]
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from types import ModuleType
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict, fields, replace
@@ -128,7 +129,7 @@ def settings_of(spec: str, config: Config) -> Settings:
         hint = f"{did_you_mean(kind, known)}; or write KIND:ADDRESS"
         raise UsageError(f'unknown target "{kind}"', hint=hint)
     shape = _settings_type(kind)
-    given = {"url": address} if address else {}
+    given: dict[str, Any] = {"url": address} if address else {}
     if not address and any(field.name == "url" and field.required for field in fields(shape)):
         raise UsageError(f'the target "{kind}" has no address', hint=f"write it as {kind}:ADDRESS")
     try:

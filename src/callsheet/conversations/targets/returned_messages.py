@@ -30,6 +30,16 @@ def first_new(returned: Messages, sent: Messages, utterance: int) -> int:
     return start
 
 
+def first_new_in_greeting(returned: Messages, sent: Messages) -> int:
+    """The same for a turn in which the user has said nothing."""
+    prompts = ("system", "developer")
+    known = [(_outline(each), _text(each)) for each in sent if role_of(each) not in prompts]
+    places = [at for at, each in enumerate(returned) if role_of(each) not in prompts]
+    if [(_outline(returned[at]), _text(returned[at])) for at in places[: len(known)]] == known:
+        places = places[len(known) :]
+    return places[0] if places else len(returned)
+
+
 def _after_utterance(returned: Messages, history: Messages, utterance: str) -> int:
     """0 if the utterance is not repeated."""
     users = [at for at, each in enumerate(returned) if role_of(each) == "user"]

@@ -12,6 +12,7 @@ from callsheet.runs.analysis.call_times import CALL_TIMES, latencies
 from callsheet.runs.analysis.forgiveness import has_error, is_critical_failure, is_unwanted_skip
 from callsheet.runs.analysis.statistics import ALPHA, PairedTest, answered_attempts_of, paired_test
 from callsheet.runs.analysis.tally import Spread, grouped
+from callsheet.runs.analysis.usage import Usage, usage_of
 
 
 class Change(Struct, frozen=True):
@@ -55,6 +56,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     new_times: Spread | None
     incomplete: list[str]  # "old", "new", or both.
     call_times: dict[str, tuple[Spread, Spread]] = {}  # Old and new, over the cases that gave each in both.
+    usage: dict[str, tuple[Usage, Usage]] = {}  # Old and new, by role, over the cases that both runs tried.
 
 
 def compare(old: Run, new: Run) -> Comparison:
@@ -87,7 +89,17 @@ def compare(old: Run, new: Run) -> Comparison:
         new_times=Spread.of(after for _, after in timed),
         incomplete=[name for name, run in (("old", old), ("new", new)) if not run.complete],
         call_times=dict(_call_times(pairs)),
+        usage=_usage(pairs),
     )
+
+
+def _usage(pairs: Sequence[Change]) -> dict[str, tuple[Usage, Usage]]:
+    def was_tried(result: Result) -> bool:
+        return bool(result.conversation and result.conversation.attempts)
+
+    tried = [each for each in pairs if was_tried(each.old) and was_tried(each.new)]
+    old, new = usage_of([each.old for each in tried]), usage_of([each.new for each in tried])
+    return {role: (old.get(role, Usage()), new.get(role, Usage())) for role in old | new}
 
 
 def _call_times(pairs: Sequence[Change]) -> Iterator[tuple[str, tuple[Spread, Spread]]]:

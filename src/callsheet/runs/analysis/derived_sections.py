@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from msgspec.structs import asdict
+
 from callsheet.model.results import Result, Run
 from callsheet.model.rules import NO_CALL
 from callsheet.runs.analysis.recommendations import recommend
 from callsheet.runs.analysis.routing import routing_of
 from callsheet.runs.analysis.summary import Figures, Summary
+from callsheet.runs.analysis.usage import usage_figures
 from callsheet.runs.store.entries import jarvis_keys
 
 
@@ -32,10 +35,13 @@ def _figures(figures: Figures) -> dict[str, Any]:
     optional = {
         "success_rate_interval": figures.rate and [figures.rate.low, figures.rate.high],
         "attempt_success_rate": figures.attempt_rate,
+        "pass_k": [{"k": each.k, "cases": each.cases, **asdict(each.rate)} for each in figures.pass_k]
+        or None,
         "stages": figures.stages or None,
         **figures.call_times,
         "input_tokens": figures.input_tokens,
         "output_tokens": figures.output_tokens,
+        "usage": {role: usage_figures(each) for role, each in figures.usage.items()} or None,
         "word_error_rate": figures.hearing and figures.hearing.word_error_rate,
         "most_misheard": figures.hearing and figures.hearing.most_misheard,
     }

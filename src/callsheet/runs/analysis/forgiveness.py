@@ -14,18 +14,18 @@ from callsheet.model.findings import Finding, Outcome
 from callsheet.model.results import Attempt, Policy, Result, Run
 from callsheet.runs.analysis.tally import by_side
 
-# The target cannot show what this check needs. That is a skip, which `--allow-skips` accepts.
-_UNSEEN = "not-answered"
+# The target cannot show what these checks need. That is a skip, which `--allow-skips` accepts.
+_UNSEEN = ("not-answered", "tokens-unknown")
 
 
 def errors_among(findings: Iterable[Finding]) -> list[Finding]:
     """The findings that leave a check undecided because something broke."""
-    return [each for each in findings if each.undecided and each.rule != _UNSEEN]
+    return [each for each in findings if each.undecided and each.rule not in _UNSEEN]
 
 
 def unseen_among(findings: Iterable[Finding]) -> list[Finding]:
     """The findings of checks that this target cannot show."""
-    return [each for each in findings if each.undecided and each.rule == _UNSEEN]
+    return [each for each in findings if each.undecided and each.rule in _UNSEEN]
 
 
 class CaseVerdict(NamedTuple):

@@ -5,7 +5,7 @@ The case is the unit, since attempts at one case are not independent.
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import NormalDist
+from statistics import NormalDist, fmean
 from typing import TypeVar
 
 from msgspec import Struct
@@ -40,7 +40,10 @@ def rate_over_cases(cases: Sequence[tuple[int, int]]) -> Rate | None:
     mean = sum(passes for passes, _ in cases) / all_tries
     spread = math.fsum((share - mean) ** 2 for share in shares) / max(count - 1, 1)
     worth = count * mean * (1 - mean) / spread if spread else count
-    size = min(max(worth, count), all_tries)
+    return _wilson(mean, min(max(worth, count), all_tries))
+
+
+def _wilson(mean: float, size: float) -> Rate:
     middle = (mean + _Z**2 / (2 * size)) / (1 + _Z**2 / size)
     margin = _Z * math.sqrt(mean * (1 - mean) / size + _Z**2 / (4 * size**2)) / (1 + _Z**2 / size)
     return Rate(100 * mean, round(100 * max(middle - margin, 0), 2), round(100 * min(middle + margin, 1), 2))
@@ -60,6 +63,37 @@ def attempt_pass_rate(results: Iterable[Result]) -> Rate | None:
         [outcome for each in same for outcome in attempts_of(each)] for same in _by_case(results).values()
     ]
     return rate_over_cases([(outcomes.count("pass"), len(outcomes)) for outcomes in tries])
+
+
+class PassK(Struct, frozen=True):
+    """pass^k: the chance that k attempts at a case all pass."""
+
+    k: int
+    cases: int
+    rate: Rate
+
+
+def pass_k(results: Iterable[Result]) -> list[PassK]:
+    """Over the repeated cases, for k = 1, 2, 4, … and the fewest attempts that any of them had.
+
+    A case's figure lies between 0 and 1, so it varies no more than one pass or failure does. Wilson's
+    interval over the number of cases therefore errs on the wide side.
+    """
+    cases = [
+        [(outcomes.count("pass"), len(outcomes)) for outcomes in map(attempts_of, same)]
+        for same in _by_case(each for each in results if len(attempts_of(each)) > 1).values()
+    ]
+    if not cases:
+        return []
+    most = min(tries for sides in cases for _, tries in sides)
+
+    def mean(k: int) -> float:
+        return fmean(
+            fmean(math.comb(passes, k) / math.comb(tries, k) for passes, tries in sides) for sides in cases
+        )
+
+    sizes = sorted({most, *(2**power for power in range(most.bit_length()))})
+    return [PassK(k, len(cases), _wilson(mean(k), len(cases))) for k in sizes]
 
 
 def attempts_of(result: Result) -> list[Outcome]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
-from callsheet.model.events import Stop
 from callsheet.model.findings import LAYER_ORDER, Layer
 from callsheet.model.results import ConversationDetail, Result
 from callsheet.model.rules import SLOW_SECONDS
@@ -14,13 +13,16 @@ from callsheet.runs.analysis.call_times import CALL_TIMES
 from callsheet.runs.analysis.speech import HearingSummary, hearing_summary, untested_audio
 from callsheet.runs.analysis.statistics import (
     Lead,
+    PassK,
     Rate,
     attempt_pass_rate,
     attempts_of,
     lead_among,
+    pass_k,
     pass_rate,
 )
 from callsheet.runs.analysis.tally import Spread, Tally, by_side
+from callsheet.runs.analysis.usage import Usage, usage_of
 
 
 class Figures(Struct, frozen=True, kw_only=True):
@@ -33,6 +35,12 @@ class Figures(Struct, frozen=True, kw_only=True):
     output_tokens: int | None
     hearing: HearingSummary | None
     call_times: dict[str, Spread] = {}  # Those of CALL_TIMES that were measured.
+    pass_k: list[PassK] = []  # By rising k.
+    usage: dict[str, Usage] = {}  # By who used the tokens. The counts above are the assistant's.
+
+    @property
+    def has_cost(self) -> bool:
+        return "assistant" in self.usage and self.usage["assistant"].cost is not None
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -69,26 +77,27 @@ def summarize(results: Sequence[Result]) -> Summary:
 def figures_of(results: Sequence[Result]) -> Figures:
     times = [each.seconds for each in results if each.seconds is not None and not each.conversation]
     stages: dict[str, list[float]] = defaultdict(list)
-    stops, has_calls = [], False
+    has_calls = False
     for turn in _turns_of(results):
-        stops += [event for event in turn.events if isinstance(event, Stop)]
         has_calls |= turn.live is not None
         if turn.is_timed:
             times.append(turn.seconds)
             for name, seconds in turn.stages.items():
                 stages[name].append(seconds)
+    usage, is_repeated = usage_of(results), any(len(attempts_of(each)) > 1 for each in results)
+    assistant = usage.get("assistant", Usage())
     return Figures(
         tally=Tally.of(results),
         rate=pass_rate(results),
-        attempt_rate=attempt_pass_rate(results)
-        if any(len(attempts_of(each)) > 1 for each in results)
-        else None,
+        attempt_rate=attempt_pass_rate(results) if is_repeated else None,
         times=Spread.of(times),
         stages={name: spread for name in STAGES if (spread := Spread.of(stages[name]))},
-        input_tokens=_total(stop.input_tokens for stop in stops),
-        output_tokens=_total(stop.output_tokens for stop in stops),
+        input_tokens=assistant.input_tokens,
+        output_tokens=assistant.output_tokens,
         hearing=hearing_summary(results) if stages["transcription"] else None,
         call_times=call_times_of(results) if has_calls else {},
+        pass_k=pass_k(results) if is_repeated else [],
+        usage=usage,
     )
 
 
@@ -108,9 +117,3 @@ def _turns_of(results: Iterable[Result]) -> Iterator[TurnRecord]:
     for _, detail in _conversations(results):
         for attempt in detail.attempts:
             yield from attempt.transcript.turns
-
-
-def _total(counts: Iterable[int | None]) -> int | None:
-    """None where no response said, which is not the same as 0."""
-    known = [count for count in counts if count is not None]
-    return sum(known) if known else None

@@ -7,8 +7,10 @@ from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from callsheet.model.results import Key, Result, Run
 from callsheet.runs.analysis.forgiveness import errors_in, is_critical_failure, is_unforgivable
+from callsheet.runs.analysis.statistics import pass_k
 from callsheet.runs.analysis.summary import Summary, call_times_of, figures_of
 from callsheet.runs.analysis.tally import Spread, grouped
+from callsheet.runs.analysis.usage import usage_figures, usage_of
 from callsheet.support.text import printable
 
 
@@ -16,7 +18,7 @@ def render(run: Run, summary: Summary) -> str:
     document = JUnitXml("callsheet")
     for name, results in grouped(run.results, lambda result: result.key.suite).items():
         cases = [_case(result, strict=run.policy.strict) for result in results]
-        document.add_testsuite(_suite(name, cases, _call_figures(results)))
+        document.add_testsuite(_suite(name, cases, _properties(results)))
     if not run.complete:
         unfinished = TestCase("the run finished", "callsheet")
         unfinished.result = [Error(f"the run is incomplete: {len(run.pending)} planned cases have no result")]
@@ -32,11 +34,22 @@ def _call_figures(results: list[Result]) -> dict[str, Spread]:
     return times | figures_of(results).stages if times else {}
 
 
-def _suite(name: str, cases: list[TestCase], times: dict[str, Spread]) -> TestSuite:
+def _properties(results: list[Result]) -> dict[str, float]:
+    found: dict[str, float] = {}
+    for name, spread in _call_figures(results).items():
+        found |= {f"{name}_p50": spread.p50, f"{name}_p95": spread.p95}
+    for each in pass_k(results)[-1:]:
+        name, rate = f"pass^{each.k}", each.rate
+        found |= {name: round(rate.value, 2), f"{name}_low": rate.low, f"{name}_high": rate.high}
+    for role, usage in usage_of(results).items():
+        found |= {f"{role}_{name}": value for name, value in usage_figures(usage).items()}
+    return found
+
+
+def _suite(name: str, cases: list[TestCase], properties: dict[str, float]) -> TestSuite:
     suite = TestSuite(printable(name))
-    for figure, spread in times.items():
-        suite.add_property(f"{figure}_p50", str(spread.p50))
-        suite.add_property(f"{figure}_p95", str(spread.p95))
+    for figure, value in properties.items():
+        suite.add_property(figure, str(value))
     suite.add_testcases(cases)
     return suite
 

@@ -15,15 +15,19 @@ from callsheet.runs.reports.overview import (
     KIND_NAMES,
     headline_of,
     notices_to_show,
+    pass_k_by_side,
     time_rows,
     worst_first,
 )
 from callsheet.runs.reports.phrases import (
     duration,
     lead_in_words,
+    pass_k_in_words,
     place_of,
     side_name,
     title_of,
+    usage_cells,
+    usage_lines,
     with_interval,
 )
 from callsheet.support.markdown import code, code_block, escape, table
@@ -100,6 +104,9 @@ def _verdict(run: Run, summary: Summary) -> Iterator[str]:
         yield "Broken layers: " + ", ".join(f"**{name}** {count:,}" for name, count in summary.layers.items())
     if figures.attempt_rate:
         yield f"Attempts that passed: {with_interval(figures.attempt_rate)}"
+    if figures.pass_k:
+        yield pass_k_in_words(figures.pass_k[-1])
+    yield from usage_lines(figures.usage)
     yield from (_text(note) for note in run.provenance.notes[:5])
 
 
@@ -141,15 +148,19 @@ def _sides(run: Run, summary: Summary) -> Iterator[str]:
             f"{tally.passed:,}/{tally.judged:,}",
             with_interval(figures.rate),
             *([duration(times.p50), duration(times.p95)] if times else ["-", "-"]),
+            *usage_cells(figures.usage, with_cost=has_cost) * has_tokens,
             *[f"{hearing.word_error_rate:.1f}%" if hearing else "-"] * has_speech,
         ]
 
     if len(summary.sides) > 1:
         has_speech = summary.overall.hearing is not None
+        has_tokens, has_cost = "assistant" in summary.overall.usage, summary.overall.has_cost
+        spent = ["Tokens in", "Tokens out"] * has_tokens + ["Cost"] * has_cost
         sides = list(summary.sides.items())[:_MOST_ROWS]
         rows = [[_name(side_name(run, *side)), *cells(figures)] for side, figures in sides]
-        headings = ["", "Passed", "Pass rate", "p50", "p95", *["Word errors"] * has_speech]
+        headings = ["", "Passed", "Pass rate", "p50", "p95", *spent, *["Word errors"] * has_speech]
         yield from _section("Side by side", headings, rows, len(summary.sides))
+        yield from (_text(line, 400) for line in pass_k_by_side(run, summary)[:_MOST_ROWS])
     if summary.lead:
         yield _text(lead_in_words(summary.lead), 400)
 

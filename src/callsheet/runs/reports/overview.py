@@ -10,6 +10,7 @@ from callsheet.runs.analysis.summary import Figures, Summary
 from callsheet.runs.analysis.tally import Spread
 from callsheet.runs.reports.kinds import view_of
 from callsheet.runs.reports.kinds.scenario import PARTIAL
+from callsheet.runs.reports.phrases import pass_k_in_words, side_name
 from callsheet.runs.reports.verdict_text import why_this_exit
 from callsheet.support.text import counted
 
@@ -61,6 +62,14 @@ def time_rows(figures: Figures) -> dict[str, Spread]:
     if figures.times and not (on_calls and on_calls.count == figures.times.count):
         rows["whole_turn"] = figures.times
     return {name.replace("_", " "): spread for name, spread in (rows | figures.call_times).items()}
+
+
+def pass_k_by_side(run: Run, summary: Summary) -> list[str]:
+    return [
+        f"{side_name(run, *side)}: {pass_k_in_words(figures.pass_k[-1])}"
+        for side, figures in summary.sides.items()
+        if figures.pass_k
+    ]
 
 
 def worst_first(results: Iterable[Result]) -> list[Result]:

@@ -6,8 +6,12 @@ import msgspec
 
 from callsheet.model.findings import Finding
 from callsheet.model.results import Result, Run
-from callsheet.runs.analysis.statistics import Lead, Rate
+from callsheet.runs.analysis.statistics import Lead, PassK, Rate
+from callsheet.runs.analysis.usage import Usage
 from callsheet.support.secrets import scrubbed
+from callsheet.support.text import counted
+
+TOKEN_LABELS = {"assistant": "Tokens", "user": "Simulated user's tokens", "judge": "Judge's tokens"}
 
 
 def duration(seconds: float) -> str:
@@ -27,6 +31,45 @@ def with_interval(rate: Rate | None) -> str:
     return (
         f"{percent(rate.value)} (95% interval {math.floor(rate.low)}–{math.ceil(rate.high)})" if rate else "-"
     )
+
+
+def pass_k_in_words(figure: PassK) -> str:
+    return f"pass^{figure.k}: {with_interval(figure.rate)}, over {counted(figure.cases, 'repeated case')}"
+
+
+def usage_in_words(usage: Usage) -> str:
+    if not usage.is_reported:
+        return "not reported"
+    counts = (("in", usage.input_tokens), ("out", usage.output_tokens))
+    words = ", ".join(f"{count:,} {way}" for way, count in counts if count is not None)
+    if usage.unreported:
+        words = f"at least {words} (not reported for {counted(usage.unreported, 'response')})"
+    if usage.cost is not None:
+        words += f"; cost {'at least ' * _is_cost_partial(usage)}{_amount(usage.cost)}"
+        words += f" (no price for {counted(usage.unpriced, 'token')})" * bool(usage.unpriced)
+    return words
+
+
+def usage_lines(usage: dict[str, Usage]) -> list[str]:
+    return [f"{TOKEN_LABELS[role]}: {usage_in_words(each)}" for role, each in usage.items()]
+
+
+def usage_cells(by_role: dict[str, Usage], *, with_cost: bool) -> list[str]:
+    """The assistant's tokens in and out, and their cost, for a table."""
+    usage = by_role.get("assistant", Usage())
+    counts = (usage.input_tokens, usage.output_tokens)
+    cells = ["-" if count is None else f"{'≥ ' * bool(usage.unreported)}{count:,}" for count in counts]
+    cost = "-" if usage.cost is None else f"{'≥ ' * _is_cost_partial(usage)}{_amount(usage.cost)}"
+    return [*cells, cost] if with_cost else cells
+
+
+def _is_cost_partial(usage: Usage) -> bool:
+    return bool(usage.unreported or usage.unpriced)
+
+
+def _amount(cost: float) -> str:
+    """With three digits that count, so that a cheap run does not read as free."""
+    return f"{cost:,.{max(2, 2 - math.floor(math.log10(cost))) if cost > 0 else 2}f}"
 
 
 def title_of(run: Run, result: Result) -> str:

@@ -28,6 +28,7 @@ _TRIES = 2  # At one question. The third asking ends the conversation.
 class DefaultUser:
     input_tokens: int | None = None
     output_tokens: int | None = None
+    unreported = 0
 
     def __init__(self, case: Case, similarity: Similarity | None = None) -> None:
         assert case.user

@@ -63,6 +63,7 @@ class ModelUser:
         self.name = name
         self.input_tokens: int | None = None
         self.output_tokens: int | None = None
+        self.unreported = 0
         self._case, self._profile, self._language = case, case.user, case.language
         self._target, self._timeout, self._outage = target, timeout, outage
         self._picker = Picker(case.user.facts, case.language, None)
@@ -106,6 +107,7 @@ class ModelUser:
         said = await ask(self._target, INSTRUCTIONS, message, so_far.clock, self._timeout)
         self.input_tokens = added(self.input_tokens, said.input_tokens)
         self.output_tokens = added(self.output_tokens, said.output_tokens)
+        self.unreported += None in (said.input_tokens, said.output_tokens)
         with suppress(msgspec.DecodeError, RecursionError):
             if (answer := msgspec.json.decode(json_in(said.text), type=_Answer)) != _Answer():
                 return answer

@@ -31,6 +31,7 @@ class Replier(Protocol):
     name: str  # For the results: the model, or how facts were picked.
     input_tokens: int | None
     output_tokens: int | None
+    unreported: int  # Its responses that gave no tokens.
 
     async def reply(self, so_far: Transcript, *, is_asked: bool) -> Line | Ending:
         """What to say after the assistant's last turn. While it `is_asked` something, it is never "done"."""

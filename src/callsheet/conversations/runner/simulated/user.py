@@ -37,6 +37,7 @@ class SimulatedUser:
             user=replier.name,
             input_tokens=replier.input_tokens,
             output_tokens=replier.output_tokens,
+            unreported=replier.unreported,
         )
 
     async def next_turn(self, so_far: Transcript) -> Turn | None:

@@ -4,8 +4,15 @@ from callsheet.model.findings import Finding
 from callsheet.model.results import Result, Run
 from callsheet.runs.analysis.compare import Comparison, ComparisonVerdict, SideTest
 from callsheet.runs.analysis.forgiveness import errors_in
-from callsheet.runs.analysis.statistics import lead_among, pass_rate
-from callsheet.runs.reports.phrases import duration, lead_in_words, title_of, with_interval
+from callsheet.runs.analysis.statistics import lead_among, pass_k, pass_rate
+from callsheet.runs.reports.phrases import (
+    TOKEN_LABELS,
+    duration,
+    lead_in_words,
+    title_of,
+    usage_in_words,
+    with_interval,
+)
 from callsheet.runs.reports.terminal.page import Page
 from callsheet.runs.reports.verdict_text import errors_in_words
 from callsheet.support.text import counted, excerpt
@@ -50,13 +57,7 @@ def show_comparison(old: Run, new: Run, comparison: Comparison, verdict: Compari
     for heading, lines in lists.items():
         page.listing(f"{heading} ({len(lines):,})", lines, most=_MOST_LINES)
     page.gap()
-    page.line(f"Pass rate: {with_interval(pass_rate(old.results))} → {with_interval(pass_rate(new.results))}")
-    times = {"latency": (comparison.old_times, comparison.new_times), **comparison.call_times}
-    for name, (before, after) in times.items():
-        if before and after:
-            typical = f"p50 {duration(before.p50)} → {duration(after.p50)}"
-            slow = f"p95 {duration(before.p95)} → {duration(after.p95)}"
-            page.line(f"{name.replace('_', ' ').capitalize()}: {typical}, {slow}")
+    _show_figures(page, old, new, comparison)
     for side in comparison.tests:
         page.line(_test_in_words(side, is_one_of_many=len(comparison.tests) > 1))
     if lead := lead_among(new.results):
@@ -68,6 +69,21 @@ def show_comparison(old: Run, new: Run, comparison: Comparison, verdict: Compari
     style = "bold green" if verdict is ComparisonVerdict.PASSED else "bold red"
     page.line((_verdict_in_words(comparison, verdict), style))
     page.print()
+
+
+def _show_figures(page: Page, old: Run, new: Run, comparison: Comparison) -> None:
+    page.line(f"Pass rate: {with_interval(pass_rate(old.results))} → {with_interval(pass_rate(new.results))}")
+    old_k, new_k = ({each.k: each.rate for each in pass_k(run.results)} for run in (old, new))
+    if k := max(old_k.keys() & new_k.keys(), default=None):
+        page.line(f"pass^{k}: {with_interval(old_k[k])} → {with_interval(new_k[k])}")
+    times = {"latency": (comparison.old_times, comparison.new_times), **comparison.call_times}
+    for name, (before, after) in times.items():
+        if before and after:
+            typical = f"p50 {duration(before.p50)} → {duration(after.p50)}"
+            slow = f"p95 {duration(before.p95)} → {duration(after.p95)}"
+            page.line(f"{name.replace('_', ' ').capitalize()}: {typical}, {slow}")
+    for role, usage in comparison.usage.items():
+        page.line(f"{TOKEN_LABELS[role]}: {' → '.join(map(usage_in_words, usage))}")
 
 
 def _with_reason(run: Run, result: Result, finding: Finding | None) -> str:

@@ -5,8 +5,16 @@ from callsheet.model.results import Run
 from callsheet.model.rules import SLOW_SECONDS
 from callsheet.runs.analysis.exit_code import exit_code
 from callsheet.runs.analysis.summary import Figures, Summary
-from callsheet.runs.reports.overview import time_rows
-from callsheet.runs.reports.phrases import duration, lead_in_words, side_name, with_interval
+from callsheet.runs.reports.overview import pass_k_by_side, time_rows
+from callsheet.runs.reports.phrases import (
+    duration,
+    lead_in_words,
+    pass_k_in_words,
+    side_name,
+    usage_cells,
+    usage_lines,
+    with_interval,
+)
 from callsheet.runs.reports.terminal.page import Page, Piece
 from callsheet.runs.reports.verdict_text import why_this_exit
 from callsheet.support.text import counted
@@ -38,30 +46,35 @@ def show_sides(page: Page, run: Run, summary: Summary) -> None:
     if len(summary.sides) < 2:
         return
     has_speech = summary.overall.hearing is not None
-    rows: list[list[Piece]] = [
-        ["", "passed", "pass rate (95%)", "p50", "p95", "tokens in", "out", *["word errors"] * has_speech]
-    ]
+    has_cost = summary.overall.has_cost
+    headings = ["", "passed", "pass rate (95%)", "p50", "p95", "tokens in", "out", *["cost"] * has_cost]
+    rows: list[list[Piece]] = [[*headings, *["word errors"] * has_speech]]
     for (target, condition), figures in summary.sides.items():
         name = side_name(run, target, condition)
         word_errors = f"{figures.hearing.word_error_rate:.1f}%" if figures.hearing else "-"
-        rows.append([name, *_side_cells(figures), *[word_errors] * has_speech])
+        rows.append(
+            [
+                name,
+                *_side_cells(figures),
+                *usage_cells(figures.usage, with_cost=has_cost),
+                *[word_errors] * has_speech,
+            ]
+        )
     page.heading("Side by side")
     page.table(rows)
+    for line in pass_k_by_side(run, summary):
+        page.line(f"  {line}")
     if summary.lead:
         page.line(f"  {lead_in_words(summary.lead)}")
 
 
 def _side_cells(figures: Figures) -> list[str]:
     tally, times = figures.tally, figures.times
-    tokens = [
-        "-" if count is None else f"{count:,}" for count in (figures.input_tokens, figures.output_tokens)
-    ]
     spread = [duration(times.p50), duration(times.p95)] if times else ["-", "-"]
     return [
         f"{tally.passed}/{tally.judged}",
         with_interval(figures.rate).replace("95% interval ", ""),
         *spread,
-        *tokens,
     ]
 
 
@@ -87,6 +100,10 @@ def show_verdict(page: Page, run: Run, summary: Summary) -> None:
         facts.append(f"a turn took {duration(figures.times.p50)} (p50), {duration(figures.times.p95)} (p95)")
     if figures.attempt_rate:
         page.line(f"Attempts that passed: {with_interval(figures.attempt_rate)}")
+    if figures.pass_k:
+        page.line(pass_k_in_words(figures.pass_k[-1]))
+    for line in usage_lines(figures.usage):
+        page.line((line, "dim"))
     if facts:
         page.line(("; ".join(facts), "dim"))
     style = {ExitCode.PASSED: "bold green", ExitCode.FAILED: "bold red"}.get(code, "bold yellow")
