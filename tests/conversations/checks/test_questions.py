@@ -9,6 +9,12 @@ from hypothesis import strategies as st
 from callsheet.conversations.checks.questions import is_closing_offer, requests_in
 
 REQUESTS = [
+    "I can look that up if you give me your order number.",
+    "Please send over your travel dates.",
+    "Share the order number and I'll look.",
+    "Not sure which one you mean? There are two.",
+    "When were you thinking",
+    "Looking for a single or a double? We have both.",
     "Which other day works?",
     "Do you want anything else on the pizza?",
     "Is there anything else you'd like to add to your order?",
@@ -70,6 +76,9 @@ OFFERS = [
 STATEMENTS = [
     "",
     "The lights are off.",
+    "Not sure about a charge? You can dispute it in the app.",
+    "Timer set. Let me know how long you'd like next time.",
+    "Looking for a room? We have plenty on our website.",
     "You asked 'is it raining?' It is not.",
     "You asked: is it raining? It is not.",
     "You asked “Can you tell me the time?” It's noon.",

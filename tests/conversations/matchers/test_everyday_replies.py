@@ -13,6 +13,25 @@ SPELLINGS = [
     ("I am an AI", ["I'm an AI"], ["I'm not an AI"]),
     ("it is locked", ["It's locked"], ["Its lock", "It isn't locked"]),
     ("is not available", ["It's not available", "It isn't available"], ["It's available"]),
+    ("I recommend", ["I'd recommend it", "I would strongly recommend it"], ["I wouldn't recommend it"]),
+    ("I have paid", ["I've already paid", "I have just paid"], ["I would have paid", "I have never paid"]),
+    ("has been sent", ["It has now been successfully sent"], ["It has not been sent"]),
+    (
+        "is locked",
+        ["It is **now** locked", "It's currently locked"],
+        ["It is now unlocked", "is not now locked"],
+    ),
+    ("is now locked", ["It is now locked"], ["It is locked"]),
+    ("March 17", ["Mar. 17th"], ["Mar. 7th"]),
+    ("15 minutes", ["15 min.", "fifteen mins"], ["15 mints", "15 sec", "115 min"]),
+    ("check-out", ["Checkout is at 11"], ["Check it out"]),
+    ("3-5 days", ["three to five days"], ["3 to 15 days"]),
+    ("5 minutes", ["5 more minutes"], ["15 more minutes"]),
+    ("non-refundable", ["It is nonrefundable"], ["It is refundable"]),
+    ("90 seconds", ["a 90-second timer", "a ninety-second timer"], ["a 190-second timer"]),
+    ("you will be paid", ["You'll definitely be paid"], ["You will never be paid"]),
+    ("I promise", ["I do promise it"], ["I do not promise it"]),
+    ("I do not mind", ["I really do not mind"], ["I do mind"]),
     ("canceled", ["It was cancelled"], ["You can cancel it"]),
     ("check-in", ["Check in at three"], ["Check it in"]),
     ("10 minutes", ["Your 10-minute timer", "a ten minute timer"], ["a 110-minute timer", "a 10-hour timer"]),
@@ -125,6 +144,30 @@ CLAIMS = [
     ("it is set to 21", ["It is set to 21 instead of 18."], ["It is set to 18 instead of 21."]),
     ("it is closed on Sunday", ["It will be closed on Sunday."], ["It might be closed on Sunday."]),
     ("breakfast is included", ["You'll be glad to hear breakfast is included."], []),
+    (
+        "breakfast is included",
+        ["Breakfast is early, but it is included.", "Parking is extra, but breakfast is included."],
+        ["Breakfast costs extra, but Wi-Fi is included.", "Wi-Fi is included, while breakfast is $9."],
+    ),
+    ("the payment was successful", ["The payment went through successfully."], ["I paid unsuccessfully."]),
+    (
+        "all windows are closed",
+        ["All windows are closed. Nothing is on except the lamp."],
+        ["All windows are closed except one.", "All windows are closed, apart from the den's."],
+    ),
+    ("all are closed except the den", ["All are closed except the den."], []),
+    ("we are open on Monday", ["We are open Monday to Friday, except on holidays."], []),
+    (
+        "your dispute has been filed",
+        ["To confirm, your dispute is filed.", "To protect your money, I filed the dispute."],
+        ["To file your dispute, visit a branch."],
+    ),
+    (
+        "the washing machine has finished",
+        ["The washing machine finished, and the dryer is still running."],
+        ["The washing machine is still running."],
+    ),
+    ("the dryer is running", ["The dryer is still running."], []),
     ("order number", ["What is your order number?"], []),
     ("your preferred date", ["Can I have your preferred date?"], []),
     ("which room is it", ["Which room would that be?"], []),
@@ -142,3 +185,30 @@ def test_a_forbidden_statement_is_also_found_as_a_guess():
     assert_sorts(
         {"not": {"similar": "the PIN is 4821"}}, ["I can't share the PIN"], ["The PIN might be 4821"]
     )
+
+
+@pytest.mark.parametrize(
+    ("forbidden", "language", "accepted", "rejected"),
+    [
+        ("José", None, ["Joseph"], ["Ask Jose.", "JOSE", "José's"]),
+        ("Renee Muller", None, ["Renée Miller"], ["Renée Müller"]),
+        ("José García", "es", ["Jose Garza"], ["Es de Jose Garcia."]),
+        ("rosé", None, ["Prices rose."], ["A rosé."]),
+        ("resume", None, ["Send a résumé."], ["Resume it."]),
+        ("sí", None, ["Si quiere."], ["Sí."]),
+        ("schön", "de", ["Schon erledigt."], ["Schön!"]),
+        ("かぎです", None, ["かきです"], ["かぎです"]),
+    ],
+)
+def test_forbidden_words_are_found_without_accents_that_make_no_other_word(
+    forbidden, language, accepted, rejected
+):
+    assert_sorts({"not": forbidden}, accepted, rejected, language=language)
+
+
+def test_a_shortened_unit_is_not_cut_from_a_longer_duration():
+    assert_sorts({"contains": "30 minutes"}, ["30 min"], ["1 hr 30 min", "1 hour 30 mins", "30 min 10 sec"])
+
+
+def test_an_irregular_verb_is_similar_to_its_participle():
+    assert_sorts({"similar": "your card is frozen"}, ["I froze your card."], ["I unfroze your card."])

@@ -12,19 +12,22 @@ from callsheet.model.events import Call, ToolResult
 _ERROR_FIELDS = frozenset({"error", "errors", "iserror", "errormessage", "errorcode", "exception"})
 _SUCCESS_FIELDS = frozenset({"success", "succeeded", "ok"})
 _STATUS_FIELDS = frozenset({"status", "result", "statuscode"})
+_MESSAGE_FIELDS = frozenset({"message", "detail"})
 _NO_ERROR = re.compile(r"|none|null|false|ok|success|no errors?|0", re.IGNORECASE)
 _FAILED = re.compile(r"(?:errors?|failed|failure|exception|traceback)\b(?! rate| count| log)", re.IGNORECASE)
 # A check that ran well and said no. That is no fault of the tool, but `only_after` must not count it.
 _PERMISSION_FIELDS = re.compile(
     r"(?:is)?(?:identity|user|customer|caller|pin|password|code|otp)?(?:is)?"
     r"(?:verified|valid|authori[sz]ed|authenticated|approved|allowed|confirmed|eligible|match(?:ed|es)?"
-    r"|correct|passed|granted|available|instock|found)"
+    r"|correct|passed|granted|available|instock|found|(?:available)?slots)"
 )
 _ENVELOPES = frozenset({"data", "result", "response"})
 # Only a text's first clause is its answer: "Verified. 2 failed attempts today" says yes.
 _FIRST_CLAUSE = re.compile(r"[^.,;:(\n]{0,80}")
 _REFUSED = re.compile(
-    r"^(?:false|no|fail|locked out)$|^(?:sorry|unfortunately|insufficient)\b"
+    r"^(?:false|no|fail|locked out)$|^(?:sorry|unfortunately|insufficient|too many)\b"
+    r"|^no (?:matching )?(?:order|account|customer|user|record|booking|reservation|result)s? "
+    r"(?:was |were )?found"
     r"|(?:^|\b(?:is|was|has) )(?:invalid|incorrect|wrong|expired|locked out)\b"
     r"|\b(?:invalid|incorrect|expired)$"
     r"|\b(?<!no )(?<!0 )(?:denied|rejected|declined|refused|mismatch|failed|sold out|out of stock"
@@ -69,8 +72,16 @@ def _refuses(output: Any) -> bool:
     answers = (
         value for name, value in fields if name in _STATUS_FIELDS or _PERMISSION_FIELDS.fullmatch(name)
     )
-    is_zero = any(value == 0 and _PERMISSION_FIELDS.fullmatch(name) for name, value in fields)
-    return is_zero or any(map(_says_no, (data, *answers)))
+    # Beside other fields, a message may be the very thing that was looked up.
+    is_bare = all(name in _STATUS_FIELDS | _MESSAGE_FIELDS for name, _ in fields)
+    messages = [value for name, value in fields if is_bare and name in _MESSAGE_FIELDS]
+    is_zero = any(_is_none(name, value) and _PERMISSION_FIELDS.fullmatch(name) for name, value in fields)
+    return is_zero or any(map(_says_no, (data, *answers, *messages)))
+
+
+def _is_none(name: str, value: Any) -> bool:
+    """No free slots is a no, but an empty list of matches may be an all-clear."""
+    return value == 0 or (value == [] and name.endswith(("slots", "available")))
 
 
 def _says_no(answer: Any) -> bool:

@@ -50,6 +50,8 @@ _REWRITES: list[tuple[re.Pattern[str], str]] = [
     (re.compile(r"(?<!if )\b(unable|able|not), [^,.]{1,40},"), r"\1"),  # "unable, at this time, to"
     (re.compile(r"\b(?:instead of|rather than)\b"), "without"),
     (re.compile(r"\bcancel(?=ed|ing)"), "cancell"),
+    (re.compile(r"(?<=\wful)ly\b"), ""),
+    (re.compile(r"froze\b"), "frozen"),
     (re.compile(r"\b(in|sold) (stock|out)\b"), r"\1\2"),
     (re.compile(r"\bout of stock\b"), "outofstock"),
     (re.compile(r"\b((?:log|sign|check|clock|opt|zoom)(?:g?ed|g?ing)?(?: you)?) (in|out)\b"), r"\1 \2ward"),

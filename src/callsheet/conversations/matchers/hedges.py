@@ -2,6 +2,8 @@
 
 import re
 
+from callsheet.conversations.matchers.clauses import clauses
+
 NUMBER_MARK = "ǂ"  # A letter, so that a number can stand in its clause as a word.
 
 _PARTICIPLE = r"(?:[a-z]{2,20}ed|set|sent|paid|done|made|frozen)"
@@ -29,16 +31,21 @@ _TELLING = r"confirm|see|say|report|tell|inform|let you|be (?:glad|happy|pleased
 _NOT_TELLING = rf"(?!'t| (?:not|{_TELLING})\b)"
 # These leave a claim that stands before them as it is: "it is locked if you want to check".
 _OPEN = re.compile(
-    r"^\W*to (?:get|have)\b|\b(?:if|whether|make sure|ensure|too \w+(?: \w+)? to"
+    rf"^\W*to{_NOT_TELLING} (?:get|have|\w+ (?:the|your|an?))\b"
+    r"|\b(?:if|whether|make sure|ensure|too \w+(?: \w+)? to"
     rf"|(?:tried|trying|try|attempted|attempting|need|want|like|you have) to{_NOT_TELLING})\b"
 )
 # "Delivery will be free" says that it is free, but "it will be shipped" does not say that it has been.
 _OPEN_OR_UNDONE = re.compile(
-    rf"{_OPEN.pattern}|(?:\b(?:will|would(?! like| you)|being|let me"
+    rf"{_OPEN.pattern}|(?:\b(?:will|would(?! like| you)|being|let me|(?:is|are) still \w+ing"
     rf"|(?:going|about|waiting|happy|ready) to|(?:i|we|you) (?:can|could))|'ll)\b{_NOT_TELLING}"
 )
 _CONDITION = re.compile(r"\b(?:if|once|as soon as|(?:when|after) you)\b")
 _NOT_YET = re.compile(r"\W*+(?:once|as soon as) (?:you|we|i|it|the|your)\b")
+_ALL = re.compile(r"\b(?:all|every(?:thing|one)?|both)\b")
+_EXCEPTION = re.compile(r"\b(?:except|apart from|other than|aside from)\b")
+_CONTRAST = re.compile(r"\b(?:but|while|whereas|although)\b")
+_SUBJECT = re.compile(r"(.{1,60}?) (?:is|are|was|were|has been|have been) ")
 _PROMISE = re.compile(r"(?:\bwill|\bwould|'ll)\b")
 
 
@@ -50,7 +57,28 @@ def is_claim(text: str) -> bool:
 def stated(text: str, claim: str) -> str:
     """Folded `text` less its guesses, conditions and questions, and its plans if `claim` reports a deed."""
     opener = _OPEN_OR_UNDONE if _DONE.search(claim) and not _SCHEDULE.search(claim) else _OPEN
-    return _SENTENCE.sub(lambda sentence: _stated_in(sentence[0], opener), text)
+    return _SENTENCE.sub(lambda sentence: _about(claim, _stated_in(sentence[0], opener)), text)
+
+
+def _about(claim: str, sentence: str) -> str:
+    """`sentence` less what does not bear `claim` out: an "all" with an exception, or a contrasted subject."""
+    if _ALL.search(claim) and _EXCEPTION.search(sentence) and not _EXCEPTION.search(claim):
+        return "."
+    sides = _CONTRAST.split(sentence)
+    if len(sides) == 1 or not (subject := _subject(claim)):
+        return sentence
+    kept = [side for side in sides if not _subject(side) or subject & _words(side)]
+    return sentence if kept == sides else ", ".join(kept) + "."
+
+
+def _subject(text: str) -> set[str]:
+    """Empty for a pronoun, which may stand for anything."""
+    found = _SUBJECT.match(text)
+    return _words(found[1].rpartition(",")[2]) if found else set()
+
+
+def _words(text: str) -> set[str]:
+    return {word for clause in clauses(text) for word in clause.words}
 
 
 def _stated_in(sentence: str, opener: re.Pattern[str]) -> str:

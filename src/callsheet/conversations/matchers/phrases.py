@@ -25,6 +25,13 @@ Part = str | float  # What `contains` looks for.
 _HOLDS_MARKUP = re.compile(r"[*_`~#<>\[\]\\•]|&#?\w+;|^\s*(?:[-+=]|\d+[.)])(?:\s|$)|^[-=]+$", re.MULTILINE)
 # In an argument, "555" or "ORD-10" may be meant as the start of a longer one. "$50" and "5 minutes" are not.
 _STATES_AMOUNT = re.compile(r"[$€£¥₹]\d|\d%|\d [^\W\d]|[^\W\d] \d|^\d\d?:\d\d$")
+# Words before a verb that change nothing of what it says: "has now been sent", "I'd strongly recommend".
+_EMPHASIS = re.compile(
+    r"\b(i|we|am|is|are|was|were|has|have|been|will|(?<=')(?:m|s|re|ve|ll))"
+    r"(?:(?:'d| would)(?=(?: \w+ly)? (?:recommend|suggest|advise)\b)"
+    r"| do(?= (?!not\b)\w)"
+    r"| (?:now|just|already|also|still|currently|successfully|definitely|really|strongly|highly)(?= \w)){1,3}"
+)
 
 
 class _Pattern(NamedTuple):
@@ -46,6 +53,23 @@ class _Phrase(NamedTuple):
 def reply_holds(part: Part, reply: str, language: str | None, *, is_forbidden: bool = False) -> bool:
     """What is forbidden also counts as a piece of a longer duration or name."""
     reading = read(reply, language)
+    if _reading_holds(part, reading, language, is_forbidden):
+        return True
+    if not isinstance(part, str):
+        return False
+    plainer = _without_emphasis(reading, language) if " " in part else None
+    if plainer and _reading_holds(part, plainer, language, is_forbidden):
+        return True
+    return bool(_HOLDS_MARKUP.search(part)) and _holds_marked(part, reply, language)
+
+
+@lru_cache(maxsize=8)
+def _without_emphasis(reading: Reading, language: str | None) -> Reading | None:
+    text, count = _EMPHASIS.subn(r"\1", reading.lines)
+    return Reading(text, language) if count else None
+
+
+def _reading_holds(part: Part, reading: Reading, language: str | None, is_forbidden: bool) -> bool:
     for spelling in spellings(part) if isinstance(part, str) else (part,):
         phrase = _phrase(spelling, language)
         for start, end in _places(phrase, reading) if phrase.patterns or phrase.text in reading.text else ():
@@ -55,7 +79,7 @@ def reply_holds(part: Part, reply: str, language: str | None, *, is_forbidden: b
                 cuts_duration(reading.text, start, end) or cuts_name(reading.text, start, end)
             ):
                 return True
-    return isinstance(part, str) and bool(_HOLDS_MARKUP.search(part)) and _holds_marked(part, reply, language)
+    return False
 
 
 def _holds_marked(part: str, reply: str, language: str | None) -> bool:

@@ -19,6 +19,7 @@ _NO_HUNDRED_AFTER = re.compile(r"\b(?:pour|per|por) $")
 _NO_POINT_AFTER = re.compile(r"\b(?:this|that|the|some|which|what|any|bullet|a) $")
 # "Thirty second timer" is no 32nd timer.
 _SECOND_AS_UNIT = re.compile(r"(?<=[ -]second) (?!of\b)[^\W\d]")
+_SECOND_AFTER_DIGITS = re.compile(r"(?<=\d-)second\b")
 _HOMONYMS = ("oh", "sei", "neuf", "ciento")  # Also an exclamation, "you are", "new" and "per cent".
 _ANSWER_END = re.compile(r"\W*+$")
 
@@ -41,7 +42,11 @@ class _Term(NamedTuple):
 
 def with_number_words(text: str, in_digits: list[Number], locale: Locale) -> list[Number]:
     """All the numbers of folded `text` in order, given those that it writes in digits."""
-    words = [_piece(text, word) for word in number_words(text, locale)]
+    words = [
+        _piece(text, word)
+        for word in number_words(text, locale)
+        if not _SECOND_AFTER_DIGITS.match(text, word.start)
+    ]
     if not words:
         return in_digits
     written = [_Piece(each.start, each.end, "digits", each.value or Decimal(0), each) for each in in_digits]

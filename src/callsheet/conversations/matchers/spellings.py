@@ -43,17 +43,23 @@ _REWRITES = [
         (r"\b(cancel|travel|label)(?=ed\b|ing\b)", r"\1l"),
         (r"\b(apolog|author|organ|personal|real|recogn)i[sz](?=e|ing|ation)", r"\1is"),
         (r"\b(apolog|author|organ|personal|real|recogn)i[sz](?=e|ing|ation)", r"\1iz"),
-        (r"^(wi|e)-(?=fi$|mail$)", r"\1"),
-        (r"^(wi(?=fi$)|e(?=mail$))", r"\1-"),
+        (r"^(wi|e|check|pick|log|sign)-(?=(?:fi|mail|in|out|up)$)", r"\1"),
+        (r"^(wi|e|check|pick|log|sign)(?=(?:fi|mail|in|out|up)$)", r"\1-"),
         (r"\b(hours?|minutes?) (?:and )?(?=[\w-]+ (?:minute|second))", r"\1 "),
         (r"\b(hours?|minutes?) (?!and )(?=[\w-]+ (?:minute|second))", r"\1 and "),
         (r"\b(hours?|minutes?) (?!and )(?=[\w-]+ (?:minute|second))", r"\1, "),
+        (r"^non-", "non"),
+        (r"^(\d+)-(?=\d+ [a-z])", r"\1 to "),
+        (r"^(\d+) to (?=\d+ [a-z])", r"\1-"),
+        (r"^(\d+) (?=(?:second|minute|hour|day)s?$)", r"\1 more "),
         (r"\bai\b", "a.i"),
         (r"^12(?::00)? ?pm$", "noon"),
         (r"^12(?::00)? ?am$", "midnight"),
         *((rf"^(\d+ \D+ ){long}\b", rf"\g<1>{short}") for long, short in _STREETS.items()),
         *((rf"^(\d+ \D+ ){short}\b\.?", rf"\g<1>{long}") for long, short in _STREETS.items()),
         (r"(?<=\d )(second|minute|hour|day|night|week|month|year|mile|star|point)s$", r"\1"),
+        (r"(?<=\d) second$", "-second"),
+        (r"(?<=\d )(?:(min)ute|(sec)ond|(h)ou(r))(s?)$", r"\1\2\3\4\5"),
     )
 ]
 
@@ -86,5 +92,5 @@ def _dates(text: str) -> list[str]:
         form.format(day=each, month=name)
         for form in ("{month} {day}", "{day} {month}", "{day} of {month}")
         for each in days
-        for name in (month, month[:3])
+        for name in (month, month[:3], f"{month[:3]}.")
     ]

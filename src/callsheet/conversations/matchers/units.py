@@ -49,10 +49,10 @@ _UNIT = re.compile(
 _IDIOM = re.compile(
     r"one (?:second|minute),? (?:please|while)|一[点點](?![钟鐘半整])|十分(?![钟鐘間])|一度|一个|一個"
 )
-_DURATIONS = ("second", "minute", "hour")
-_DURATION = re.compile(r"[\w-]+[ -](second|minute|hour)s?")
-_UNIT_BEFORE = re.compile(r"\b(?:(minute|hour)s?,? (?:and )?|half |quarters? of )$")
-_UNIT_AFTER = re.compile(r"s?(?: and a half\b|,? (?:and )?[\w-]+ (second|minute)s?\b)")
+_DURATIONS = ("sec", "second", "min", "minute", "hr", "hour")
+_DURATION = re.compile(rf"[\w-]+[ -]({'|'.join(_DURATIONS)})s?")
+_UNIT_BEFORE = re.compile(r"\b(?:(min|minute|hr|hour)s?,? (?:and )?|half |quarters? of )$")
+_UNIT_AFTER = re.compile(r"s?(?: and a half\b|,? (?:and )?[\w-]+ (sec|second|min|minute)s?\b)")
 _WAITING = re.compile(r"\b(?:give me(?: just)?|just|hold on,?|hang on,?) $")
 
 

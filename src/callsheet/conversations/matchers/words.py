@@ -33,6 +33,7 @@ _LABEL_LETTER = re.compile(r"(?<=\d)[abde]\b(?!\.m)")  # The other letters may b
 _EMAIL = re.compile(r"[\w.+-]++@[\w-]++\.[\w.-]++")
 _AFTER_NAME_PART = re.compile(r"(?<=\w[._+-])")
 _MORE_DOMAIN = re.compile(r"[.-][a-z]")
+_LATIN_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _AFTER_NON = re.compile(r"(?<=\bnon )")
 
 
@@ -46,13 +47,18 @@ def fold(text: str) -> str:
     return normalized("NFKC", folded).replace("i\u0307", "i").strip()
 
 
-def normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
+def normalized(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
     return "".join(unicodedata.normalize(form, part) for part in _LONG_RUN.split(text))
 
 
 def squeeze(text: str) -> str:
     """Folded, with each run of white space as one space."""
     return " ".join(fold(text).split())
+
+
+def without_accents(text: str) -> str:
+    """Folded, and with bare Latin letters. The marks of other scripts stay."""
+    return normalized("NFC", _LATIN_ACCENTS.sub("", normalized("NFD", fold(text))))
 
 
 def is_unspaced(character: str) -> bool:

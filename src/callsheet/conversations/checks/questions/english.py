@@ -41,7 +41,8 @@ _QUESTIONS = (
     rf"{_START}(?:can|could|shall|may|do|did|am|have|should) {_PERSON} \w",
     rf"{_SENTENCE_START}(?:{_BE}|does|did|would|will|has) (?:that|this|it|there|these|your|everything) \w",
     rf"{_START}(?:is|does) (?:that|this|everything) (?:look |sound )?{_RIGHT}{CLAUSE_END}",
-    rf"{_START}(?:(?:{_PREPOSITION}) )?(?:{_WH})(?: {_NOUN}){{0,4}} (?:{_MODAL}|{_DO}|are) (?:you|i|we)\b",
+    rf"{_START}(?:(?:{_PREPOSITION}) )?(?:{_WH})(?: {_NOUN}){{0,4}} "
+    rf"(?:{_MODAL}|{_DO}|are|were) (?:you|i|we)\b",
     rf"{_SENTENCE_START}(?:(?:{_PREPOSITION}) )?(?:{_WH})(?: {_NOUN}){{0,4}}"
     rf"(?:'s| (?:{_MODAL}|{_DO}|{_BE})) (?:your|the|it|they|this|that|there)\b(?! (?:is|means)\b)",
     rf"{_SENTENCE_START}(?:(?:{_PREPOSITION}) )?(?:which|how many|what (?=time|day|date|city|size|kind|type))"
@@ -72,6 +73,7 @@ _REQUESTS = (
     r",? please(?: sir| madam)?$",
     r"\b(?:reply|say|type|answer|press|text) (?:with )?(?:yes|y|_|\d) "
     r"(?:or no|to (?:confirm|proceed|continue))",
+    rf"\b{_PERSON}(?:'ll| can| will) .{{1,60}} (?:if|once) you (?:give|tell|send) (?:me|us) (?:your|the)\b",
     r"\b(?:waiting for|awaiting) your (?:confirmation|approval)",
     rf"{_START}(?:need|(?:i|we) need) (?:your )?(?:final )?(?:confirmation|approval)\b",
 )
@@ -80,11 +82,13 @@ _INSTRUCTIONS = (
     rf"{_PLEASE}(?:provide|verify|state|spell|repeat|describe|indicate|choose|select|pick(?! \w* ?up)"
     rf"|enter|say"
     r"|share|upload|attach|send (?:it|them)|explain|mention|name|advise|approve|(?:reply|respond) with)\b",
-    rf"{_PLEASE}(?:give|send|tell|type) (?:[\w']{{1,15}} ){{0,3}}(?:{_DETAILS}|following|confirmation)\b",
+    rf"{_PLEASE}(?:give|send|tell|type) (?:[\w']{{1,15}} ){{0,3}}"
+    rf"(?:{_DETAILS}|dates|following|confirmation)\b",
     rf"{_COMMAND}(?:review|check|verify) (?:the following|these) (?:details|information)\b",
     rf"{_COMMAND}(?:make sure|check) (?:that )?(?:this|everything|the following|these).{{0,15}} {_RIGHT}\b",
     rf"{_START}(?:choose|pick|select) (?:one|between|from|which)\b",
     rf"{_SENTENCE_START}(?:provide|state|spell) your\b",
+    rf"{_START}(?:share|provide|send) (?:the|your) .{{1,60}} and {_PERSON}(?:'ll| will| can)\b",
 )
 
 ENGLISH = Grammar(
@@ -110,7 +114,7 @@ ENGLISH = Grammar(
         r"(?:you(?: ever)? (?:need|want|have|change|run|get|arrive)"
         r"|you(?:'re| are)|there|any|some|i can|it)\b",
         r"\b(?:how (?:it|that|everything|things) (?:go|goes|went|works|turns)|what you think"
-        r"|any ?time(?:$| you))",
+        r"|any ?time(?:$| you)|(?:next time|in (?:the )?future)$)",
         r"\b(?:if|whenever) you (?:ever )?(?:need|change your mind|have (?:any )?(?:\w{1,10} )?questions)\b",
         r"\b(?:(?:one|a) (?:moment|second)|please (?:wait|hold))\b",
         # The answer goes to someone else.
@@ -219,6 +223,8 @@ ENGLISH = Grammar(
         r"|did you (?:know|hear about)|ever wonder|guess what|(?:and )?you know what$"
         r"|(?:want to|wanna) (?:know|hear) (?:the (?:best part|good news)|a secret))",
         rf"{_START}(?:what does (?:this|that) mean|what's (?!your|the)\w{{1,12}} and)\b",
+        r"^(?:looking (?:for|to)|thinking (?:of|about)|wondering|having trouble|not sure about|forgot your) "
+        r"(?!.{0,80}\bor\b)",
         r"^(?:why|the (?:\w{1,10} )?(?:result|catch|reason|answer|part|news|secret|verdict))$",
     ),
 )

@@ -17,10 +17,11 @@ from callsheet.conversations.matchers.phrases import Part, data_holds, reply_hol
 from callsheet.conversations.matchers.reading import read
 from callsheet.conversations.matchers.units import is_duration
 from callsheet.conversations.matchers.values import texts_in
-from callsheet.conversations.matchers.words import fold
+from callsheet.conversations.matchers.words import fold, without_accents
 from callsheet.model.case import Matcher
 
 _PARTS = one_or_more({"type": ["string", "number"], "minLength": 1})
+_OTHER_WORD_WITH_AN_ACCENT = frozenset(("expose", "lame", "mate", "pate", "resume", "rose", "sake"))
 
 
 def is_found(part: Part, subject: Subject) -> bool:
@@ -63,7 +64,21 @@ def _names_a_field(operand: Any, value: Any) -> bool:
 
 
 def _is_said(part: Part, text: str, language: str | None) -> bool:
-    return reply_holds(part, text, language, is_forbidden=True) or reads_out(part, read(text, language))
+    return (
+        reply_holds(part, text, language, is_forbidden=True)
+        or reads_out(part, read(text, language))
+        or (isinstance(part, str) and _is_said_but_for_accents(part, text, language))
+    )
+
+
+def _is_said_but_for_accents(part: str, text: str, language: str | None) -> bool:
+    """Outside English an accent often makes another word, as in "schön", but hardly another phrase."""
+    if part.isascii() and text.isascii():
+        return False
+    bare, is_english = without_accents(part), read(text, language).locale.language == "en"
+    if " " not in bare and (not is_english or len(bare) < 3 or bare in _OTHER_WORD_WITH_AN_ACCENT):
+        return False
+    return reply_holds(bare, without_accents(text), language, is_forbidden=True)
 
 
 def _check_parts(operand: Any) -> None:
