@@ -37,7 +37,7 @@ _OPEN = re.compile(
 )
 # "Delivery will be free" says that it is free, but "it will be shipped" does not say that it has been.
 _OPEN_OR_UNDONE = re.compile(
-    rf"{_OPEN.pattern}|(?:\b(?:will|would(?! like| you)|being|let me|(?:is|are) still \w+ing"
+    rf"{_OPEN.pattern}|(?:\b(?:will|would(?! like| you)|should(?! know)|being|let me|(?:is|are) still \w+ing"
     rf"|(?:going|about|waiting|happy|ready) to|(?:i|we|you) (?:can|could))|'ll)\b{_NOT_TELLING}"
 )
 _CONDITION = re.compile(r"\b(?:if|once|as soon as|(?:when|after) you)\b")

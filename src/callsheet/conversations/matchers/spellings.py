@@ -48,6 +48,8 @@ _REWRITES = [
         (r"\b(hours?|minutes?) (?:and )?(?=[\w-]+ (?:minute|second))", r"\1 "),
         (r"\b(hours?|minutes?) (?!and )(?=[\w-]+ (?:minute|second))", r"\1 and "),
         (r"\b(hours?|minutes?) (?!and )(?=[\w-]+ (?:minute|second))", r"\1, "),
+        (r"\b(dr|mrs?|ms)\. ", r"\1 "),
+        (r"\b(dr|mrs?|ms) ", r"\1. "),
         (r"^non-", "non"),
         (r"^(\d+)-(?=\d+ [a-z])", r"\1 to "),
         (r"^(\d+) to (?=\d+ [a-z])", r"\1-"),

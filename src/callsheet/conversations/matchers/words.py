@@ -33,6 +33,7 @@ _LABEL_LETTER = re.compile(r"(?<=\d)[abde]\b(?!\.m)")  # The other letters may b
 _EMAIL = re.compile(r"[\w.+-]++@[\w-]++\.[\w.-]++")
 _AFTER_NAME_PART = re.compile(r"(?<=\w[._+-])")
 _MORE_DOMAIN = re.compile(r"[.-][a-z]")
+_STROKES = str.maketrans("øłđħı", "oldhi")  # Unicode does not take these apart.
 _LATIN_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _AFTER_NON = re.compile(r"(?<=\bnon )")
 
@@ -58,7 +59,7 @@ def squeeze(text: str) -> str:
 
 def without_accents(text: str) -> str:
     """Folded, and with bare Latin letters. The marks of other scripts stay."""
-    return normalized("NFC", _LATIN_ACCENTS.sub("", normalized("NFD", fold(text))))
+    return normalized("NFC", _LATIN_ACCENTS.sub("", normalized("NFD", fold(text)).translate(_STROKES)))
 
 
 def is_unspaced(character: str) -> bool:
