@@ -9,12 +9,12 @@ import msgspec
 from msgspec.structs import replace
 
 from callsheet.conversations.suites import fields
-from callsheet.conversations.suites.call_turns import check_call_keys
 from callsheet.conversations.suites.cases import CaseBuilder, turn_fields
 from callsheet.conversations.suites.expectations import build_expectation, checks_something
 from callsheet.conversations.suites.key_reading import read_keys
 from callsheet.conversations.suites.keys import CASE_KEYS, OWN_CASE_KEYS, SUITE_KEYS, TURN_KEYS, TURN_STARTERS
 from callsheet.conversations.suites.toolsets import Toolsets
+from callsheet.conversations.suites.turn_taking_keys import check_call_keys
 from callsheet.model.case import Case, Matcher, Turn
 from callsheet.model.errors import Location, UsageError
 from callsheet.support.documents.source import Mark, Source

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from callsheet.conversations.checks import rounds, rules
-from callsheet.conversations.checks.call_timing import over_limit, unless_busy
+from callsheet.conversations.checks.live_timing import over_limit, unless_busy
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.checks.turn_taking import check_turn_taking, why_nothing_was_tested
 from callsheet.model.case import Turn

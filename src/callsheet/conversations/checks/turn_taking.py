@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from callsheet.conversations.checks.call_timing import over_limit
+from callsheet.conversations.checks.live_timing import over_limit
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.model.case import Turn
 from callsheet.model.events import Call, ToolResult

@@ -302,6 +302,6 @@ def runner_class(session: TargetSession) -> type[AttemptRunner]:
     """What holds a conversation with this session's target."""
     if not session.target.capabilities.is_live:
         return AttemptRunner
-    from callsheet.conversations.runner.call_attempt import CallRunner
+    from callsheet.conversations.runner.live_attempt import CallRunner
 
     return CallRunner

@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 
 from callsheet.conversations.runner.attempt import runner_class
-from callsheet.conversations.runner.greeting import greeting_like
 from callsheet.conversations.runner.options import DEFAULT_JOBS
 from callsheet.conversations.runner.plan import Job
 from callsheet.conversations.runner.repeats import Repeats, skip_result
 from callsheet.conversations.runner.retakes import Retakes
 from callsheet.conversations.runner.session import TargetSession
+from callsheet.conversations.runner.warm_up import greeting_like
 from callsheet.model.case import Case
 from callsheet.model.results import Result
 

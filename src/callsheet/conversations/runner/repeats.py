@@ -12,11 +12,11 @@ from callsheet.conversations.checks.verdict import (
     skipped,
 )
 from callsheet.conversations.runner.attempt import AttemptRunner, runner_class
-from callsheet.conversations.runner.greeting import greeting_like
 from callsheet.conversations.runner.masked_values import marked_verbatim
 from callsheet.conversations.runner.plan import Job
 from callsheet.conversations.runner.requirements import notes_on, skip_reason
 from callsheet.conversations.runner.session import TargetSession
+from callsheet.conversations.runner.warm_up import greeting_like
 from callsheet.model.results import Attempt, ConversationDetail, Result
 
 

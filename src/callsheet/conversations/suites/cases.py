@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from callsheet.conversations.suites import fields
-from callsheet.conversations.suites.call_turns import check_call_keys, check_order_of_turns
 from callsheet.conversations.suites.expectations import build_expectation, check_rules, checks_something
 from callsheet.conversations.suites.goals import check_goal_keys, with_goal_defaults
 from callsheet.conversations.suites.ids import settle_ids, slug
@@ -23,6 +22,7 @@ from callsheet.conversations.suites.keys import (
     keys_at,
 )
 from callsheet.conversations.suites.toolsets import NO_TOOLS, Toolset, Toolsets, check_tool
+from callsheet.conversations.suites.turn_taking_keys import check_call_keys, check_order_of_turns
 from callsheet.model.case import Case, ForbiddenCall, Turn, UnusableCheck, digest
 from callsheet.model.errors import UsageError
 from callsheet.support.documents.source import Place, Source

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from callsheet.conversations.checks.turn import check_turn
 from callsheet.conversations.runner.attempt import AttemptRunner
-from callsheet.conversations.runner.call_records import complete
 from callsheet.conversations.runner.checking import run_check
 from callsheet.conversations.runner.drivers.live import LiveDriver, LiveEvidence
+from callsheet.conversations.runner.live_records import complete
 from callsheet.conversations.runner.turn_builder import TurnBuilder
 from callsheet.conversations.runner.users import ScriptedUser
 from callsheet.conversations.voice.audio import Audio
