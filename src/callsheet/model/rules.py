@@ -21,11 +21,11 @@ _RULES: dict[Layer, str] = {
     "reply": "empty-turn no-reply wrong-reply forbidden-words not-silent leaked-reasoning cut-reply judge",
     "speech": "silent-reply garbled-reply unclear-reply clipped-reply unspeakable-reply cannot-listen "
     "tts-failed",
-    "latency": "slow over-budget over-token-budget",
+    "latency": "slow over-budget over-token-budget tokens-unknown",
     "contract": "unexpected-pass flaky system-ignored",
     "harness": "unusable-check calls-hidden state-unknown stale-replay hook-failed judge-failed slow-pattern "
     "time-unknown loop-replaced system-limit too-large silent-utterance machine-busy "
-    "nothing-interrupted caller-failed user-stuck user-guessed tokens-unknown",
+    "nothing-interrupted caller-failed user-stuck user-guessed",
 }
 LAYERS: dict[str, Layer] = {rule: layer for layer, rules in _RULES.items() for rule in rules.split()}
 
