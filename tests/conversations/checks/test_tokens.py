@@ -53,6 +53,7 @@ def test_missing_counts_hide_neither_a_later_failure_nor_a_budget_that_is_spent(
     assert run_and_replay(cli, wrong.target, TWO_TURNS, "token_budget: 9").verdict == "fail reply wrong-reply"
     spent = run_and_replay(cli, model(without_usage("Done."), "Done.").target, TWO_TURNS, "token_budget: 9")
     assert "used at least 12 tokens, over the budget of 9" in spent.text
+    assert "Shorten the prompt" in spent.text
     assert "Tokens: at least 10 in, 2 out (not reported for 1 response)" in spent.text
 
 

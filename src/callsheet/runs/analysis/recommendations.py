@@ -37,6 +37,9 @@ _SERVER_FAULTS = {
     "call-in-text": "The server left calls unparsed: check its chat template and tool-call parser.",
     "malformed-arguments": "Raise the token limit, or have the server constrain calls to the schema.",
 }
+_REMEDIES_BY_RULE = _SERVER_FAULTS | {
+    "over-token-budget": "Shorten the prompt, the tools or their results: each is sent with every request.",
+}
 
 
 class Recommendation(Struct, frozen=True):
@@ -123,10 +126,10 @@ def _were_offered_tools(results: Sequence[Result]) -> bool:
 def _other_causes(failures: Sequence[Result], said: Sequence[Recommendation]) -> Iterator[Recommendation]:
     def cause_of(result: Result) -> str:
         assert result.blamed
-        return result.blamed.rule if result.blamed.rule in _SERVER_FAULTS else result.blamed.layer
+        return result.blamed.rule if result.blamed.rule in _REMEDIES_BY_RULE else result.blamed.layer
 
     for cause, results in grouped(failures, cause_of).items():
-        remedy = _SERVER_FAULTS.get(cause) or _REMEDIES.get(cause)
+        remedy = _REMEDIES_BY_RULE.get(cause) or _REMEDIES.get(cause)
         if (
             remedy
             and cause not in ("routing", "arguments")
