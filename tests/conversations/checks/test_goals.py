@@ -133,7 +133,7 @@ def test_a_new_check_on_a_state_that_was_not_saved_is_no_verdict(shop, cli, worl
 class Scripted:
     """Stands for a replier, so that each way of ending can be brought about."""
 
-    name, input_tokens, output_tokens = "scripted", None, None
+    name, input_tokens, output_tokens, unreported = "scripted", None, None, 0
 
     def __init__(self, *lines):
         self.lines = iter(lines)

@@ -81,7 +81,7 @@ def test_a_connection_lost_in_mid_run_is_said_once(hass, cli):
     Path("suite.json").write_text(json.dumps([{"utterance": sentences, "never": ["HassLightSet"]}]))
     finished, results = run(cli, tape, "suite.json", "--act")
     assert (finished.code, [result["outcome"] for result in results]) == (3, ["pass"] + ["error"] * 3)
-    assert finished.text.count("lost the connection") == 1
+    assert finished.text.count("lost the connection") == 2  # In the list, and in the verdict.
 
 
 def test_a_draft_passes_on_its_own_home_and_offers_models_the_intents(hass, cli, sample_url):
