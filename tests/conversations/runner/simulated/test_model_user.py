@@ -93,8 +93,9 @@ def test_the_users_model_is_in_the_plans_hash(play, model):
     assert len(hashes) == 4
 
 
-def test_the_library_takes_both_models(model):
+def test_the_library_takes_both_models(model, tmp_path, monkeypatch):
     user, judge = model(DONE), model('{"pass": true}')
+    monkeypatch.chdir(tmp_path)
     Path("s.yaml").write_text(f"cases: [{{utterance: hi, user: {{{USER}}}, judge: polite}}]")
     models = {"user": user.target, "user_model": "a", "judge": judge.target, "judge_model": "b"}
     assert callsheet.run("s.yaml", target=model("Done.").target, **models).results[0].outcome == "pass"
