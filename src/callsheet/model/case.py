@@ -148,6 +148,16 @@ class Expectation(Struct, frozen=True, gc=False, omit_defaults=True):
     def needs_calls(self) -> bool:
         return self.calls is not None or self.any_call or bool(self.never)
 
+    @property
+    def may_be_silent(self) -> bool:
+        """Whether it, or one of its alternatives, asks for silence."""
+        return any(each.silent for each in self.walk())
+
+    @property
+    def named_states(self) -> list[str]:
+        """The names under `state`, its alternatives' included."""
+        return [name for each in self.walk() if isinstance(each.state, dict) for name in each.state]
+
     def walk(self) -> list["Expectation"]:
         """This expectation, and every alternative beneath it."""
         found = [self]
@@ -263,6 +273,10 @@ class Case(Struct, frozen=True, gc=False, omit_defaults=True):
     def played_as(self, turns: tuple[Turn, ...]) -> "Case":
         goal = self.goal or (self.turns[0].expect if self.user else None)
         return msgspec.structs.replace(self, turns=turns, goal=goal)
+
+    def interruption_of(self, index: int) -> float | None:
+        """How many seconds into that turn's reply the next turn cuts in, if it does."""
+        return self.turns[index + 1].interrupt if index + 1 < len(self.turns) else None
 
     def has_call_rules(self, turn: Expectation) -> bool:
         return bool(self.never or self.only_after or turn.never)

@@ -60,7 +60,7 @@ def _why_it_did_not_end_well(case: Case, simulation: Simulation, last: TurnRecor
         return failure(
             "too-many-turns", f"it was still asking after {len(case.turns)} turns: {shown(last.reply)}"
         )
-    named = {name for each in case.goal.walk() if isinstance(each.state, dict) for name in each.state}
+    named = set(case.goal.named_states)
     if simulation.kept_states is not None and (missing := named - {*simulation.kept_states}):
         message = f"the state was too large to save whole, and {min(missing)} was left out"
         return undecided("state-unknown", message, hint="run it without --replay")
@@ -122,8 +122,7 @@ def _check_solution(case: Case, goal: Expectation, simulation: Simulation) -> It
     if before is None or after is None or solved is None:
         yield undecided("state-unknown", "the state was not recorded", hint="run it without --replay")
         return
-    named = [name for each in goal.walk() if isinstance(each.state, dict) for name in each.state]
-    wrong = changes(solved, after, ignoring=named)
+    wrong = changes(solved, after, ignoring=goal.named_states)
     if goal.extra_changes:
         paths = [f"{each.path}." for each in changes(before, solved)]
         wrong = (

@@ -37,7 +37,6 @@ def check_live_turn(
     if untested := why_nothing_was_tested(turn, live, context):
         return unless_busy([*findings, untested, *_about_acts(ordinary, context)], live)
     findings += check_turn_taking(turn, live, context)
-    may_be_silent = any(each.silent for each in turn.expect.walk())
     ends_at_its_call = context.case.until == "first_response" and not all(
         call.observed for call in context.calls
     )
@@ -50,7 +49,7 @@ def check_live_turn(
             failure(rule, message, line=turn.expect.lines.get("silent")),
             *_about_acts(ordinary, context),
         ]
-    elif not live.new_speech and not may_be_silent:
+    elif not live.new_speech and not turn.expect.may_be_silent:
         findings += [_no_sound(turn, live, context), *_about_acts(ordinary, context)]
     else:
         findings += _as_heard(ordinary, live, context)
@@ -114,8 +113,8 @@ def _misheard(hearing: Hearing) -> Finding:
 
 
 def _as_heard(ordinary: list[Finding], live: LiveTurn, context: TurnContext) -> Iterator[Finding]:
-    later, hearing = context.case.turns[context.index + 1 :], context.record.hearing
-    if later and later[0].interrupt is not None:  # Its sound is cut on purpose.
+    hearing = context.record.hearing
+    if context.case.interruption_of(context.index) is not None:  # Its sound is cut on purpose.
         ordinary = [each for each in ordinary if each.layer != "speech"]
         if context.calls and context.said:  # It was cut in the words beside a call, before any reply.
             ordinary = [each for each in ordinary if each.rule not in ("empty-turn", "no-reply")]

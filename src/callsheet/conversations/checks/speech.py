@@ -35,7 +35,7 @@ def words_never_arrived(record: TurnRecord, expectation: Expectation) -> Finding
     """Why the assistant got no words where it should have. Nothing else of such a turn is judged."""
     if record.hearing is None or record.live or has_words(record.hearing.heard):
         return None
-    return next(_check_hearing(record.hearing, any(each.silent for each in expectation.walk())), None)
+    return next(_check_hearing(record.hearing, expectation.may_be_silent), None)
 
 
 def check_speech(record: TurnRecord, *, expects_silence: bool = False) -> Iterator[Finding]:

@@ -91,7 +91,7 @@ def _check(context: TurnContext, budget: float | None) -> Iterator[Finding]:
     findings += always.check_ending(context)
     if record.hearing or record.reply_audio:
         spoken = replace(record, hearing=None) if record.live else record  # A call's hearing is not ours.
-        findings += check_speech(spoken, expects_silence=any(each.silent for each in expectation.walk()))
+        findings += check_speech(spoken, expects_silence=expectation.may_be_silent)
     if rounds.was_cut_short(context):
         # The turn never reached its reply, so only what it did until then can be held against it.
         findings = [each for each in findings if each.rule not in _NEED_THE_WHOLE_TURN]

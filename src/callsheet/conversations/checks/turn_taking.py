@@ -110,8 +110,8 @@ def _phrases(text: str) -> dict[tuple[str, ...], int]:
 
 
 def _check_keeps_talking(turn: Turn, live: LiveTurn, context: TurnContext) -> Iterator[Finding]:
-    stopped_at, later = live.begins + (live.time_to_stop or 0), context.case.turns[context.index + 1 :]
-    is_cut_by_the_next = bool(later) and later[0].interrupt is not None
+    stopped_at = live.begins + (live.time_to_stop or 0)
+    is_cut_by_the_next = context.case.interruption_of(context.index) is not None
     stopped_soon = stopped_at < min(live.caller_end + _STOP_REACH, live.end - _LONGEST_MURMUR)
     at = {"line": turn.expect.lines.get("keeps_talking"), "hint": "require a few words before it stops"}
     if _was_cut(live, None if is_cut_by_the_next else _interrupted_reply(context)) and stopped_soon:
@@ -167,7 +167,7 @@ def _check_hang_up(turn: Turn, live: LiveTurn, context: TurnContext) -> Iterator
             yield failure("hung-up", "the assistant hung up before the last turn")
         elif wanted is False:
             yield failure("hung-up", "the assistant hung up", line=line)
-    elif wanted is not None and live.assistant and not (later and later[0].interrupt is not None):
+    elif wanted is not None and live.assistant and context.case.interruption_of(context.index) is None:
         if live.end - live.assistant[-1].end < HANG_UP_WAIT - 0.5:
             hint = "run it without --replay"
             yield undecided("stale-replay", "the saved call did not wait for a hang-up", line=line, hint=hint)

@@ -112,11 +112,11 @@ class CallRunner(AttemptRunner):
 
     async def _is_worth_going_on(self, turn: Turn, record: TurnBuilder) -> bool:
         """A turn that is plainly lost ends the call, so that a broken assistant is asked for nothing more."""
-        live, expects_silence = record.live, any(each.silent for each in turn.expect.walk())
+        live, expects_silence = record.live, turn.expect.may_be_silent
         if record.outage or live is None or live.ran_out_of_time or not (live.assistant or expects_silence):
             return False
-        later = self._case.turns[record.index + 1 :]
-        if later and later[0].interrupt is not None:  # There is no time to lose, and its calls may be late.
+        # Before an interruption there is no time to lose, and this turn's calls may be late.
+        if self._case.interruption_of(record.index) is not None:
             return live.hung_up is None
         so_far = replace(self._transcript(), turns=self._taken)
         findings = await run_check(partial(check_turn, self._case, so_far, record.index), record.events)

@@ -278,8 +278,7 @@ class LiveDriver:
 
     def _next_interruption(self) -> float | None:
         record = self._now.record
-        later = record.case.turns[record.index + 1 :]
-        return later[0].interrupt if later else None
+        return record.case.interruption_of(record.index)
 
 
 def _is_sounding(live: LiveTurn) -> bool:

@@ -28,7 +28,7 @@ class World:
         self._watch = (
             StateWatch(watched, read, clock, has_solution=bool(case.solution)) if reads_state else None
         )
-        self._named = [name for each in watched.walk() if isinstance(each.state, dict) for name in each.state]
+        self._named = watched.named_states
         self._fresh: State | None = None
         self._solved: State | None = None
 
