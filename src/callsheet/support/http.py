@@ -41,11 +41,14 @@ def check_url(url: str, *schemes: str) -> str:
     return url.strip().rstrip("/")
 
 
-def open_session(headers: Mapping[str, str] | None = None, *, reuse: bool = True) -> aiohttp.ClientSession:
+def open_session(
+    headers: Mapping[str, str] | None = None, *, reuse: bool = True, proxy: str | None = None
+) -> aiohttp.ClientSession:
     """A session with no overall time limit (the caller has one) and no cookies shared between cases.
 
     `headers` go with every request, and those that look like credentials are hidden in every output.
-    Without `reuse`, each request has a new connection. Use the session in `async with`.
+    Without `reuse`, each request has a new connection. With `proxy`, every request goes through that address;
+    `HTTP_PROXY` is never read. Use the session in `async with`.
     """
     hide_in_headers(headers or {})
     for name, value in (headers or {}).items():
@@ -54,6 +57,7 @@ def open_session(headers: Mapping[str, str] | None = None, *, reuse: bool = True
             raise UsageError(message, hint="check the value that fills it")
     return aiohttp.ClientSession(
         headers=headers,
+        proxy=proxy and check_url(proxy),
         connector=aiohttp.TCPConnector(
             limit=0, force_close=not reuse, keepalive_timeout=IDLE_SECONDS if reuse else None
         ),

@@ -9,6 +9,7 @@ import aiohttp
 import msgspec
 
 from callsheet import plugins
+from callsheet.conversations.targets.api_keys import with_api_key
 from callsheet.conversations.targets.chat_messages import as_messages, opening_messages
 from callsheet.conversations.targets.wire.openai import Completion, assistant_message, response_events
 from callsheet.conversations.targets.wire.openai_stream import StreamedResponse
@@ -42,12 +43,7 @@ class Settings(plugins.Settings, frozen=True, kw_only=True):
 
 
 def create(settings: Settings, config: Config) -> Target:
-    headers = dict(settings.headers)
-    has_own_credentials = (
-        "authorization" in map(str.lower, headers) or "@" in urlsplit(http.check_url(settings.url)).netloc
-    )
-    if not has_own_credentials and (key := config.secret("OPENAI_API_KEY")):
-        headers["Authorization"] = f"Bearer {key}"
+    headers = with_api_key(settings.headers, http.check_url(settings.url), config, variable="OPENAI_API_KEY")
     return OpenAITarget(settings, headers)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from yarl import URL
 
+from callsheet.conversations.targets.api_keys import with_api_key
 from callsheet.conversations.targets.call_socket import CallSocket, check_socket_url, connect
 from callsheet.conversations.targets.wire import realtime as wire
 from callsheet.conversations.targets.wire.openai import tool_message
@@ -46,10 +47,7 @@ def create(settings: Settings, config: Config) -> Target:
     url = URL(check_socket_url(settings.url, "realtime:ws://127.0.0.1:8765/v1/realtime"))
     if other := wire.other_audio_format(settings.options):
         raise UsageError(f"in the target's `options`, {other}", hint=f"leave it out: {_OUR_FORMAT}")
-    headers = dict(settings.headers)
-    has_own_credentials = "authorization" in map(str.lower, headers) or url.user or url.password
-    if not has_own_credentials and (key := config.secret("OPENAI_API_KEY")):
-        headers["Authorization"] = f"Bearer {key}"
+    headers = with_api_key(settings.headers, str(url), config, variable="OPENAI_API_KEY")
     model = settings.model or settings.options.get("model")
     return RealtimeTarget(settings, str(url.update_query(model=str(model)) if model else url), headers)
 
