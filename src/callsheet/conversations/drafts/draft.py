@@ -37,6 +37,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])|\n")
 class Drafted(Struct, frozen=True):
     keys: dict[str, Any]
     remarks: list[str]  # For whoever reviews it.
+    suite_keys: dict[str, Any] = {}  # Those that only the top of a suite can have, such as `timezone`.
 
 
 class Unrecorded(Struct, frozen=True):

@@ -1,14 +1,14 @@
 """Drafts a suite from files that hold conversations which already happened."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
-from callsheet.conversations.drafts import saved_results
 from callsheet.conversations.drafts.draft import Drafted, check_draft_path, draft_text
+from callsheet.conversations.drafts.readers import READERS
 from callsheet.conversations.drafts.scripting import Happened, script_case, suite_keys
 from callsheet.conversations.runner.options import Selection
 from callsheet.conversations.runner.selection import select
@@ -17,14 +17,6 @@ from callsheet.model.errors import Location, NothingSelectedError, UsageError
 from callsheet.support.files import write_text
 
 _SAID_ONCE = ("system", "tools")  # At the top of the file, where every case has the same.
-
-
-class Reader(NamedTuple):
-    name: str  # The kind of file, for a message.
-    read: Callable[[Path], list[Happened] | None]  # None if the content is of another kind.
-
-
-READERS = (Reader("a results file of `callsheet run`", saved_results.read),)
 
 
 class ImportRequest(Struct, frozen=True, kw_only=True):
@@ -56,7 +48,7 @@ def import_conversations(request: ImportRequest) -> list[Drafted]:
 def _read(path: Path) -> list[Happened]:
     for reader in READERS:
         if (found := reader.read(path)) is not None:
-            return found
+            return [each for each in found if isinstance(each, Happened)]
     hint = f"give {' or '.join(each.name for each in READERS)}"
     raise UsageError("this is no kind of file that can be imported", where=Location(str(path)), hint=hint)
 
