@@ -1,6 +1,8 @@
+import os
+
 import pytest
 
-SERVICE = {"service_id": "jarvis-command-center"}
+SERVICE = {"service_id": os.environ.get("CC_APP_ID", "command-center")}
 
 
 @pytest.mark.qa_case("CASE-101")

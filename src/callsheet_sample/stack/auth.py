@@ -20,11 +20,13 @@ class _App(Struct):
 class _NewNode(Struct):
     node_id: str
     household_id: str
+    services: list[str] | None = None
 
 
 class _NodeLogin(Struct):
     node_id: str
     node_key: str
+    service_id: str
 
 
 @dataclass
@@ -33,6 +35,7 @@ class _Auth:
     household: str | None = None
     app_keys: dict[str, str] = field(default_factory=dict)
     node_keys: dict[str, str] = field(default_factory=dict)
+    node_services: dict[str, set[str]] = field(default_factory=dict)
 
     async def add_app(self, request: web.Request) -> web.Response:
         require(request, "X-Jarvis-Admin-Token", self.admin_token)
@@ -52,11 +55,12 @@ class _Auth:
         return web.json_response({"app_id": self._calling_app(request)})
 
     async def add_node(self, request: web.Request) -> web.Response:
-        self._calling_app(request)
+        app_id = self._calling_app(request)
         node = await read_body(request, _NewNode)
         if node.household_id != self.household:
             raise refusal(web.HTTPNotFound, "no such household")
         key = _issue(self.node_keys, node.node_id)
+        self.node_services[node.node_id] = {app_id, *(node.services or ())}
         return web.json_response({"node_id": node.node_id, "node_key": key}, status=201)
 
     async def validate_node(self, request: web.Request) -> web.Response:
@@ -64,6 +68,8 @@ class _Auth:
         login = await read_body(request, _NodeLogin)
         if not is_same(login.node_key, self.node_keys.get(login.node_id)):
             return web.json_response({"valid": False, "reason": "unknown node or wrong key"})
+        if login.service_id not in self.node_services[login.node_id]:
+            return web.json_response({"valid": False, "reason": "the node may not use that service"})
         return web.json_response({"valid": True, "node_id": login.node_id, "household_id": self.household})
 
     def _calling_app(self, request: web.Request) -> str:

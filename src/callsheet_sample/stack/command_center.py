@@ -12,11 +12,10 @@ from msgspec import Struct
 from callsheet_sample.jarvis_http import for_nodes, read_body
 from callsheet_sample.jarvis_routes import PREFIX, add_jarvis_routes
 from callsheet_sample.stack.discovery import AUTH, TTS, WHISPER, Discovery
-from callsheet_sample.stack.peers import require, text_of_success
+from callsheet_sample.stack.peers import APP_ID, require, text_of_success
 from callsheet_sample.stack.proxy_brain import ProxyBrain
 
 _MAX_UPLOAD_BYTES = 25 * 2**20
-_SERVICE_ID = "jarvis-command-center"
 _MEDIA = {
     "/media/whisper/transcribe": (WHISPER, "/transcribe"),
     "/media/tts/speak": (TTS, "/speak"),
@@ -37,7 +36,8 @@ class _Hops:
 
     async def is_node(self, api_key: str) -> bool:
         node_id, _, node_key = api_key.partition(":")
-        login = {"node_id": node_id, "node_key": node_key, "service_id": _SERVICE_ID}
+        # Auth lets a node use the app that registered it, which it knows by this id.
+        login = {"node_id": node_id, "node_key": node_key, "service_id": self.discovery.credentials[APP_ID]}
         answer = await self.discovery.post(AUTH, "/internal/validate-node", json=login)
         return json.loads(text_of_success(answer, "auth"))["valid"] is True
 

@@ -117,6 +117,15 @@ async def test_wrong_credentials_and_duplicates_are_refused(core):
     assert (await send(chat, HELLO | {"stream": True}, core.app))[0] == 400
 
 
+async def test_a_node_is_valid_for_the_app_that_registered_it_and_for_no_other(core):
+    await core.start()
+    node_id, node_key = core.node["X-API-Key"].split(":")
+    for service, is_valid in {"cc": True, "jarvis-command-center": False}.items():
+        login = {"node_id": node_id, "node_key": node_key, "service_id": service}
+        assert (await send(f"{core.auth}/internal/validate-node", login, core.app))[1]["valid"] is is_valid
+    assert (await send(f"{core.center}/conversation/start", {"conversation_id": "c"}, core.node))[0] == 200
+
+
 async def test_the_mock_backend_echoes_through_the_command_center(core):
     await core.start()
     assert (await core.say("hello."))["stop_reason"] == "error"  # There is no proxy yet.
