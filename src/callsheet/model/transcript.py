@@ -183,3 +183,4 @@ class Transcript(Struct, frozen=True, gc=False, omit_defaults=True):
     offered_tools: bool = True  # Whether the target was given the briefing's tools.
     unseen_tools: bool = True  # Whether it may have run others out of our sight.
     simulation: Simulation | None = None
+    may_hide_calls: bool = False  # Whether it shows its own calls only if it was built to.

@@ -47,6 +47,7 @@ class Capabilities(Struct, frozen=True, kw_only=True):
         takes_history: It can start from the earlier messages in `setup.history`.
         takes_given: It puts the world in the states of `setup.given` before the first turn.
         has_unseen_tools: The assistant may also run tools of its own, whose calls never reach us.
+        may_hide_calls: It shows its own calls only if it was built to, so a run with none gets a note.
         runs_own_tools: It runs tools besides any that we answer, so the repeats of a case run one at a time.
         replies: It answers in words. False for one that only says what it would call.
         follows_up: It remembers earlier turns, so a case may have several.
@@ -68,6 +69,7 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     takes_history: bool = False
     takes_given: bool = False
     has_unseen_tools: bool = False
+    may_hide_calls: bool = False
     runs_own_tools: bool = False
     replies: bool = True
     follows_up: bool = True

@@ -295,6 +295,7 @@ class AttemptRunner:
             capabilities.takes_tools,
             capabilities.has_unseen_tools,
             self._simulation,
+            may_hide_calls=capabilities.may_hide_calls,
         )
 
 

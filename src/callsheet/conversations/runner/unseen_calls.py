@@ -30,7 +30,7 @@ def notices_of_unseen_calls(results: Iterable[Result]) -> Iterator[str]:
 
 def _may_hide_calls(transcript: Transcript) -> bool:
     """A voice agent can be set to report none of its calls."""
-    return transcript.unseen_tools or any(turn.live for turn in transcript.turns)
+    return transcript.unseen_tools or transcript.may_hide_calls or any(turn.live for turn in transcript.turns)
 
 
 def _forbids_a_call(case: Case) -> bool:
