@@ -21,6 +21,7 @@ TARGETS: Registry[ModuleType] = Registry(
     "target",
     {
         "openai": "callsheet.conversations.targets.openai",
+        "ag-ui": "callsheet.conversations.targets.ag_ui",
         "jarvis": "callsheet.conversations.targets.jarvis",
         "home-assistant": "callsheet.conversations.targets.home_assistant",
         "gateway": "callsheet.gateway.target",
