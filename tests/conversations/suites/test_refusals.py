@@ -67,7 +67,7 @@ MISTAKES = [
     (CALL + "  tools: 5 #!", "a file or a list"),
     (CALL + "  tools:\n  - {description: x} #!", "needs a name"),
     (CALL + "  tools:\n  - {name: a}\n  - {name: a} #!", "duplicate tool"),
-    (CALL + "  tools:\n  - {name: a, input_schema: {}} #!", "parameters"),
+    (CALL + "  tools:\n  - {function: {name: a, input_schema: {}}} #!", "parameters"),
     (CALL + "  tools:\n  - {name: a, parameters: {properties: [x]}} #!", "must be a map"),
     (CALL + "  result: 1\n  until: first_response #!", "scripted result"),
     (CALL + "  raises: true\n  until: first_response #!", "raises"),

@@ -16,7 +16,8 @@ from callsheet.conversations.suites.cases import CaseBuilder
 from callsheet.conversations.suites.discovery import SUFFIXES, TABLE_SUFFIXES, check_suite_path, suite_files
 from callsheet.conversations.suites.keys import TURN_STARTERS
 from callsheet.conversations.suites.tables import TableReader
-from callsheet.conversations.suites.toolsets import NO_TOOLS, Toolsets, looks_like_tool
+from callsheet.conversations.suites.tool_shapes import holds_only_tools, looks_like_tool
+from callsheet.conversations.suites.toolsets import NO_TOOLS, Toolsets
 from callsheet.model.case import Case
 from callsheet.model.errors import Location, UsageError
 from callsheet.support.documents.fences import naming_a_fence
@@ -174,7 +175,7 @@ def _hand_over_cases(document: Document, add: AddCase) -> None:
 
 def _refuse_other_files(document: Document, first_item: object) -> None:
     top, where = _top(document), Location(str(document.source.path))
-    if top.keys() == {"tools"} or (not top and looks_like_tool(first_item)):
+    if holds_only_tools(top) or (not top and looks_like_tool(first_item)):
         raise NotASuiteError("this is a tools file, not a suite", where=where, hint="give it with --tools")
     if isinstance(document, JsonDocument) and "cases" not in top and top.keys() & _OTHER_OUTPUTS:
         raise NotASuiteError("this is one of callsheet's outputs, not a suite", where=where)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from callsheet.conversations.suites import fields
-from callsheet.conversations.suites.keys import TURN_STARTERS
+from callsheet.conversations.suites.tool_shapes import SHAPE_HINT, list_in, read_tools
 from callsheet.model.case import Briefing, Tool
 from callsheet.model.errors import Location, UsageError
 from callsheet.support.documents.fences import naming_a_fence
@@ -17,7 +17,6 @@ from callsheet.support.text import did_you_mean
 Toolset = dict[str, Tool]
 NO_TOOLS: Toolset = {}
 
-_SHAPE = "write each as {type: function, function: {name, description, parameters}}"
 _OPEN_ENDED = ("additionalProperties", "patternProperties", "$ref", "allOf", "anyOf", "oneOf")
 
 
@@ -36,7 +35,7 @@ class Toolsets:
         value = owner["tools"]
         if isinstance(value, list):
             if id(value) not in self._by_list:
-                self._by_list[id(value)] = (value, _toolset(source, value))
+                self._by_list[id(value)] = (value, read_tools(source, value))
             return self._by_list[id(value)][1]
         if not isinstance(value, str) or not value.strip():
             raise fields.wrong(source, owner, "tools", "a file or a list of function schemas")
@@ -57,48 +56,13 @@ class Toolsets:
         return self._briefings[key][1]
 
 
-def looks_like_tool(item: object) -> bool:
-    if not isinstance(item, dict) or item.keys() & {*TURN_STARTERS, "turns", "tool", "reply", "question"}:
-        return False
-    return "function" in item or (
-        "name" in item and bool(item.keys() & {"parameters", "description", "type"})
-    )
-
-
 def _read_file(path: Path) -> Toolset:
     source = Source(path)
     reader = JsonDocument if path.suffix.lower() == ".json" else YamlDocument
     document = reader(read_text(path, limit=MAX_SUITE_BYTES), source).whole()
-    listed = document.get("tools") if isinstance(document, dict) else document
-    if not isinstance(listed, list) or not listed:
-        raise UsageError("a tools file must hold a list of tools", where=Location(str(path)), hint=_SHAPE)
-    return _toolset(source, listed)
-
-
-def _toolset(source: Source, listed: list[Any]) -> Toolset:
-    tools: Toolset = {}
-    for index, spec in enumerate(listed):
-        function = spec.get("function", spec) if isinstance(spec, dict) else None
-        if not isinstance(function, dict) or not isinstance(name := function.get("name"), str) or not name:
-            raise source.error("a tool needs a name", listed, index, hint=_SHAPE)
-        if name in tools:
-            raise source.error(f'duplicate tool "{name}"', function, "name", hint="keep one of them")
-        _check_parameters(source, function)
-        if function is spec:  # Only the function was written.
-            spec = {"function": {key: value for key, value in function.items() if key != "type"}}
-        tools[name] = Tool(name, {"type": "function"} | spec)
+    if not (tools := read_tools(source, list_in(document))):
+        raise UsageError("a tools file must hold a list of tools", where=Location(str(path)), hint=SHAPE_HINT)
     return tools
-
-
-def _check_parameters(source: Source, function: dict[str, Any]) -> None:
-    for foreign in function.keys() & {"input_schema", "inputSchema", "properties"}:
-        raise source.error(
-            f'unknown key "{foreign}"', function, foreign, hint='the schema goes under "parameters"'
-        )
-    if function.get("parameters") is not None:
-        parameters = fields.mapping(source, function, "parameters")
-        if "properties" in parameters:
-            fields.mapping(source, parameters, "properties")
 
 
 def check_tool(source: Source, tools: Toolset, name: str, owner: object, key: str) -> None:
