@@ -9,6 +9,7 @@ from callsheet.model.events import Question, Text
 from callsheet.model.findings import Finding
 from callsheet.model.reasoning import without_reasoning
 from callsheet.model.rules import failure, warning
+from callsheet.model.tool_names import aliases_of
 from callsheet.support.text import shown
 
 _QUOTE = "[\"']"
@@ -71,6 +72,7 @@ def _tool_names(case: Case) -> set[str]:
     forbidden = [*case.never, *(rule for each in case.expectations() for rule in each.forbidden_calls)]
     return {
         *(tool.name for tool in case.briefing.tools),
+        *aliases_of(case.briefing.tools).values(),
         *(call.tool for call in case.expected_calls()),
         *(rule.tool for rule in forbidden),
         *(name for rule in case.only_after for name in (rule.tool, *rule.after)),

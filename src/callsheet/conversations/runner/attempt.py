@@ -159,7 +159,7 @@ class AttemptRunner:
 
     async def _start_conversation(self, setup: ConversationSetup) -> None:
         session = self._session
-        conversation = session.target.converse(setup)
+        conversation = session.renamer.converse(session.target, setup)
         if isinstance(conversation, nullcontext):  # Nothing to wait for or to close, so spare the timer.
             self._conversation = conversation.enter_result
         else:

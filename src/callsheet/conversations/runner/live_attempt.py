@@ -69,7 +69,7 @@ class CallRunner(AttemptRunner):
         assert isinstance(target, LiveTarget)
         stack.push_async_exit(self._after_hanging_up)
         await self._timed.enter_async_context(self._caller.machine.timing())
-        dialling = stack.enter_async_context(target.dial(setup))
+        dialling = stack.enter_async_context(session.renamer.dial(target, setup))
         line = Line(
             await self._in_time(dialling, "the call was not answered", "timeout"), self._caller.detector
         )

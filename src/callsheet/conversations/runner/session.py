@@ -13,6 +13,7 @@ from callsheet.conversations.runner.checking import load_word_checks
 from callsheet.conversations.runner.hooks import NO_HOOKS, Hooks, load_hooks
 from callsheet.conversations.runner.judge import Judge
 from callsheet.conversations.runner.options import RunOptions
+from callsheet.conversations.runner.renamed_tools import ToolRenamer
 from callsheet.conversations.runner.simulated.picking import Similarity, load_similarity, needs_meaning
 from callsheet.conversations.targets.registry import ChosenTarget, TargetFlags, choose_targets
 from callsheet.conversations.tools.registry import open_toolbox
@@ -54,6 +55,7 @@ class TargetSession:
     similarity: Similarity | None = None  # For the default user.
     outage: OutageError | None = None  # Once it is set, nothing more is sent.
     audio_tag: tuple[str, ...] = ()  # Keeps saved audio apart when a run has several targets.
+    renamer: ToolRenamer = field(default_factory=ToolRenamer)
     _briefings: dict[tuple[str, str], Briefing] = field(default_factory=dict)
 
     @property
