@@ -24,6 +24,21 @@ def picture():
 
 
 @server.tool()
+def echo_list(value: list) -> list[dict | str]:
+    return value
+
+
+@server.tool()
+def echo_object(value: dict) -> dict[str, int]:
+    return value
+
+
+@server.tool()
+def echo_text(value: str) -> str:
+    return value
+
+
+@server.tool()
 def die():
     print("out of memory", file=sys.stderr, flush=True)
     os._exit(1)

@@ -135,3 +135,54 @@ async def test_a_credential_that_the_server_inherits_is_hidden(toolbox, tmp_path
     crash = "import os, sys; sys.exit(' '.join(map(os.getenv, sys.argv[1:])))"
     command = shlex.join([sys.executable, "-c", crash, "SHOP_API_KEY", "SHOP_TOKEN", "GIT_AUTHOR_NAME"])
     assert "*** *** Somebody" in await outage(toolbox, command)
+
+
+async def test_a_result_keeps_its_shape_whatever_its_length(toolbox):
+    async with toolbox(UNRULY) as box:
+        for value in ([], [{"id": 1}], [{"id": 1}, {"id": 2}], ["a"], [{"result": 1}]):
+            assert await box.call("echo_list", {"value": value}) == value
+        assert await box.call("echo_object", {"value": {"result": 1}}) == {"result": 1}
+        assert await box.call("echo_text", {"value": "12"}) == "12"
+        assert await box.call("echo_text", {"value": '{"a": 1}'}) == {"a": 1}
+
+
+@pytest.mark.parametrize("flags", [[], ["--new"]], ids=["only initialize", "only server/discover"])
+async def test_a_server_that_knows_one_way_to_start(toolbox, flags):
+    command = shlex.join([sys.executable, str(SERVER.with_name("one_era_server.py")), *flags])
+    async with toolbox(command) as box:
+        assert await box.call("hello", {}) == "hi"
+
+
+async def test_the_last_words_of_a_group_of_errors_are_not_its_frame(toolbox):
+    command = shlex.join([sys.executable, "-c", "raise ExceptionGroup('tasks', [OSError('no disk')])"])
+    assert (await outage(toolbox, command)).endswith("did not start: OSError: no disk")
+
+
+async def test_only_a_proxy_that_is_named_for_mcp_is_used(toolbox, serve, monkeypatch):
+    reached = []
+
+    def refusing(name):
+        async def refuse(request):
+            reached.append(name)
+            raise web.HTTPUnauthorized
+
+        app = web.Application()
+        app.router.add_post("/", refuse)
+        return serve(app)
+
+    server, proxy = refusing("server"), refusing("proxy")
+    for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY"):
+        monkeypatch.setenv(name, proxy)
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    await outage(toolbox, server)
+    monkeypatch.setenv("MCP_PROXY", proxy)
+    await outage(toolbox, server)
+    assert reached == ["server", "proxy"]
+
+
+def test_a_command_keeps_its_backslashes_on_windows():
+    command = r'C:\tools\python.exe "C:\My Files\server.py" \\host\share\ #1'
+    words = [r"C:\tools\python.exe", r"C:\My Files\server.py", "\\\\host\\share\\", "#1"]
+    assert mcp.split_command(command, "win32") == words
+    assert mcp.split_command(r"my\ server #1", "linux") == ["my server", "#1"]

@@ -4,10 +4,11 @@ import asyncio
 import logging
 import os
 import shlex
+import sys
 import sysconfig
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TextIO, TypeAlias, TypeVar, cast
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 START_SECONDS = 30.0
 REVIVE_SECONDS = 5.0  # For a server to show that it is alive, after a call to it ran out of time.
 TOKEN_VARIABLE = "MCP_TOKEN"
+PROXY_VARIABLE = "MCP_PROXY"
 _LOG_TAIL_BYTES = 4096
 
 _Connect: TypeAlias = Callable[[], AbstractAsyncContextManager[Any]]
@@ -49,7 +51,9 @@ async def open_toolbox(address: str, folder: Path, config: Config) -> AsyncItera
     with tempfile.TemporaryFile() as log:
         if address.startswith(("http://", "https://")):
             check_url(address)
-            connect: _Connect = partial(_over_http, address, config.secret(TOKEN_VARIABLE))
+            proxy = config.variable(PROXY_VARIABLE)
+            token = config.secret(TOKEN_VARIABLE)
+            connect: _Connect = partial(_over_http, address, token, check_url(proxy) if proxy else None)
         else:
             connect = _over_stdio(address, folder, config, log)
         toolbox = McpToolbox(address, connect, log)
@@ -60,11 +64,20 @@ async def open_toolbox(address: str, folder: Path, config: Config) -> AsyncItera
             await toolbox.stop()
 
 
+def split_command(command: str, platform: str = sys.platform) -> list[str]:
+    """The words of `command`. On Windows a backslash is part of a path, and escapes nothing."""
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if platform == "win32":
+        words.escape = ""
+    return list(words)
+
+
 def _over_stdio(command: str, folder: Path, config: Config, log: IO[bytes]) -> _Connect:
     from mcp import StdioServerParameters, stdio_client
 
     try:
-        program, *arguments = shlex.split(command)
+        program, *arguments = split_command(command)
     except ValueError as error:
         problem = f"cannot split the command {command}: {error}" if command else "mcp: names no server"
         raise UsageError(problem, hint="write mcp:COMMAND as in a shell, or mcp:URL") from error
@@ -77,7 +90,7 @@ def _over_stdio(command: str, folder: Path, config: Config, log: IO[bytes]) -> _
 
 
 @asynccontextmanager
-async def _over_http(url: str, token: str | None) -> AsyncIterator[Any]:
+async def _over_http(url: str, token: str | None, proxy: str | None) -> AsyncIterator[Any]:
     import httpx2
     from mcp.client.streamable_http import streamable_http_client
 
@@ -90,10 +103,15 @@ async def _over_http(url: str, token: str | None) -> AsyncIterator[Any]:
             raise OutageError(f"HTTP {status}", hint=hint)
 
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    async with (
-        httpx2.AsyncClient(headers=headers, timeout=None, event_hooks={"response": [refuse]}) as http,
-        streamable_http_client(url, http_client=http) as streams,
-    ):
+    transport = httpx2.AsyncHTTPTransport(proxy=proxy)  # It still reads SSL_CERT_FILE.
+    http = httpx2.AsyncClient(
+        headers=headers,
+        timeout=None,
+        event_hooks={"response": [refuse]},
+        transport=transport,
+        trust_env=False,
+    )
+    async with http, streamable_http_client(url, http_client=http) as streams:
         yield streams
 
 
@@ -139,11 +157,11 @@ class McpToolbox(Toolbox):
 
     async def _hold(self, connect: _Connect) -> None:
         import anyio
-        from mcp import Client
 
         try:
             with self._scope:
-                async with Client(connect(), cache=None) as client:
+                async with AsyncExitStack() as stack:
+                    client = await _open_client(connect, stack)
                     self.tools = tuple([tool async for tool in _listed_tools(client)])
                     self._client.set_result(client)
                     await anyio.sleep_forever()
@@ -192,7 +210,22 @@ class McpToolbox(Toolbox):
 
     def _last_words(self) -> str:
         self._log.seek(max(0, os.fstat(self._log.fileno()).st_size - _LOG_TAIL_BYTES))
-        return self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        said = self._log.read().decode(errors="replace").rstrip("+- \r\n")  # Python frames a group of errors.
+        return said.rpartition("\n")[2].lstrip("| ")
+
+
+async def _open_client(connect: _Connect, stack: AsyncExitStack) -> "Client":
+    """Starts with `initialize`: a new server only refuses that, while `server/discover` kills an old one."""
+    from mcp import Client
+    from mcp.shared.exceptions import ConnectionClosedError, MCPError
+
+    try:
+        return await stack.enter_async_context(Client(connect(), cache=None, mode="legacy"))
+    except* ConnectionClosedError:
+        raise
+    except* MCPError:
+        pass
+    return await stack.enter_async_context(Client(connect(), cache=None, mode="auto"))
 
 
 async def _listed_tools(client: "Client") -> AsyncIterator[Tool]:
@@ -215,9 +248,17 @@ def _text_of(result: "CallToolResult") -> str:
 
 
 def _output_of(result: "CallToolResult") -> Any:
-    text = _text_of(result)
-    if not text and result.structured_content is not None:
-        return result.structured_content
+    """`structuredContent` where there is one: as text, a list is one block for each item."""
+    as_text, structured = _decoded(_text_of(result)), result.structured_content
+    if structured is None:
+        return as_text
+    # The Python SDK wraps all but an object as {"result": …}, and leaves the wrapper out of the text.
+    if isinstance(structured, dict) and structured.keys() == {"result"} and structured != as_text:
+        structured = structured["result"]
+    return _decoded(structured) if isinstance(structured, str) else structured
+
+
+def _decoded(text: str) -> Any:
     with suppress(msgspec.DecodeError, RecursionError):
         return msgspec.json.decode(text, type=dict[str, Any] | list[Any])
     return text
