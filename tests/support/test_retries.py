@@ -14,10 +14,13 @@ def busy(when, status=429):
     return lambda _: web.Response(status=status, headers={"Retry-After": when} if when else {})
 
 
-async def ask(server):
+async def ask(server, acts=False):
     """The waits that were asked for, and the last status."""
     url = f"{server.url}/chat/completions"
-    async with http.open_session() as session, RetriedRequest(session, "POST", url, json={"n": 1}) as request:
+    async with (
+        http.open_session() as session,
+        RetriedRequest(session, "POST", url, json={"n": 1}, acts=acts) as request,
+    ):
         waits = [seconds async for seconds in request.waits()]
         await http.read_body(request.response)
         return waits, request.response.status
@@ -41,11 +44,40 @@ async def test_the_last_refusal_is_the_response(model):
 
 @pytest.mark.parametrize(
     ("when", "status"),
-    [(None, 429), ("1", 500), ("1", 200), ("121", 503), ("inf", 503), ("1 Jan 99999999999 00:00 GMT", 503)],
+    [
+        (None, 503),
+        ("121", 429),
+        ("1", 500),
+        ("1", 200),
+        ("121", 503),
+        ("inf", 503),
+        ("1 Jan 99999999999 00:00 GMT", 503),
+    ],
 )
 async def test_anything_else_is_sent_once(model, when, status):
     server = model(busy(when, status))
     assert (await ask(server), len(server.requests)) == (([], status), 1)
+
+
+@pytest.mark.parametrize(("when", "status"), [(None, 429), (None, 529), ("soon", 429)])
+async def test_a_busy_server_that_names_no_wait_gets_longer_and_longer_ones(model, when, status):
+    waits, last = await ask(model(busy(when, status)))
+    assert last == status
+    assert all(0.75 * most <= wait <= most for wait, most in zip(waits, [0.5, 1, 2, 4, 8], strict=True))
+
+
+async def test_milliseconds_are_preferred(model):
+    exact = web.Response(status=429, headers={"retry-after-ms": "250", "Retry-After": "1"})
+    broken = web.Response(status=529, headers={"retry-after-ms": "soon", "Retry-After": "1"})
+    assert await ask(model(exact, broken, "Hi.")) == ([0.25, 1], 200)
+
+
+async def test_a_server_can_forbid_a_retry(model):
+    assert await ask(model(web.Response(status=429, headers={"x-should-retry": "false"}))) == ([], 429)
+
+
+async def test_an_agent_that_acts_is_asked_again_only_if_it_says_when(model):
+    assert await ask(model(busy("1"), busy(None), "Hi."), acts=True) == ([1], 429)
 
 
 async def test_a_body_that_breaks_off_is_an_outage_and_is_not_asked_for_again(serve):

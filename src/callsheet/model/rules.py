@@ -14,11 +14,13 @@ _RULES: dict[Layer, str] = {
     "never-stopped hung-up did-not-hang-up",
     "routing": "wrong-tool missing-call unexpected-call extra-call forbidden-call call-order call-too-soon "
     "tool-not-offered call-in-text",
-    "arguments": "malformed-arguments missing-argument wrong-argument extra-argument schema-violation",
+    "arguments": "malformed-arguments missing-argument wrong-argument extra-argument schema-violation "
+    "rejected-call",
     "execution": "tool-raised tool-failed wrong-result tool-server not-handled too-many-rounds wrong-state "
     "did-not-raise not-answered repeated-call",
     "dialogue": "no-question wrong-question unexpected-question lost-context asked-again too-many-turns",
-    "reply": "empty-turn no-reply wrong-reply forbidden-words not-silent leaked-reasoning cut-reply judge",
+    "reply": "empty-turn no-reply wrong-reply forbidden-words not-silent leaked-reasoning cut-reply judge "
+    "prompt-filtered unknown-ending",
     "speech": "silent-reply garbled-reply unclear-reply clipped-reply unspeakable-reply cannot-listen "
     "tts-failed",
     "latency": "slow over-budget over-token-budget tokens-unknown",

@@ -11,15 +11,17 @@ import aiohttp
 import msgspec
 
 from callsheet.model.errors import OutageError, UnreachableError, UsageError
+from callsheet.support.connector import CONNECT_SECONDS as CONNECT_SECONDS
+from callsheet.support.connector import PatientConnector
 from callsheet.support.files import MEGABYTE
 from callsheet.support.secret_sources import hide_credentials_in, hide_in_headers
 from callsheet.support.secrets import MASK
 from callsheet.support.text import excerpt
 
-CONNECT_SECONDS = 3.0
 # Below what servers allow: a request on a connection that is just closing is lost, and we never repeat it.
 IDLE_SECONDS = 1.0
 MAX_REPLY_BYTES = 10 * MEGABYTE
+_PROXY_HINT = "check the target's `proxy`, and the user and password in it"
 
 
 def check_url(url: str, *schemes: str) -> str:
@@ -55,15 +57,35 @@ def open_session(
         if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", name + value):
             message = f"the header {name} holds a line break or another control character"
             raise UsageError(message, hint="check the value that fills it")
-    return aiohttp.ClientSession(
+    session = aiohttp.ClientSession(
         headers=headers,
-        proxy=proxy and check_url(proxy),
-        connector=aiohttp.TCPConnector(
+        proxy=check_proxy(proxy),
+        middlewares=(_keep_headers_from_proxy,) if proxy else (),
+        connector=PatientConnector(
             limit=0, force_close=not reuse, keepalive_timeout=IDLE_SECONDS if reuse else None
         ),
         cookie_jar=aiohttp.DummyCookieJar(),
-        timeout=aiohttp.ClientTimeout(total=None, connect=CONNECT_SECONDS),
+        timeout=aiohttp.ClientTimeout(total=None),
     )
+    # aiohttp would send a GET or a PUT again when its connection breaks, and has no public switch for that.
+    session._retry_connection = False
+    return session
+
+
+def check_proxy(proxy: str | None) -> str | None:
+    """The address of an HTTP proxy, or None for an empty one. Anything else is a UsageError."""
+    try:
+        return check_url(proxy) if proxy else None
+    except UsageError as error:
+        raise UsageError(f"the proxy {error.message}", hint="write it as http://HOST:PORT") from None
+
+
+async def _keep_headers_from_proxy(
+    request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """aiohttp would show the session's headers, with their keys, to the proxy when it asks for a tunnel."""
+    request.proxy_headers = None
+    return await handler(request)
 
 
 @asynccontextmanager
@@ -99,6 +121,20 @@ async def send(
 
 def connection_error(error: aiohttp.ClientError, url: str) -> OutageError:
     """The outage that a missing or broken connection means."""
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        message = f"the proxy answered HTTP {error.status} when asked for {url}"
+        rule = "refused" if error.status in (403, 407) else "unreachable"
+        return UnreachableError(message, rule=rule, hint=_PROXY_HINT)
+    if isinstance(error, aiohttp.ClientProxyConnectionError):
+        message = f"cannot reach the proxy at {error.host}:{error.port}: {_why_unreachable(error)}"
+        return UnreachableError(message, hint="is it running, and is the target's `proxy` right?")
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        why = getattr(error.certificate_error, "verify_message", error.certificate_error)
+        hint = "for a private authority, set SSL_CERT_FILE to a file that holds its certificate"
+        return UnreachableError(f"the certificate of {url} is not trusted: {why}", hint=hint)
+    if isinstance(error, aiohttp.ClientSSLError):
+        message = f"no secure connection to {url}: {_why_unreachable(error)}"
+        return UnreachableError(message, hint="if the server has no TLS, write http:// or ws://")
     if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
         message = f"cannot reach {url}: {_why_unreachable(error)}"
         return UnreachableError(message, hint="is the server running, and is the address right?")
@@ -136,10 +172,19 @@ async def read_body(response: aiohttp.ClientResponse, limit: int = MAX_REPLY_BYT
 
 async def status_error(response: aiohttp.ClientResponse, *, credentials: str | None = None) -> OutageError:
     """The outage that an unwanted status means. `credentials` names what to check after a 401."""
-    said = excerpt((await read_body(response)).decode(errors="replace"))
+    return error_for_status(response, await read_body(response), credentials=credentials)
+
+
+def error_for_status(
+    response: aiohttp.ClientResponse, body: bytes, *, credentials: str | None = None
+) -> OutageError:
+    """`status_error`, for a caller that has read the body."""
+    said = excerpt(body.decode(errors="replace"))
     message = f"HTTP {response.status} from {response.url.path}" + (f": {said}" if said else "")
     if response.status == 401:
         return UnreachableError(message, rule="refused", hint=credentials and f"check {credentials}")
+    if response.status == 407:
+        return UnreachableError(message, rule="refused", hint=_PROXY_HINT)
     moved_to = response.headers.get("Location")
     hint = f"it redirects to {excerpt(moved_to)}; give that address" if moved_to else None
     return OutageError(message, rule="http-status", hint=hint)

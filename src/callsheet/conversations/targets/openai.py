@@ -28,6 +28,7 @@ from callsheet.plugins.target import (
 )
 from callsheet.support import http
 from callsheet.support.config import Config
+from callsheet.support.refusals import Refusal
 from callsheet.support.retries import RetriedRequest
 from callsheet.support.server_sent_events import read_events
 
@@ -38,6 +39,7 @@ class Settings(plugins.Settings, frozen=True, kw_only=True):
     model: str | None = None
     stream: bool = False
     headers: dict[str, str] = {}
+    proxy: str | None = None
     options: dict[str, Any] = {}
     calls: Literal["answered", "hidden"] = "answered"
 
@@ -71,7 +73,9 @@ class OpenAITarget(Target):
     async def open(self) -> AsyncIterator[None]:
         # llama.cpp's server closes the connection after a stream, though it says that it will not.
         streams = self.settings.stream or self.settings.options.get("stream")
-        async with http.open_session(self._headers, reuse=not streams) as self.session:
+        async with http.open_session(
+            self._headers, reuse=not streams, proxy=self.settings.proxy
+        ) as self.session:
             yield
 
     def converse(self, setup: ConversationSetup) -> AbstractAsyncContextManager[Conversation]:
@@ -103,7 +107,8 @@ class _Chat(Conversation):
         self._messages += as_messages(message)
         target = self._target
         body = target.request_body(self._messages, self._briefing)
-        async with RetriedRequest(target.session, "POST", target.url, json=body) as request:
+        acts = target.capabilities.acts
+        async with RetriedRequest(target.session, "POST", target.url, json=body, acts=acts) as request:
             async for seconds in request.waits():
                 yield Backoff(seconds)
             response = request.response
@@ -123,10 +128,10 @@ class _Chat(Conversation):
             yield event
 
     async def _refusal(self, response: aiohttp.ClientResponse, body: dict[str, Any]) -> OutageError:
-        error = await http.status_error(response, credentials="OPENAI_API_KEY, or the target's headers")
+        error = (await Refusal.read(response)).outage(credentials="OPENAI_API_KEY, or the target's headers")
         if body["model"] == _PLACEHOLDER_MODEL and "model" in error.message.lower():
             error.hint = "name a model with --model"
-        elif response.status == 404:
+        elif response.status == 404 and not error.hint:
             error.hint = "the address of an OpenAI-style server usually ends in /v1"
         return error
 

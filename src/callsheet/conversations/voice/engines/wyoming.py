@@ -27,7 +27,7 @@ from callsheet.support.http import CONNECT_SECONDS, check_url
 from callsheet.support.text import excerpt
 
 _CHUNK_BYTES = 2048
-_DESCRIBE_SECONDS = 2 * CONNECT_SECONDS
+_DESCRIBE_SECONDS = CONNECT_SECONDS + 3
 _LONGEST_LINE = 4 * MEGABYTE  # Older servers list every voice in the header line.
 _Shape = TypeVar("_Shape")
 
