@@ -5,7 +5,6 @@ from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanage
 from typing import Any, Literal
 
 import aiohttp
-from msgspec.structs import replace
 
 from callsheet import plugins
 from callsheet.conversations.targets.chat_messages import opening_messages
@@ -159,7 +158,9 @@ class _Thread(Conversation):
 
     def _events(self, run: Run, resume: list[dict[str, Any]]) -> list[Event]:
         answers = {each.tool_call_id: entry for each, entry in zip(self._interrupts, resume, strict=True)}
-        held = {call_id: call for call_id, call in awaited_calls(self._messages).items() if call_id in answers}
+        held = {
+            call_id: call for call_id, call in awaited_calls(self._messages).items() if call_id in answers
+        }
         refused = [call_id for call_id in held if wire.is_refusal(answers[call_id])]
         return list(events_of(run, offered={tool.name for tool in self._tools}, held=held, refused=refused))
 

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from callsheet.conversations.targets.wire import openai
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Question, ToolResult
-from callsheet.plugins.approvals import approves
+from callsheet.plugins.approvals import approval_question, approves
 from callsheet.support.text import excerpt
 
 _APPROVAL = {"type": "object", "properties": {"approved": {"type": "boolean"}}}
@@ -132,12 +132,15 @@ def result_message(result: ToolResult) -> Message:
 
 
 def question_of(interrupt: Interrupt, call: ToolCall | None) -> Question:
-    about_call = call and f"Approve {call.function.name}({call.function.arguments})?"
+    words = interrupt.message
+    # Pydantic AI words it as code, which would be taken for a call that leaked into the reply.
+    if call and (not words or f"{call.function.name}(" in words):
+        words = approval_question(call.function.name, json_in(call.function.arguments)).text
     _, wanted = _wanted(interrupt.schema)
     choices = wanted.get("enum")
     options = ("yes", "no") if wanted.get("type") == "boolean" else ()
     return Question(
-        interrupt.message or about_call or interrupt.reason or "Continue?",
+        words or interrupt.reason or "Continue?",
         tuple(map(as_text, choices)) if isinstance(choices, list) else options,
     )
 
