@@ -149,3 +149,34 @@ for _ in dry_run.inspect_atoms(layout.select(layout.DEFAULT_ROOT), {}):
     subprocess.run(
         [sys.executable, "-c", script], cwd=project.folder, capture_output=True, timeout=30, check=True
     )
+
+
+NEWER = 'async def demo_new():\n    """Do it."""\n    return await nexus_call("GET", "https://x.test")\n'
+
+
+@pytest.mark.parametrize(
+    ("flags", "outcomes"),
+    [("", "pass pass"), ("--contract auth-info", "pass fail"), ("--contract nexus-call", "fail pass")],
+)
+def test_each_atom_tells_its_contract_unless_one_is_given(project, cli, flags, outcomes):
+    project.atom()
+    project.write(NEWER, "demo_new")
+    finished = cli("atom", "test", "--all", "-o", "results.json", *flags.split())
+    assert [each["outcome"] for each in project.results()] == outcomes.split()
+    assert ("1 atom passed with auth_info, which JarvisCore 3 refuses" in finished.out) == (not flags)
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        (NEWER.replace("new()", "new(auth_info: dict)"), "is an async def"),
+        (NEWER.replace("async ", "").replace("await ", ""), "is not an async def"),
+        (NEWER.replace("await nexus_call", "dict.fromkeys"), "never uses nexus_call"),
+        ('def demo_new() -> dict:\n    """Do it."""\n    return {}\n', "no first parameter"),
+        (NEWER.replace("demo_new", "demo_old"), 'no top-level function "demo_new"'),
+    ],
+)
+def test_a_file_that_fits_neither_contract_fails(project, cli, source, said):
+    project.write(source, "demo_new")
+    finished = cli("atom", "test", "--all")
+    assert (finished.code, said in finished.out) == (1, True), finished.out

@@ -69,24 +69,24 @@ def key_of(atom: Atom) -> Key:
 def inspect_atom(
     atom: Atom,
     auth_types: Mapping[str, str | None],
-    contract: Contract = "auth-info",
+    contract: Contract | None = None,
     *,
     describe: bool = False,
 ) -> Inspection:
-    """`describe` fills in `runnable` for an atom that passes."""
+    """With no `contract`, the file tells its own. `describe` fills in `runnable` for an atom that passes."""
     if not atom.path.is_file():
         folder = atom.path.parent
         others = [each.name for each in atoms_in(folder.parent, folder.name) if each != atom]
         missing = finding(
             "file-exists", 1, "there is no such file", did_you_mean(atom.name, others), file=atom.file
         )
-        return Inspection(atom, contract, (missing,))
+        return Inspection(atom, contract or "auth-info", (missing,))
     try:
         source = read_source(atom.path)
         with bounded_depth(atom.path), closing(Scan(source.tree)) as scan:
             return _inspect_source(atom, source, scan, auth_types.get(atom.bundle), contract, describe)
     except UsageError as error:
-        return _unreadable(atom, contract, error)
+        return _unreadable(atom, contract or "auth-info", error)
 
 
 def _unreadable(atom: Atom, contract: Contract, error: UsageError) -> Inspection:
@@ -98,15 +98,17 @@ def _unreadable(atom: Atom, contract: Contract, error: UsageError) -> Inspection
 
 
 def _inspect_source(
-    atom: Atom, source: Source, scan: Scan, auth_type: str | None, contract: Contract, describe: bool
+    atom: Atom, source: Source, scan: Scan, auth_type: str | None, contract: Contract | None, describe: bool
 ) -> Inspection:
+    function = entry.find_entry(scan, atom.name)
+    contract = contract or entry.contract_of(scan, function)
     is_newer = contract == "nexus-call"
     found = [*forbidden_code(scan), *names.undefined_names(scan, ["nexus_call"] if is_newer else [])]
     if not is_newer:  # The newer contract has a stricter check of its own.
         found += names.import_time_code(scan)
     made = list(CHECKS[contract])
     keys: tuple[str, ...] = ()
-    if function := entry.find_entry(scan, atom.name):
+    if function:
         trace = trace_atom(source.tree, function)
         keys = () if trace.hands_on_auth_info else tuple(trace.credential_keys)
         found += entry.common_findings(scan, function, contract)
@@ -137,7 +139,7 @@ def _inspect_source(
 def inspect_atoms(
     atoms: Sequence[Atom],
     auth_types: Mapping[str, str | None],
-    contract: Contract = "auth-info",
+    contract: Contract | None = None,
     *,
     describe: bool = False,
 ) -> Iterator[Inspection]:

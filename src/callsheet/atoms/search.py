@@ -38,7 +38,7 @@ def trusted_atoms(
     atoms: Sequence[Atom],
     declarations: dict[str, Declaration],
     state_folder: Path,
-    contract: Contract = "auth-info",
+    contract: Contract | None = None,
 ) -> list[Trusted]:
     """The verified and golden atoms that pass a dry run. No other is ranked, so none crowds one out."""
     standings = Registry(state_folder, declarations).standings(atoms)

@@ -32,7 +32,7 @@ def check(
     connection_id: flags.ConnectionId = None,
     nexus_url: flags.NexusUrl = None,
     root: flags.Root = DEFAULT_ROOT,
-    contract: flags.ContractFlag = "auth-info",
+    contract: flags.ContractFlag = None,
     strict: Annotated[bool, Parameter(help="Fail on warnings too.")] = False,
     quiet: Annotated[bool, Parameter(alias="-q", help="Show only the atoms that do not pass.")] = False,
     out: OutputFlags = NO_OUTPUTS,
@@ -89,16 +89,14 @@ def _check_usage(
         raise UsageError("a dry run would not check --connection-id", hint="add --mode integration")
 
 
-def _next_step(root: Path, atoms: list[Atom], connection_id: str | None, contract: str) -> str:
+def _next_step(root: Path, atoms: list[Atom], connection_id: str | None, contract: str | None) -> str:
     bundle = atoms[0].bundle if atoms[0].bundle == atoms[-1].bundle else "BUNDLE"
     if connection_id is None:
-        newer = ["--contract", contract] if contract == "nexus-call" else []
-        words = ["test", "--bundle", bundle, *newer, "--mode", "integration", "--connection-id", "ID"]
+        held_to = ["--contract", contract] if contract else []
+        words = ["test", "--bundle", bundle, *held_to, "--mode", "integration", "--connection-id", "ID"]
         return (
             f"{flags.command_line(root, 'atom', *words)}, with an ID from callsheet nexus register {bundle}"
         )
-    if contract == "nexus-call":
-        return "run it in JarvisCore, which supplies nexus_call"
     words = [
         "run",
         "--bundle",

@@ -14,7 +14,7 @@ Root = Annotated[Path, Parameter(help="The folder that holds the bundles.")]
 Bundle = Annotated[str | None, Parameter(help="A bundle: one folder under the root.")]
 Every = Annotated[bool, Parameter(name="--all", help="Every bundle under the root.")]
 ContractFlag = Annotated[
-    Contract, Parameter(help="auth-info for a plain def, nexus-call for the newer async def.")
+    Contract | None, Parameter(help="Hold every atom to this one. Else each is told from its own code.")
 ]
 ConnectionId = Annotated[str | None, Parameter(help="A UUID from `callsheet nexus register` or the gateway.")]
 NexusUrl = Annotated[

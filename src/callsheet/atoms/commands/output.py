@@ -90,6 +90,10 @@ def summary_lines(run: Run, next_step: str) -> Iterator[str]:
         verdict, next_step = "SOME FAILED under --strict", "fix or waive what is marked !, and run it again"
     else:
         verdict = "ALL PASSED"
+    contracts = Counter(each.detail_as(AtomDetail).contract for each in run.results if each.outcome == "pass")
+    if len(contracts) > 1:
+        older = counted(contracts["auth-info"], "atom")
+        yield f"! {older} passed with auth_info, which JarvisCore 3 refuses: see --contract nexus-call"
     yield from (
         "═" * 52,
         f"{verdict} ({counted(len(run.results), 'atom')}: {', '.join(counts)})",

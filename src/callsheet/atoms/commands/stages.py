@@ -68,7 +68,7 @@ def search(
     bundle: flags.Bundle = None,
     limit: Annotated[int, POSITIVE, Parameter(help="Show this many.")] = 5,
     root: flags.Root = DEFAULT_ROOT,
-    contract: flags.ContractFlag = "auth-info",
+    contract: flags.ContractFlag = None,
     as_json: flags.AsJson = False,
 ) -> int:
     if not query.strip():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from callsheet.atoms.lint.scopes import Scan
 from callsheet.atoms.rules import finding
-from callsheet.atoms.source import FunctionNode, text_of, unquoted
+from callsheet.atoms.source import FunctionNode, parameters, text_of, unquoted
 from callsheet.model.atom import Contract
 from callsheet.model.findings import Finding
 from callsheet.support.text import excerpt, most_alike
@@ -18,6 +18,14 @@ def find_entry(scan: Scan, name: str) -> FunctionNode | None:
     """The last top-level function of that name, which is the one that Python keeps."""
     functions = (each for each in reversed(scan.tree.body) if isinstance(each, FunctionNode))
     return next((function for function in functions if function.name == name), None)
+
+
+def contract_of(scan: Scan, function: FunctionNode | None) -> Contract:
+    """The contract that the file means to keep, so that one which fits neither gets the nearer remedies."""
+    if function and any(each.arg == "auth_info" for each, _ in parameters(function)):
+        return "auth-info"
+    is_newer = isinstance(function, ast.AsyncFunctionDef) or scan.reads_of("nexus_call")
+    return "nexus-call" if is_newer else "auth-info"
 
 
 def missing_entry(scan: Scan, name: str) -> Finding:
@@ -37,10 +45,10 @@ def common_findings(scan: Scan, function: FunctionNode, contract: Contract) -> I
     name, line = function.name, function.lineno
     is_async = isinstance(function, ast.AsyncFunctionDef)
     if is_async and contract == "auth-info":
-        hint = "use a plain def, or check the newer contract with --contract nexus-call"
+        hint = "use a plain def; an async atom takes no auth_info, and is for --contract nexus-call"
         yield finding("function-name", line, f"{name} is an async def", hint)
     elif not is_async and contract == "nexus-call":
-        hint = "use async def, or check the older contract with --contract auth-info"
+        hint = "use async def; a plain def takes auth_info, and is for --contract auth-info"
         yield finding("function-name", line, f"{name} is not an async def", hint)
     for binding in scan.module.bindings[name]:
         if binding.line > line and binding.place.scope is scan.module:
