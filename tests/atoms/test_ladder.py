@@ -1,4 +1,5 @@
 import json
+import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
@@ -163,3 +164,10 @@ def test_search_among_candidates_finds_nothing(project, cli):
     project.atom()
     assert found(cli, "do it") == []
     assert cli("atom", "search", " ").code == 2
+
+
+def test_the_database_is_opened_as_python_3_15_wants(project, monkeypatch):
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda database, **keywords: connect(database, **keywords))
+    project.atom()
+    assert project.standing() == ("candidate", "new")

@@ -20,7 +20,7 @@ def transaction(
         if write:
             path.parent.mkdir(parents=True, exist_ok=True)
         target = path if write or path.exists() else ":memory:"  # Reading leaves no file behind.
-        with closing(sqlite3.connect(target, _WAIT_SECONDS, isolation_level=None)) as database:
+        with closing(sqlite3.connect(target, timeout=_WAIT_SECONDS, isolation_level=None)) as database:
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             [found] = database.execute("PRAGMA user_version").fetchone()
             if found > version:
