@@ -25,9 +25,17 @@ def add_serving_arguments(parser: argparse.ArgumentParser, default_port: int) ->
     parser.add_argument("--exit-with-stdin", action="store_true", help="stop when standard input closes")
 
 
-def serve(app: web.Application, *, host: str, port: int, exit_with_stdin: bool = False) -> None:
+def serve(
+    app: web.Application,
+    *,
+    host: str,
+    port: int,
+    exit_with_stdin: bool = False,
+    socket_path: str | None = None,
+) -> None:
     """Print `listening on http://HOST:PORT`, then serve until SIGINT, SIGTERM or the end of stdin.
 
+    With `socket_path`, a second line gives that WebSocket's address.
     An address that cannot be used ends the process with one line on stderr and exit code 2.
     """
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -40,10 +48,12 @@ def serve(app: web.Application, *, host: str, port: int, exit_with_stdin: bool =
         )
         raise SystemExit(2) from None
     with listener, contextlib.suppress(KeyboardInterrupt):
-        asyncio.run(_run(app, listener, exit_with_stdin))
+        asyncio.run(_run(app, listener, exit_with_stdin, socket_path))
 
 
-async def _run(app: web.Application, listener: socket.socket, exit_with_stdin: bool) -> None:
+async def _run(
+    app: web.Application, listener: socket.socket, exit_with_stdin: bool, socket_path: str | None
+) -> None:
     loop = asyncio.get_running_loop()
     stop = asyncio.Event()
     with contextlib.suppress(NotImplementedError):  # Windows has only KeyboardInterrupt.
@@ -56,7 +66,10 @@ async def _run(app: web.Application, listener: socket.socket, exit_with_stdin: b
     try:
         site = web.SockSite(runner, listener)
         await site.start()
-        print(f"listening on {site.name}", flush=True)
+        lines = [f"listening on {site.name}"]
+        if socket_path:
+            lines.append(f"clients connect to ws{site.name.removeprefix('http')}{socket_path}")
+        print("\n".join(lines), flush=True)
         await stop.wait()
     finally:
         await runner.cleanup()

@@ -22,6 +22,8 @@ from callsheet_sample.gateway.store import Store
 from callsheet_sample.options import add_brain_arguments, brain_from
 from callsheet_sample.serving import add_serving_arguments, serve
 
+_SOCKET_PATH = "/ws"
+
 
 class _NewJob(msgspec.Struct):
     name: str
@@ -70,7 +72,7 @@ def build_app(arguments: argparse.Namespace, folder: Path) -> web.Application:
         hub.store.close()
 
     app = web.Application()
-    app.add_routes([web.get("/ws", chat), *_job_routes(hub)])
+    app.add_routes([web.get(_SOCKET_PATH, chat), *_job_routes(hub)])
     app.on_startup.append(start)
     app.on_shutdown.append(stop)
     app.on_cleanup.append(close)
@@ -114,5 +116,11 @@ def main(argv: Sequence[str]) -> int:
         except (OSError, sqlite3.Error) as error:
             print(f"error: cannot keep data in {arguments.data or scratch}: {error}", file=sys.stderr)
             return 2
-        serve(app, host=arguments.host, port=arguments.port, exit_with_stdin=arguments.exit_with_stdin)
+        serve(
+            app,
+            host=arguments.host,
+            port=arguments.port,
+            exit_with_stdin=arguments.exit_with_stdin,
+            socket_path=_SOCKET_PATH,
+        )
     return 0

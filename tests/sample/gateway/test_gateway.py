@@ -1,9 +1,11 @@
 """The sample's gateway, spoken to with bare frames."""
 
+import asyncio
 import hashlib
 import json
 import logging
 import sqlite3
+import sys
 from contextlib import asynccontextmanager, closing
 
 import aiohttp
@@ -167,3 +169,16 @@ def test_cron_says_what_went_wrong(gateway, dead_port, capsys):
     with pytest.raises(SystemExit):
         cron.main(["create", "soon", "hi"])
     assert "ISO date" in capsys.readouterr().err
+
+
+async def test_it_prints_the_address_that_clients_connect_to():
+    command = [sys.executable, "-m", "callsheet", "sample", "gateway", "--port", "0", "--token", TOKEN]
+    process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
+    try:
+        first, second = [(await asyncio.wait_for(process.stdout.readline(), 60)).split() for _ in range(2)]
+        assert first[-1].startswith(b"http://")
+        async with connected(second[-1].decode()) as socket:
+            assert "42" in (await say(socket, "what is 6 times 7"))[-1]["payload"]["text"]
+    finally:
+        process.terminate()
+        await process.communicate()
