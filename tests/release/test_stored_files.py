@@ -90,7 +90,7 @@ def restore_journal(name):
     """Put it where the release would have left it for `-o NAME.json` in this folder."""
     results = json.dumps(str(Path(f"{name}.json").resolve()), ensure_ascii=False)
     journal = Path(".callsheet/journals", f"{blake2b(results.encode(), digest_size=8).hexdigest()}.jsonl")
-    journal.parent.mkdir()
+    journal.parent.mkdir(parents=True)
     shutil.copy(f"{name}.journal.jsonl", journal)
 
 
@@ -212,6 +212,24 @@ def test_a_finished_run_resumes_with_only_its_error(cli, project):
     assert finished.code == 3, finished.text
     assert asked() == ["crash"]
     assert_keeps(kept, load("results.json")["test_results"][:-1])
+
+
+def resume_at(cli, address, model):
+    return cli("run", "suite.yaml", "--target", address, "--model", model, "-o", "results.json", "--resume")
+
+
+def test_a_run_resumes_although_its_targets_name_now_hides_more(cli, project):
+    project("address")
+    restore_journal("results")
+    address = "openai:http://dummy-token-1234@127.0.0.1:8977/v1?sig=dummy-signature&key=dummy-key-5678"
+    assert "the plan has changed" in resume_at(cli, address, "large").text
+    finished = resume_at(cli, address, "small")
+    assert finished.code == 0, finished.text
+    assert "Nothing ran" in finished.text
+    (result,) = load("results.json")["test_results"]
+    assert result["target"] == "openai:http://***@127.0.0.1:8977/v1?sig=***&key=*** (small)"
+    written = [Path("results.json"), *Path(".callsheet").rglob("*.json*")]
+    assert [path for path in written if "dummy-" in path.read_text()] == []
 
 
 def test_last_outcomes_pick_the_failed_cases_and_keep_the_rest(cli, project):

@@ -16,7 +16,7 @@ from callsheet.model.results import Key, Provenance, Result, Run
 from callsheet.runs.analysis.summary import summarize
 from callsheet.runs.claimed_outputs import ClaimedOutputs
 from callsheet.runs.listeners import RunListener
-from callsheet.runs.resuming import resumption
+from callsheet.runs.resuming import RenamedPlan, resumption
 from callsheet.runs.store.journal import Journal, JournalLink
 from callsheet.runs.store.last_outcomes import expect_outcomes, remember
 from callsheet.runs.store.unfinished import numbered
@@ -69,9 +69,11 @@ class RunRecorder:
         self._is_saved = True
         self._spent_on_checkpoints = 0.0
 
-    def resume(self) -> None:
+    def resume(self, renamed: RenamedPlan | None = None) -> None:
         """Take over the results of the last run of this plan, less its errors. Call it before entering."""
-        kept, provenance = resumption(self._journal, self._resume_hash, self._results.keys(), self.provenance)
+        kept, provenance = resumption(
+            self._journal, self._resume_hash, self._results.keys(), self.provenance, renamed
+        )
         self._results |= {result.key: (result,) for result in kept}
         self._planned = replace(self._planned, provenance=provenance)
         self._is_timed = not (kept and all(self._results.values()))

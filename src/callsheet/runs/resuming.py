@@ -1,24 +1,48 @@
 """Decides what `--resume` takes over from the journal of an earlier run."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Key, Provenance, Result
-from callsheet.runs.store.journal import Journal
+from callsheet.runs.store.journal import Journal, Recorded
 from callsheet.support.text import counted
 
 _WORST_LAST = ("pass", "skip", "error", "fail")
 
 
+class RenamedPlan(Struct, frozen=True):
+    """The plan that is being resumed, as an earlier release knew it."""
+
+    hash: str
+    targets: Mapping[str, str]  # Today's name for each of its names.
+
+    def applied_to(self, recorded: Recorded, plan_hash: str) -> Recorded:
+        if recorded.plan != self.hash:
+            return recorded
+        results = [
+            replace(each, key=replace(each.key, target=self.targets[each.key.target]))
+            for each in recorded.results
+            if each.key.target in self.targets
+        ]
+        return Recorded(plan_hash, recorded.run_id, recorded.provenance, results)
+
+
 def resumption(
-    journal: Journal, plan_hash: str, planned: Collection[Key], provenance: Provenance
+    journal: Journal,
+    plan_hash: str,
+    planned: Collection[Key],
+    provenance: Provenance,
+    renamed: RenamedPlan | None = None,
 ) -> tuple[list[Result], Provenance]:
     """The results to keep, and `provenance` with their date. Where runs overlapped, the worse counts."""
     if not (earlier := journal.earlier()):
         hint = "give the same -o as before, or leave out --resume"
         raise UsageError("there is no run to resume", hint=hint)
+    if renamed:
+        earlier = [renamed.applied_to(each, plan_hash) for each in earlier]
     if not (fitting := [each for each in earlier if each.plan == plan_hash]):
         message = "cannot resume: the plan has changed (its cases, filters, targets or flags)"
         raise UsageError(message, hint="leave out --resume to start again")

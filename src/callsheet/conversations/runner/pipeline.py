@@ -8,6 +8,7 @@ from callsheet.conversations.runner.background_loop import run_in_background
 from callsheet.conversations.runner.executor import Executor
 from callsheet.conversations.runner.failed_cases import forget_lost_failures
 from callsheet.conversations.runner.plan import Plan
+from callsheet.conversations.runner.released_plan import as_released
 from callsheet.conversations.runner.request import Loaded, Request, load, plan
 from callsheet.conversations.runner.requirements import refuse_unsupported
 from callsheet.conversations.runner.unseen_calls import notices_of_unseen_calls
@@ -42,6 +43,7 @@ def run_request(request: Request, io: RunIO, config: Config) -> Run:
     if io.replay:
         return _replay(io.replay, request, loaded, io)
     planned, inputs, notices = plan(request, loaded, config), loaded.files, loaded.notices
+    released = as_released(planned, loaded.chosen) if io.resume else None
     del loaded  # The plan has its own copy of each case.
     recorder = _recorder_for(planned, inputs, io, config)
     if io.dask:
@@ -52,7 +54,7 @@ def run_request(request: Request, io: RunIO, config: Config) -> Run:
         executor = Executor(planned, config, recorder)
     _check_targets(planned, config)
     if io.resume:
-        recorder.resume()
+        recorder.resume(released)
     with recorder:
         for notice in notices:
             recorder.notice(notice)
