@@ -1,7 +1,6 @@
 """The environment of each command in a lane, and the values of its placeholders."""
 
 import os
-import re
 import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,10 +9,9 @@ from callsheet.services.credentials import hiding_credentials
 from callsheet.services.lanes.addresses import Address
 from callsheet.services.lanes.plan import Plan
 from callsheet.services.lanes.templates import fill_value
-from callsheet.services.settings import VARIABLE_NAME, variable_prefix
+from callsheet.services.settings import variable_prefix
 from callsheet.support.config import read_dotenv
 
-_ASSIGNMENT = re.compile(rf"(?:export )?({VARIABLE_NAME.pattern})=([^\0]*)")
 # A lane may run the code of a pull request, which has no use for these.
 _WITHHELD = ("INTEGRATION_DISPATCH_TOKEN", "INTEGRATION_COMMENT_TOKEN")
 
@@ -60,9 +58,8 @@ class Environment:
         variables |= {f"{variable_prefix(name)}_FROM_SOURCE": "1" for name in self._plan.refs}
         return variables | self._seeded | self._declared(service)
 
-    def learn(self, seed_output: str) -> None:
-        assignments = (_ASSIGNMENT.fullmatch(line.strip()) for line in seed_output.split("\n"))
-        self._seeded |= hiding_credentials({match[1]: match[2] for match in assignments if match})
+    def learn(self, seeded: Mapping[str, str]) -> None:
+        self._seeded |= hiding_credentials(seeded)
 
     def _declared(self, service: str | None) -> dict[str, str]:
         plan = self._plan

@@ -4,11 +4,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from callsheet.services import processes
+from callsheet.services.credentials import hiding_credentials
+from callsheet.services.lanes import seeds
 from callsheet.services.lanes.addresses import probe, reserve_addresses
 from callsheet.services.lanes.environment import Environment, with_local_programs
 from callsheet.services.lanes.errors import StackError
@@ -70,7 +72,7 @@ class Supervisor:
 
     def run_tests(self, junit: Path, log: Path) -> int | None:
         command = fill_command(self._plan.lane.run, self.environment.placeholders() | {"junit": str(junit)})
-        return self._run_script(command, log, None)
+        return self._run_script(command, log, self.environment.for_script())
 
     def check_survivors(self) -> None:
         """A detached service has no process to watch, so its health check speaks for it."""
@@ -144,22 +146,42 @@ class Supervisor:
 
     def _seed(self, command: str, service: str | None) -> None:
         log = self._plan.logs / (f"{service}.seed.log" if service else "_seed.log")
-        with tempfile.TemporaryFile() as output:
-            exit_code = self._run_script(self._filled(command, service), log, service, output.fileno())
-            output.seek(0)
-            printed = output.read(MEGABYTE).decode(errors="replace")
-        self.environment.learn(printed)
-        errors = log.read_text(encoding="utf-8", errors="replace")
-        log.write_text(scrub(printed + errors), encoding="utf-8")
-        if exit_code != 0:
+        with tempfile.TemporaryDirectory(prefix="callsheet-seed-") as folder:
+            printed, written = Path(folder, "output"), Path(folder, "variables")
+            written.touch()
+            variables = self.environment.for_script(service) | {"GITHUB_ENV": str(written)}
+            with printed.open("wb") as output:
+                try:
+                    exit_code = self._run_script(
+                        self._filled(command, service), log, variables, output.fileno()
+                    )
+                finally:  # However it ends, its log must not keep a secret.
+                    mistake = self._learn_from_seed(_start_of(printed), _start_of(written), log)
+        if exit_code != 0 or mistake:
             self._check_alive()
-            message = f"the seed of {service or 'the lane'} {ending(exit_code)}"
+            problem = ending(exit_code) if exit_code != 0 else f"went wrong: {mistake}"
+            message = f"the seed of {service or 'the lane'} {problem}"
             raise StackError(service or "seed", message, rule="seed-failed", log=log)
 
+    def _learn_from_seed(self, printed: str, written: str, log: Path) -> str | None:
+        """Keep its variables, and rewrite its log without secrets. Gives what is wrong with `written`."""
+        said = printed + _start_of(log, limit=-1)
+        seeds.hide_credential_fields(said)
+        self.environment.learn(seeds.printed_variables(printed))
+        mistake = None
+        try:
+            self.environment.learn(seeds.written_variables(written))
+        except ValueError as error:
+            hiding_credentials(seeds.printed_variables(written))
+            mistake = str(error)
+        if said:
+            log.write_text(scrub(said), encoding="utf-8")
+        return mistake
+
     def _run_script(
-        self, command: str, log: Path, service: str | None, stdout: int | None = None
+        self, command: str, log: Path, variables: Mapping[str, str], stdout: int | None = None
     ) -> int | None:
-        variables, project = self.environment.for_script(service), self._plan.stack.config.folder
+        project = self._plan.stack.config.folder
         deadline = time.monotonic() + self._plan.lane.timeout
         with Process(command, cwd=project, log=log, env=variables, stdout=stdout) as script:
             while script.wait(_POLL_SECONDS) is None and time.monotonic() < deadline:
@@ -185,3 +207,10 @@ class Supervisor:
 
     def _filled(self, command: str, service: str | None) -> str:
         return fill_command(command, self.environment.placeholders(service))
+
+
+def _start_of(path: Path, limit: int = MEGABYTE) -> str:
+    """Empty for a file that the seed removed, or that was never made."""
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(limit).decode("utf-8-sig", errors="replace")
+    return ""
