@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+CASE_PROPERTY = "qa_case"  # The name of a case's id in JUnit.
+
 
 class ProcessDetail(Struct, frozen=True, omit_defaults=True, tag="process"):
     command: str | None = None
@@ -10,3 +12,4 @@ class ProcessDetail(Struct, frozen=True, omit_defaults=True, tag="process"):
     test: str | None = None  # "CLASSNAME::NAME", as in the JUnit file.
     coverage: float | None = None  # In percent.
     missing_lines: dict[str, str] = {}  # By file, such as "3-7, 12".
+    cases: tuple[str, ...] = ()  # The `qa_case` ids that it answers for.

@@ -47,6 +47,10 @@ def read_junit(path: Path) -> list[JUnitCase]:
 
 def _case(element: ElementTree.Element) -> JUnitCase:
     verdicts = [verdict for tag in _OUTCOMES for verdict in element.findall(tag)]
+    todo = element.find("skipped[@type='todo']")
+    if todo is not None:  # Node runs such a test and writes its failure, but does not count it.
+        note = todo.get("message", "true")
+        verdicts = [ElementTree.Element("skipped", message="todo" if note == "true" else f"todo: {note}")]
     output = "\n".join(filter(None, ((verdict.text or "").strip() for verdict in verdicts)))
     return JUnitCase(
         classname=element.get("classname", ""),

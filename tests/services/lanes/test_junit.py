@@ -67,3 +67,25 @@ def test_a_missing_or_broken_file_is_an_error_and_not_bad_usage(tmp_path, text, 
     with pytest.raises(CallsheetError, match=words) as error:
         read_junit(tmp_path / "j.xml")
     assert error.value.exit_code == 3
+
+
+def test_a_lanes_own_junit_keeps_each_case_id(project):
+    project.report(("a", "CASE-001", None), ("b", "CASE-900", "failure"), ("c", None, "failure"))
+    lane = '[lanes.it]\nrun = "cp report.xml {junit}"\ncases = ["CASE-001", "CASE-002"]'
+    project.run(lane, "--junit", "out.xml")
+    project.cli("report", "results.json", "--junit", "again.xml")
+    for name in ("out.xml", "again.xml"):
+        assert {case.name: case.values("qa_case") for case in read_junit(project.folder / name)} == {
+            "CASE-001": ["CASE-001"],
+            "CASE-002": ["CASE-002"],
+            "b": ["CASE-900"],
+            "c": [],
+        }
+
+
+def test_a_planned_case_that_is_still_to_do_is_not_a_pass(project):
+    case = '<properties><property name="qa_case" value="CASE-001"/></properties>'
+    todo = '<skipped type="todo" message="true"/><failure message="no"/>'
+    project.write("report.xml", f'<testsuite><testcase name="a">{case}{todo}</testcase></testsuite>')
+    finished = project.run('[lanes.it]\nrun = "cp report.xml {junit}"\ncases = ["CASE-001"]')
+    assert (finished.code, "planned, but skipped: todo" in finished.out) == (1, True)

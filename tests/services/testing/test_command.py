@@ -64,6 +64,14 @@ def test_coverage_leaves_out_the_tests_and_fails_under_the_minimum(cli, workspac
     ]  # fmt: skip
 
 
+def test_a_failing_todo_test_does_not_count_as_it_does_not_for_node(cli, workspace):
+    todo = "require('node:test')('later', {todo: true}, () => { throw new Error('not yet') })"
+    files = {"app.js": NODE_APP, "test/app.test.js": NODE_TEST, "test/later.test.js": todo}
+    workspace.npm("web", {"test": "node --test"}, files)
+    assert cli("test", "web", "-o", "out.json").code == 0
+    assert workspace.results() == {("web", "positive"): ("pass",), ("web", "later"): ("skip",)}
+
+
 def test_a_service_with_no_tests_is_not_a_pass(cli, workspace):
     workspace.python("empty", {})
     workspace.npm("unscripted", {})

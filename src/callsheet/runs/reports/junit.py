@@ -3,9 +3,11 @@
 from io import BytesIO
 
 import junitparser
-from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
+from junitparser import Error, Failure, JUnitXml, Properties, Property, Skipped, TestCase, TestSuite
 
-from callsheet.model.results import Key, Result, Run
+from callsheet.model.atom import AtomDetail
+from callsheet.model.process import CASE_PROPERTY, ProcessDetail
+from callsheet.model.results import ConversationDetail, Key, Result, Run
 from callsheet.runs.analysis.forgiveness import errors_in, is_critical_failure, is_unforgivable
 from callsheet.runs.analysis.statistics import pass_k
 from callsheet.runs.analysis.summary import Summary, call_times_of, figures_of
@@ -14,13 +16,20 @@ from callsheet.runs.analysis.usage import usage_figures, usage_of
 from callsheet.support.text import printable
 
 
+class _PlacedCase(TestCase):
+    """With `file` and `line`, a CI system can annotate the source."""
+
+    file = junitparser.Attr()
+    line = junitparser.Attr()
+
+
 def render(run: Run, summary: Summary) -> str:
     document = JUnitXml("callsheet")
     for name, results in grouped(run.results, lambda result: result.key.suite).items():
         cases = [_case(result, strict=run.policy.strict) for result in results]
         document.add_testsuite(_suite(name, cases, _properties(results)))
     if not run.complete:
-        unfinished = TestCase("the run finished", "callsheet")
+        unfinished = TestCase("the run finished", "callsheet", 0)
         unfinished.result = [Error(f"the run is incomplete: {len(run.pending)} planned cases have no result")]
         document.add_testsuite(_suite("callsheet", [unfinished], {}))
     document.update_statistics()  # type: ignore[no-untyped-call]
@@ -59,8 +68,29 @@ def _name(key: Key) -> str:
     return f"{key.id} [{sides}]" if sides else key.id
 
 
+def _place(result: Result) -> tuple[str | None, int | None]:
+    match result.detail:
+        case ConversationDetail(case=case):
+            return case.suite, case.line
+        case AtomDetail(file=file):
+            return file, result.blamed.line if result.blamed and result.blamed.file == file else None
+    return None, None
+
+
+def _case_without_verdict(result: Result) -> TestCase:
+    case = _PlacedCase(printable(_name(result.key)), printable(result.key.suite), result.seconds or 0)
+    file, line = _place(result)
+    if file:
+        case.file, case.line = printable(file), line
+    if isinstance(result.detail, ProcessDetail) and result.detail.cases:
+        case.append(properties := Properties())
+        for case_id in result.detail.cases:
+            properties.add_property(Property(CASE_PROPERTY, printable(case_id)))
+    return case
+
+
 def _case(result: Result, *, strict: bool) -> TestCase:
-    case = TestCase(printable(_name(result.key)), printable(result.key.suite), result.seconds)
+    case = _case_without_verdict(result)
     lines = "\n".join(
         f"{finding.file or result.key.suite}:{finding.line or 1}: {finding.severity}: "
         f"[{finding.layer}] {finding.message}"

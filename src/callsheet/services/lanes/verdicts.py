@@ -36,8 +36,9 @@ def judge_tests(plan: Plan, tests: Sequence[JUnitCase], *, ran_through: bool) ->
         if found:
             yield _result(plan, case, found, is_planned=True)
         elif ran_through:
+            detail = ProcessDetail(cases=(case,))
             hint = f'no test that ran is marked @pytest.mark.{MARKER}("{case}")'
-            yield _red(plan, case, "fail", "case-missing", "planned, but missing", ProcessDetail(), hint)
+            yield _red(plan, case, "fail", "case-missing", "planned, but missing", detail, hint)
     for name, found in others.items():
         yield _result(plan, name, found, is_planned=False)
 
@@ -75,9 +76,10 @@ def without_verdict(result: Result) -> Result:
 
 
 def not_run(plan: Plan, reason: str) -> list[Result]:
+    details = {case: ProcessDetail(cases=(case,)) for case in plan.cases} or {RUN_ID: ProcessDetail()}
     return [
-        Result(key=Key(plan.name, case), number=0, outcome="skip", detail=ProcessDetail(), skip_reason=reason)
-        for case in plan.cases or (RUN_ID,)
+        Result(key=Key(plan.name, name), number=0, outcome="skip", detail=detail, skip_reason=reason)
+        for name, detail in details.items()
     ]
 
 
@@ -85,7 +87,8 @@ def _result(plan: Plan, name: str, tests: Sequence[JUnitCase], *, is_planned: bo
     """The worst of the tests decides, so that a repeated id cannot hide a failure."""
     worst = min(tests, key=lambda test: _WORST_FIRST.index(test.outcome))
     log = last_lines(worst.output, _LOG_LINES)
-    detail, said = ProcessDetail(test=worst.test, log=log), excerpt(worst.message)
+    cases = (name,) if is_planned else tuple(worst.values(MARKER))
+    detail, said = ProcessDetail(test=worst.test, log=log, cases=cases), excerpt(worst.message)
     if worst.outcome in ("fail", "error"):
         rule = "test-failed" if worst.outcome == "fail" else "test-errored"
         result = _red(plan, name, worst.outcome, rule, said or "it gave no reason", detail)

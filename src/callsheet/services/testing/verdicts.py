@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from callsheet.model.findings import Finding, outcome_of
-from callsheet.model.process import ProcessDetail
+from callsheet.model.process import CASE_PROPERTY, ProcessDetail
 from callsheet.model.results import Key, Result
 from callsheet.services.junit import JUnitCase
 from callsheet.services.processes import Finished, ending
@@ -48,7 +48,9 @@ def case_result(service: str, name: str, case: JUnitCase) -> Result:
         key=Key(service, name),
         number=0,
         outcome="fail" if is_red else case.outcome,
-        detail=ProcessDetail(test=case.test, log=last_lines(case.output, _KEPT_LINES)),
+        detail=ProcessDetail(
+            test=case.test, log=last_lines(case.output, _KEPT_LINES), cases=tuple(case.values(CASE_PROPERTY))
+        ),
         findings=(failed("test-failed", excerpt(case.message) or "the test failed"),) if is_red else (),
         seconds=case.seconds,
         skip_reason=excerpt(case.message) if case.outcome == "skip" else None,
