@@ -32,6 +32,7 @@ class HealthCommand(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Service(Struct, frozen=True, kw_only=True):
     path: _Text | None = None
+    install: _Text | bool = True  # A command replaces the install that its files imply, and false skips it.
     test: _Text | None = None
     coverage: _Text | None = None
     min_coverage: Annotated[float, Meta(ge=0, le=100)] = 80
@@ -61,7 +62,7 @@ class Lane(Struct, frozen=True, kw_only=True):
     from_source: tuple[str, ...] = ()  # SERVICE[@REF], built unless the command line names its own.
     env: _Environment = {}
     seed: _Text | None = None
-    cases: tuple[str, ...] | None = None  # None lets every test count.
+    cases: tuple[str, ...] | None = None  # None lets every test count, and () only the built services' cases.
     requires: tuple[str, ...] = ()  # "A|B" is met by either variable.
     allow_skips: bool = False
     timeout: _Seconds = 1800  # For each build, seed and run.
@@ -164,8 +165,6 @@ def _check_lane(stack: Stack, name: str) -> None:
     _check_known(stack, lane.services, *keys, "services")
     _check_known(stack, lane.fakes, *keys, "fakes")
     _check_variables(stack, (name for each in lane.requires for name in each.split("|")), *keys, "requires")
-    if lane.cases == ():
-        raise error("cases is empty", *keys, "cases", hint="leave it out, and every test counts")
     for service in lane.services:
         if not stack.services[service].start:
             hint = f'add start = "COMMAND" to [services.{service}]'

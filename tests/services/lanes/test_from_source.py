@@ -165,3 +165,31 @@ def test_a_build_replaces_its_own_fake_and_changes_the_plan(project):
     assert plan.refs == {"llm": "dev", "model": "dev"}
     assert (plan.cases, plan.dropped) == (("CASE-101", "CASE-301"), ("CASE-001",))
     assert plan_lane(stack, "real", ["llm@dev"]).cases == ()
+
+
+ONLY_BUILT = """
+[services.sender]
+repo = "repos/sender"
+start = "exec python -S server.py {port}"
+cases = ["CASE-301"]
+
+[lanes.it]
+run = "cp report.xml {junit}"
+cases = []
+"""
+
+
+def test_with_empty_cases_only_the_built_services_cases_count(project, renamed):
+    project.report(("a", "CASE-301", None), ("b", "CASE-101", "skipped"), ("c", None, None))
+    finished = project.run(ONLY_BUILT, "--from-source", "sender")
+    assert (finished.code, project.outcomes) == (0, {"CASE-301": "pass"}), finished.text
+    assert "those of the services that it builds" in project.cli("lane", "list").out
+
+
+def test_empty_cases_with_no_build_that_adds_one_is_refused(project):
+    finished = project.run(ONLY_BUILT)
+    assert (finished.code, "cases is empty" in finished.err, "--from-source" in finished.err) == (
+        2,
+        True,
+        True,
+    )

@@ -55,7 +55,6 @@ LANE = '[services.a]\nstart = "x"\n[services.b]\n[lanes.l]\nrun = "x"\n'
         (LANE + 'services = ["b"]', 6, "b has no start"),
         (LANE + 'fakes = ["a"]', 6, "a has no fake"),
         (LANE + 'services = ["a"]\nfakes = ["a"]', 7, "both"),
-        (LANE + "cases = []", 6, "empty"),
         (LANE + 'cases = ["CASE-1-3"]', 6, "CASE-101..215"),
     ],
 )

@@ -1,10 +1,13 @@
+import os
 import shutil
+import sysconfig
 
 import pytest
 
 from callsheet.model.errors import CallsheetError
 from callsheet.services.testing.installing import install
 from callsheet.services.testing.project import inspect
+from tests.services.testing.conftest import LEAN_PYTEST
 
 PYPROJECT = """
     [build-system]
@@ -120,3 +123,51 @@ def test_poetry_installs_its_own_projects(workspace, monkeypatch):
         steps_of(folder)
     (programs / "poetry").symlink_to(true)
     assert steps_of(folder) == ["poetry install --no-interaction", "pytest pytest-cov"]
+
+
+def test_a_stale_poetry_lock_does_not_make_a_poetry_project(workspace):
+    folder = workspace.service("one", {"pyproject.toml": PYPROJECT, "poetry.lock": ""})
+    assert steps_of(folder) == ["-e .[dev] pytest pytest-cov"]
+
+
+@pytest.mark.parametrize(
+    ("lock", "kind"), [({"poetry.lock": ""}, "poetry"), ({}, "pytest")], ids=["locked", "unlocked"]
+)
+def test_poetrys_backend_names_it_where_there_is_a_lock_to_follow(workspace, lock, kind):
+    pyproject = '[project]\nname = "one"\n[build-system]\nbuild-backend = "poetry.core.masonry.api"'
+    folder = workspace.service("one", {"pyproject.toml": pyproject} | lock)
+    assert inspect(folder, has_command=False).kind == kind
+
+
+PASSING = {"tests/test_it.py": "def test_it(): pass", "requirements.txt": "./no-such-folder"}
+
+
+def test_an_install_command_replaces_ours_and_runs_in_the_services_environment(cli, workspace):
+    command = "python -c 'import sys; print(sys.prefix)' >> installs"
+    folder = workspace.python("one", PASSING, install=command)
+    for _ in range(2):
+        done = cli("test", "one")
+        assert done.code == 0, done.text
+    assert (folder / "installs").read_text().split() == [str(folder / ".venv")] * 2
+    assert steps_of(folder)  # What it installed is unknown, so ours is no longer taken for done.
+
+
+def test_an_install_command_that_fails_is_an_error(cli, workspace):
+    workspace.service("one", test="true", install="echo no network; exit 4")
+    done = cli("test", "one", "-o", "out.json")
+    assert (done.code, "no network" in done.out) == (3, True)
+    assert workspace.results() == {("one", "tests"): ("error", "install-failed")}
+
+
+def test_install_false_uses_the_environment_as_it_is(cli, workspace):
+    folder = workspace.python("one", PASSING, install=False)
+    (folder / "requirements.txt").write_text("./another-missing-folder")
+    assert cli("test", "one").code == 0
+    assert not (workspace.root / ".callsheet/test/one/install.log").exists()
+
+
+def test_install_false_without_a_venv_uses_the_python_on_path(cli, workspace, monkeypatch):
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    folder = workspace.service("one", PASSING | {"pytest.ini": LEAN_PYTEST}, install=False)
+    done = cli("test", "one")
+    assert (done.code, (folder / ".venv").exists()) == (0, False), done.text

@@ -17,6 +17,7 @@ from callsheet.services.lanes.plan import plan_lane
 from callsheet.services.settings import load_stack
 from callsheet.support.config import load_config
 from callsheet.support.flags import SEVERAL, command_app
+from callsheet.support.posix import require_posix
 from callsheet.support.terminal import say, warn
 from callsheet.support.text import counted
 
@@ -61,6 +62,7 @@ def run(
 ) -> int:
     """Start a lane's services, run its tests, and stop everything."""
     outputs = claim_outputs(out.outputs())
+    require_posix("callsheet lane run")
     from callsheet.services.lanes.running import LaneRun, claimed
 
     stack = load_stack(load_config())

@@ -24,11 +24,12 @@ def show_lanes(stack: Stack) -> None:
     for name, lane in stack.lanes.items():
         say(f"{name}: {lane.description}" if lane.description else name)
         unmet = unmet_requirements(stack, lane)
+        unlisted = "every test" if lane.cases is None else "those of the services that it builds"
         facts = {
             "services": ", ".join(lane.services),
             "fakes": ", ".join(lane.fakes),
             "from source": ", ".join(lane.from_source),
-            "cases": ", ".join(lane.cases or ["every test"]),
+            "cases": ", ".join(lane.cases or [unlisted]),
             "requires": ", ".join(
                 f"{each} (not set)" if each in unmet else each
                 for each in (requirement.replace("|", " or ") for requirement in lane.requires)

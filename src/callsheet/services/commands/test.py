@@ -18,6 +18,7 @@ from callsheet.services.testing.services import Tested, choose, planned_key, run
 from callsheet.services.testing.worktree import find_base
 from callsheet.support.config import load_config
 from callsheet.support.flags import POSITIVE, command_app
+from callsheet.support.posix import require_posix
 from callsheet.support.terminal import warn
 
 
@@ -56,6 +57,7 @@ def run(
     out: OutputFlags = NO_OUTPUTS,
 ) -> int:
     outputs = claim_outputs(out.outputs())
+    require_posix("callsheet test")
     if every == bool(services):
         raise UsageError(
             "name the services or give --all, one or the other", hint="see callsheet test --help"

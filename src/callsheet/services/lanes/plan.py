@@ -130,6 +130,10 @@ def _cases(stack: Stack, name: str, refs: Mapping[str, str]) -> tuple[tuple[str,
     if own and not planned:
         message = f"every case of {name} needs a fake that this run replaces"
         raise stack.config.error(message, "lanes", name, "cases", hint="give the built service its own cases")
+    if stack.lanes[name].cases == () and not planned:
+        hint = "give --from-source a service that has cases, or leave cases out so that every test counts"
+        message = "cases is empty, and this run builds no service that adds one"
+        raise stack.config.error(message, "lanes", name, "cases", hint=hint)
     return tuple(in_order(planned)), tuple(in_order(own - planned))
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from callsheet.model.case import digest
 from callsheet.model.errors import CallsheetError
 from callsheet.services import venvs
+from callsheet.services.processes import Command
 from callsheet.services.testing.project import Project, table
 from callsheet.support.files import MEGABYTE, read_bytes, write_text
 
@@ -22,7 +23,7 @@ _INCLUDE = re.compile(r"^\s*(?:-[rc]|--requirement|--constraint)[\s=]*(\S+)", re
 def activated(project: Project, env: Mapping[str, str]) -> dict[str, str]:
     """`env` with the project's own programs first on PATH."""
     path = env.get("PATH", os.defpath)
-    if project.is_python:
+    if project.is_python and project.has_venv:
         venv = project.venv
         return {**env, "VIRTUAL_ENV": str(venv), "PATH": f"{venv / 'bin'}{os.pathsep}{path}"}
     if project.kind == "npm":
@@ -52,6 +53,15 @@ def install(project: Project, run: Callable[[list[str]], None]) -> None:
         run(step)
     # Taken afresh, because Poetry writes a lock file where there was none.
     write_text(home / STAMP, _stamp(project, steps))
+
+
+def install_with(command: str, project: Project, run: Callable[[Command], None]) -> None:
+    """The service's own install. It runs every time, since what it reads is unknown."""
+    for home in (project.venv, project.folder / "node_modules"):
+        (home / STAMP).unlink(missing_ok=True)
+    if project.is_python:
+        _make_venv(project, run)
+    run(command)
 
 
 def _stamp(project: Project, steps: list[list[str]]) -> str:

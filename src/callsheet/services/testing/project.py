@@ -78,7 +78,7 @@ def inspect(folder: Path, *, has_command: bool) -> Project:
     python = Project(
         folder, "pytest", pyproject, tuple(path.relative_to(folder).as_posix() for path in found)
     )
-    if table(pyproject, "tool", "poetry") or (folder / "poetry.lock").is_file():
+    if _uses_poetry(folder, pyproject):
         return Project(folder, "poetry", pyproject)
     if python.is_installable or python.requirements:
         return python
@@ -90,6 +90,12 @@ def inspect(folder: Path, *, has_command: bool) -> Project:
         )
         return Project(folder, "npm", scripts=scripts, has_packages=has_packages)
     return Project(folder, "command") if has_command and not python.has_venv else python
+
+
+def _uses_poetry(folder: Path, pyproject: dict[str, Any]) -> bool:
+    """A lock file alone may be left over from before a move to another tool."""
+    builds_with_it = str(table(pyproject, "build-system").get("build-backend")).startswith("poetry.")
+    return bool(table(pyproject, "tool", "poetry")) or (builds_with_it and (folder / "poetry.lock").is_file())
 
 
 def is_test_file(path: str) -> bool:

@@ -113,7 +113,8 @@ def _command(
         command = service.test.replace("{junit}", shlex.quote(str(scratch / "junit.xml")))
         return f"{command.rstrip()} {shlex.join(options.args)}".rstrip()
     if project.is_python:
-        return [project.python, "-m", "pytest", "--tb=short", *options.args, *flags]
+        python = project.python if project.has_venv else "python3"  # There is none if the install is skipped.
+        return [python, "-m", "pytest", "--tb=short", *options.args, *flags]
     script = "test:coverage" if options.coverage and project.has_script("test:coverage") else "test"
     _ask_node_for_reports(project.scripts[script], options, scratch, env)
     args = list(options.args)

@@ -18,7 +18,7 @@ from callsheet.services import processes
 from callsheet.services.credentials import hiding_credentials
 from callsheet.services.settings import Stack
 from callsheet.services.testing import verdicts
-from callsheet.services.testing.installing import activated, install
+from callsheet.services.testing.installing import activated, install, install_with
 from callsheet.services.testing.project import Project, inspect
 from callsheet.services.testing.red_green import judge_new_tests, run_on_old_code
 from callsheet.services.testing.running import Options, run_tests
@@ -117,7 +117,7 @@ def _results(
     if project.kind == "npm" and not service.test and not has_script:
         yield verdicts.service_result(name, verdicts.unjudged("no-tests", "package.json has no test script"))
         return
-    _install(project, options, logs / "install.log")
+    _install(project, service.install, options, logs / "install.log")
     old = base and run_on_old_code(project, service, options, logs, base)
     trial = run_tests(project, service, options, logs / "tests.log")
     results = verdicts.judge(name, trial)
@@ -126,10 +126,10 @@ def _results(
         yield from verdicts.judge_coverage(name, trial, service.min_coverage)
 
 
-def _install(project: Project, options: Options, log: Path) -> None:
+def _install(project: Project, setting: str | bool, options: Options, log: Path) -> None:
     """Never hermetic: a private index needs its credentials."""
 
-    def step(command: list[str]) -> None:
+    def step(command: processes.Command) -> None:
         env = activated(project, os.environ)
         finished = processes.run(
             command,
@@ -143,7 +143,10 @@ def _install(project: Project, options: Options, log: Path) -> None:
         if not finished.ok:
             raise _InstallError(finished)
 
-    install(project, step)
+    if isinstance(setting, str):
+        install_with(setting, project, step)
+    elif setting:
+        install(project, step)
 
 
 @contextmanager
