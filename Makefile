@@ -16,7 +16,7 @@ demo-call: .venv/pipecat/.ready
 	.venv/pipecat/bin/python examples/pipecat/run.py $(FLAGS)
 
 # Many tests start a process, which is slow if it has to compile the source each time.
-test: .venv/.dev
+test: .venv/.dev .venv/old-pytest/.ready
 	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses auto --dist worksteal $(PYTEST_FLAGS)
 
 lint: .venv/.dev
@@ -46,6 +46,14 @@ $(BIN)/python:
 .venv/.dev: $(PINS) | $(BIN)/python
 	$(INSTALL) --editable ".[dev]"
 	touch $@ .venv/.core .venv/.voice
+
+# The plugin is tested under these too, since every pytest in an environment loads it.
+.venv/old-pytest/.ready: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-warn-conflicts \
+		--upgrade --target $(@D)/6 pytest==6.2.5 pluggy==0.13.1
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-warn-conflicts \
+		--upgrade --target $(@D)/7 pytest==7.0.1 pluggy==1.0.0
+	touch $@
 
 # Pipecat has pins of its own, so it gets an environment of its own.
 .venv/pipecat/.ready: pyproject.toml examples/pipecat/requirements.txt
