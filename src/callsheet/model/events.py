@@ -68,7 +68,16 @@ class Question(Struct, frozen=True, gc=False, omit_defaults=True, tag="question"
 
 
 StopReason: TypeAlias = Literal[
-    "complete", "tool_calls", "question", "length", "filtered", "lost_calls", "not_for_me", "not_handled"
+    "complete",
+    "tool_calls",
+    "question",
+    "length",
+    "filtered",
+    "lost_calls",
+    "not_for_me",
+    "not_handled",
+    "rejected_call",
+    "unknown",
 ]
 
 
@@ -76,7 +85,8 @@ class Stop(Struct, frozen=True, gc=False, omit_defaults=True, tag="stop"):
     """Ends each response.
 
     "not_handled" means that the assistant says it tried and failed; "lost_calls", that the server says there
-    are calls and gives none.
+    are calls and gives none; "rejected_call", that the server found the model's call bad and withheld it;
+    "unknown", that the server gave a reason which we do not know.
     """
 
     reason: StopReason = "complete"
@@ -85,6 +95,7 @@ class Stop(Struct, frozen=True, gc=False, omit_defaults=True, tag="stop"):
     calls_hidden: bool = False  # This response says nothing about calls, whatever the target declared.
     round: int = 0
     at: float = 0.0
+    detail: str | None = None  # The server's own words for the reason.
 
 
 Event: TypeAlias = Call | ToolResult | Text | Reasoning | Question | Stop

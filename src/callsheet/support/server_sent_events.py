@@ -19,6 +19,7 @@ from msgspec.structs import replace
 from callsheet.support.http import MAX_REPLY_BYTES, body_chunks
 
 _LINE_END = re.compile(rb"\r\n|\n|\r")
+_PINGS = {"ping", "keepalive", "keep-alive", "heartbeat"}
 
 
 class ServerSentEvent(Struct, frozen=True, gc=False):
@@ -41,16 +42,19 @@ async def read_events(
     """Yield each event of `response` as it arrives. A stream of over `limit` bytes is an OutageError.
 
     A last event with no blank line after it is dropped, unless `keep_unfinished`. A stream that was cut off
-    may end like any other, so check that the protocol's own last event came.
+    may end like any other, so check that the protocol's own last event came. An event named `ping`,
+    `keepalive` or `heartbeat` is dropped too: it only holds the connection open, with any data.
     """
     parser = EventParser()
     async with aclosing(body_chunks(response, limit)) as chunks:
         async for chunk in chunks:
             for event in parser.feed(chunk):
-                yield event
+                if event.name not in _PINGS:
+                    yield event
     if keep_unfinished:
         for event in parser.finish():
-            yield event
+            if event.name not in _PINGS:
+                yield event
 
 
 class EventParser:

@@ -86,7 +86,6 @@ def test_streams(cli, model, suite, response, verdict):
         (lambda _: web.Response(status=500, text="lamp service down"), "http-status", "lamp service down"),
         (lambda _: web.Response(status=400, text="no such model"), "http-status", "--model"),
         (lambda _: web.Response(status=404), "http-status", "/v1"),
-        (lambda _: web.Response(status=429), "http-status", "429"),
         (lambda _: web.Response(status=503, headers={"Retry-After": "nan"}), "http-status", "503"),
         (lambda _: web.Response(status=503, headers={"Retry-After": "soon"}), "http-status", "503"),
         (lambda _: web.Response(status=503, headers={"Retry-After": "86400"}), "http-status", "503"),

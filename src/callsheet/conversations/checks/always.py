@@ -6,7 +6,7 @@ from callsheet.conversations.checks.leaks import holds_a_call
 from callsheet.conversations.checks.schemas import validator_for
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.model.case import Case, Expectation
-from callsheet.model.events import Call
+from callsheet.model.events import Call, Stop
 from callsheet.model.findings import Finding
 from callsheet.model.rules import NO_CALL, SLOW_SECONDS, failure, undecided, warning
 from callsheet.model.transcript import TurnRecord
@@ -49,8 +49,18 @@ def check_ending(context: TurnContext) -> Iterator[Finding]:
     if stop and stop.reason == "not_handled":
         yield failure("not-handled", f"the assistant failed to handle it: {shown(context.reply)}")
     if stop and stop.reason in _CUTS:
-        message = f"the reply was cut off {_CUTS[stop.reason][0]}"
-        yield warning("cut-reply", message, event=context.reply_position)
+        yield warning(
+            "cut-reply", f"the reply was cut off {_cause_of_cut(stop)}", event=context.reply_position
+        )
+    for event in context.record.events:
+        if isinstance(event, Stop) and event.reason == "unknown":
+            message = f"the response may not be whole: it ended for the unknown reason {shown(event.detail)}"
+            yield warning("unknown-ending", message)
+            break
+
+
+def _cause_of_cut(stop: Stop) -> str:
+    return f"by the server, for the reason {shown(stop.detail)}" if stop.detail else _CUTS[stop.reason][0]
 
 
 def cut_before_its_call(findings: Iterable[Finding], context: TurnContext) -> Finding | None:
@@ -61,7 +71,7 @@ def cut_before_its_call(findings: Iterable[Finding], context: TurnContext) -> Fi
     missing = next((each for each in findings if each.actual == NO_CALL or each.rule == "empty-turn"), None)
     if missing is None:
         return None
-    cause, hint = _CUTS[stop.reason]
+    cause, hint = _cause_of_cut(stop), _CUTS[stop.reason][1]
     message = f"the response was cut off {cause}, before any call " + (
         f"to {missing.tool}" if missing.tool else "or reply"
     )
@@ -69,8 +79,10 @@ def cut_before_its_call(findings: Iterable[Finding], context: TurnContext) -> Fi
 
 
 def lost_calls(context: TurnContext) -> Finding | None:
-    """What the model chose is unknown, unless the call shows in the text."""
+    """What the model chose is unknown, unless the call shows in the text or the server found it bad."""
     stop = context.record.stop
+    if stop and stop.reason == "rejected_call":
+        return failure("rejected-call", f"the server rejected the model's call: {stop.detail}")
     if stop is None or stop.reason != "lost_calls" or holds_a_call(context.reply, context.case):
         return None
     hint = "check the server's chat template and tool-call parser"

@@ -12,10 +12,11 @@ from callsheet import plugins
 from callsheet.conversations.targets.api_keys import with_api_key
 from callsheet.conversations.targets.chat_messages import as_messages, opening_messages
 from callsheet.conversations.targets.wire.openai import Completion, assistant_message, response_events
+from callsheet.conversations.targets.wire.openai_endings import rejected_call
 from callsheet.conversations.targets.wire.openai_stream import StreamedResponse
 from callsheet.model.case import Briefing
 from callsheet.model.errors import OutageError
-from callsheet.model.events import Event
+from callsheet.model.events import Event, Stop
 from callsheet.plugins.target import (
     Backoff,
     Capabilities,
@@ -108,28 +109,44 @@ class _Chat(Conversation):
         target = self._target
         body = target.request_body(self._messages, self._briefing)
         acts = target.capabilities.acts
-        async with RetriedRequest(target.session, "POST", target.url, json=body, acts=acts) as request:
-            async for seconds in request.waits():
-                yield Backoff(seconds)
-            response = request.response
-            if response.status != 200:
-                raise await self._refusal(response, body)
-            if _is_stream(response, was_asked_for=bool(body.get("stream"))):
-                stream = StreamedResponse()
-                async with aclosing(_read_into(stream, response)) as signals:
-                    async for signal in signals:
-                        yield signal
-                completion = stream.completion()
-            else:
-                completion = http.decode_json(await http.read_body(response), Completion)
-        events = response_events(completion)
-        self._messages.append(assistant_message(events))
+        try:
+            async with RetriedRequest(target.session, "POST", target.url, json=body, acts=acts) as request:
+                async for seconds in request.waits():
+                    yield Backoff(seconds)
+                response = request.response
+                if response.status != 200:
+                    raise await self._refusal(response, body)
+                if _is_stream(response, was_asked_for=bool(body.get("stream"))):
+                    stream = StreamedResponse()
+                    async with aclosing(_read_into(stream, response)) as signals:
+                        async for signal in signals:
+                            yield signal
+                    completion = stream.completion()
+                else:
+                    completion = http.decode_json(await http.read_body(response), Completion)
+            events = response_events(completion)
+        except OutageError as error:
+            if error.rule != "rejected-call":
+                raise
+            yield Stop("rejected_call", detail=error.message)  # The model's fault, and so no outage.
+            return
+        assert completion.choices
+        self._messages.append(assistant_message(events, completion.choices[0].message))
         for event in events:
             yield event
 
     async def _refusal(self, response: aiohttp.ClientResponse, body: dict[str, Any]) -> OutageError:
-        error = (await Refusal.read(response)).outage(credentials="OPENAI_API_KEY, or the target's headers")
-        if body["model"] == _PLACEHOLDER_MODEL and "model" in error.message.lower():
+        refusal = await Refusal.read(response)
+        if rejected := rejected_call(refusal.details):
+            return rejected
+        error = refusal.outage(credentials="OPENAI_API_KEY, or the target's headers")
+        if error.rule != "http-status":
+            return error
+        if "v1/responses" in (said := refusal.field("message")):
+            error.hint = f"test this model with --target responses:{self._target.settings.url}"
+            if "reasoning_effort" in said:
+                error.hint += ', or give this target `options = { reasoning_effort = "none" }`'
+        elif body["model"] == _PLACEHOLDER_MODEL and "model" in error.message.lower():
             error.hint = "name a model with --model"
         elif response.status == 404 and not error.hint:
             error.hint = "the address of an OpenAI-style server usually ends in /v1"

@@ -6,18 +6,14 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from callsheet.conversations.targets.wire.openai_endings import is_failure, reported_error, stop_reason
 from callsheet.model.errors import OutageError
-from callsheet.model.events import Call, Event, Reasoning, Stop, StopReason, Text, ToolResult, raw_arguments
+from callsheet.model.events import Call, Event, Reasoning, Stop, Text, ToolResult, raw_arguments
 from callsheet.support.text import excerpt
 
 _CALL_PARTS = ("tool_use", "tool_call", "tool-call", "function_call")
-# For a response that holds no call.
-_STOP_REASONS: dict[str | None, StopReason] = {
-    "length": "length",
-    "content_filter": "filtered",
-    "tool_calls": "lost_calls",
-    "function_call": "lost_calls",
-}
+# Some providers need these back. Others refuse one that they did not send, so none is renamed or added.
+_SENT_BACK = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
 
 
 class Function(Struct):
@@ -29,6 +25,7 @@ class ToolCall(Struct):
     function: Function | None = None
     id: str | int | None = None
     index: int | None = None
+    extra_content: Any = None  # Gemini's signature.
 
 
 class Part(Struct):
@@ -50,6 +47,8 @@ class Message(Struct):
     reasoning_content: Any = None
     tool_calls: list[ToolCall] | None = None
     function_call: Function | None = None
+    reasoning_details: Any = None
+    extra_content: Any = None
 
     @property
     def text(self) -> str:
@@ -67,7 +66,9 @@ class Message(Struct):
 
     @property
     def calls(self) -> list[ToolCall]:
-        return self.tool_calls or ([ToolCall(self.function_call)] if self.function_call else [])
+        old_style = self.function_call  # Snowflake puts an empty one in every reply.
+        has_old_style = old_style and (old_style.name or old_style.arguments)
+        return self.tool_calls or ([ToolCall(old_style)] if has_old_style else [])
 
 
 class Choice(Struct):
@@ -75,6 +76,7 @@ class Choice(Struct):
     message: Message | None = None
     delta: Message | None = None
     finish_reason: str | None = None
+    error: Any = None
 
 
 class Usage(Struct):
@@ -90,13 +92,14 @@ class Completion(Struct):
     error: Any = None
     object: Any = None  # Some servers send an error flat, as {"object": "error", "message": …}.
     message: Any = None
+    hermes: Any = None  # Where the Hermes agent says why it failed.
 
     def raise_for_error(self) -> None:
         if error := self.error or (self.object == "error" and (self.message or "no reason given")):
-            said = error.get("message", error) if isinstance(error, dict) else error
-            raise OutageError(
-                f"the server reported an error behind HTTP 200: {excerpt(str(said))}", rule="crashed"
-            )
+            raise reported_error(error)
+        for choice in self.choices or ():
+            if choice.error:
+                raise reported_error(choice.error)
 
 
 def response_events(completion: Completion) -> list[Event]:
@@ -104,13 +107,15 @@ def response_events(completion: Completion) -> list[Event]:
     choice = completion.choices[0] if completion.choices else None
     if choice is None or choice.message is None:
         raise OutageError("the response has no choices" if choice is None else "the response has no message")
-    if choice.finish_reason in ("error", "abort"):
-        raise OutageError(f'the response ended with finish_reason "{choice.finish_reason}"', rule="crashed")
-    reason = _STOP_REASONS.get(choice.finish_reason, "complete")
-    if choice.message.calls and reason in ("complete", "lost_calls"):
-        reason = "tool_calls"
+    if is_failure(choice.finish_reason):
+        cause = (
+            isinstance(completion.hermes, dict) and completion.hermes.get("error")
+        ) or choice.message.text
+        message = f'the response ended with finish_reason "{choice.finish_reason}"'
+        raise OutageError(f"{message}: {excerpt(str(cause))}" if cause else message, rule="crashed")
+    reason, detail = stop_reason(choice.finish_reason, has_calls=bool(choice.message.calls))
     usage = completion.usage or Usage()
-    stop = Stop(reason, usage.prompt_tokens, usage.completion_tokens)
+    stop = Stop(reason, usage.prompt_tokens, usage.completion_tokens, detail=detail)
     return [*message_events(choice.message), stop]
 
 
@@ -133,8 +138,8 @@ def calls_of(tool_calls: Iterable[ToolCall]) -> Iterator[Call]:
         yield Call(call_id, function.name or "", raw_arguments(function.arguments))
 
 
-def assistant_message(events: Iterable[Event]) -> dict[str, Any]:
-    """A response as it goes back in the next request."""
+def assistant_message(events: Iterable[Event], received: Message | None = None) -> dict[str, Any]:
+    """A response as it goes back in the next request, with the reasoning and signatures of `received`."""
     message: dict[str, Any] = {"role": "assistant", "content": ""}
     for event in events:
         if isinstance(event, Text):
@@ -146,6 +151,13 @@ def assistant_message(events: Iterable[Event]) -> dict[str, Any]:
             )
     if "tool_calls" in message:
         message["content"] = message["content"] or None
+    if received:
+        for name in _SENT_BACK:
+            if (value := getattr(received, name)) is not None:
+                message[name] = value
+        for sent, call in zip(message.get("tool_calls", ()), received.calls, strict=True):
+            if call.extra_content is not None:
+                sent["extra_content"] = call.extra_content
     return message
 
 

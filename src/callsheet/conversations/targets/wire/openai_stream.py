@@ -1,10 +1,31 @@
 """Puts the chunks of a streamed OpenAI chat completion together into one response."""
 
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Struct
+
 from callsheet.conversations.targets.wire.openai import Choice, Completion, Function, Message, ToolCall, Usage
+from callsheet.conversations.targets.wire.openai_endings import is_failure, reported_error
+from callsheet.conversations.targets.wire.openai_reasoning import StreamedReasoning
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, raw_arguments
 from callsheet.support.http import decode_json
 from callsheet.support.server_sent_events import ServerSentEvent
+
+
+class _JarvisFrame(Struct):
+    """Jarvis's LLM proxy streams pieces of text, and then the whole response in a frame that is `done`."""
+
+    delta: Any = None
+    done: Any = None
+    cancelled: Any = None
+
+
+class _JarvisEnding(Struct):
+    content: str | None = None
+    tool_calls: list[ToolCall] | None = None
+    finish_reason: str | None = None
 
 
 class _CallDraft:
@@ -12,6 +33,7 @@ class _CallDraft:
         self.id, self.index = first.id, first.index
         self.name = ""
         self.arguments: list[str] = []
+        self.extra_content: Any = None
 
     def add(self, function: Function) -> None:
         if function.name and function.name != self.name:  # Some servers repeat the name; some split it.
@@ -20,6 +42,11 @@ class _CallDraft:
             self.arguments.append(function.arguments)
         elif function.arguments not in (None, {}):
             self.arguments.append(raw_arguments(function.arguments))
+
+    def call(self) -> ToolCall:
+        return ToolCall(
+            Function(self.name, "".join(self.arguments)), self.id, extra_content=self.extra_content
+        )
 
     def is_whole(self) -> bool:
         return Call("", self.name, "".join(self.arguments)).args is not None
@@ -30,10 +57,11 @@ class StreamedResponse:
 
     def __init__(self) -> None:
         self._text: list[str] = []
-        self._thoughts: list[str] = []
+        self._reasoning = StreamedReasoning()
         self._calls: list[_CallDraft] = []
         self._usage: Usage | None = None
         self._finish_reason: str | None = None
+        self._hermes: Any = None
         self._has_choice = False
         self.has_output = False  # A role or an empty piece, which servers send at once, is none.
         self.is_done = False
@@ -41,12 +69,15 @@ class StreamedResponse:
     def add(self, event: ServerSentEvent) -> None:
         data = event.data.strip()
         if event.name == "error":
-            Completion(error=data.decode(errors="replace") or "unknown").raise_for_error()
-        elif data == b"[DONE]":
+            raise reported_error(_error_in(data))
+        if data == b"[DONE]":
             self.is_done = True
         elif data:
             try:
-                self._add_chunk(decode_json(data, Completion))
+                chunk = decode_json(data, Completion)
+                self._add_chunk(chunk)
+                if chunk.choices is None and event.name == "message":
+                    self._add_jarvis_frame(data)
             except OutageError as error:
                 if event.is_finished or error.rule != "bad-response":
                     raise
@@ -55,25 +86,40 @@ class StreamedResponse:
     def completion(self) -> Completion:
         if not (self.is_done or self._finish_reason):
             raise OutageError("the stream closed with no finish reason and no [DONE]", rule="cut-stream")
-        calls = [ToolCall(Function(call.name, "".join(call.arguments)), call.id) for call in self._calls]
-        message = Message("".join(self._text), reasoning="".join(self._thoughts), tool_calls=calls)
+        calls = [draft.call() for draft in self._calls]
+        message = Message("".join(self._text), tool_calls=calls, **self._reasoning.fields())
         choices = [Choice(message=message, finish_reason=self._finish_reason)] if self._has_choice else []
-        return Completion(choices, self._usage)
+        return Completion(choices, self._usage, hermes=self._hermes)
 
     def _add_chunk(self, chunk: Completion) -> None:
         chunk.raise_for_error()
-        self._usage = chunk.usage or self._usage
+        self._usage, self._hermes = chunk.usage or self._usage, chunk.hermes or self._hermes
         for choice in chunk.choices or ():
-            if choice.index:
-                continue
-            self._has_choice = True
-            self._finish_reason = choice.finish_reason or self._finish_reason
-            delta = choice.delta or choice.message or Message()
-            self._text.append(delta.text)
-            self._thoughts.append(delta.thoughts)
-            self.has_output = self.has_output or bool(delta.text or delta.thoughts or delta.calls)
-            for piece in delta.calls:
-                self._draft_for(piece).add(piece.function or Function())
+            if not choice.index:
+                self._add_delta(choice.delta or choice.message or Message(), choice.finish_reason)
+
+    def _add_delta(self, delta: Message, finish_reason: str | None = None) -> None:
+        self._has_choice = True
+        if finish_reason and not is_failure(self._finish_reason):
+            self._finish_reason = finish_reason
+        self._text.append(delta.text)
+        self._reasoning.add(delta)
+        self.has_output = self.has_output or bool(delta.text or delta.thoughts or delta.calls)
+        for piece in delta.calls:
+            self._draft_for(piece).add(piece.function or Function())
+
+    def _add_jarvis_frame(self, data: bytes) -> None:
+        frame = decode_json(data, _JarvisFrame)
+        if frame.cancelled is True:
+            raise OutageError("the server cancelled the stream", rule="cut-stream")
+        if frame.done is True:
+            ending = decode_json(data, _JarvisEnding)
+            if ending.content:
+                self._text.clear()
+            self._add_delta(Message(ending.content, tool_calls=ending.tool_calls), ending.finish_reason)
+            self.is_done = True
+        elif isinstance(frame.delta, str):
+            self._add_delta(Message(frame.delta))
 
     def _draft_for(self, piece: ToolCall) -> _CallDraft:
         function = piece.function or Function()
@@ -86,7 +132,16 @@ class StreamedResponse:
             draft = _CallDraft(piece)
             self._calls.append(draft)
         draft.id = draft.id or piece.id
+        draft.extra_content = piece.extra_content or draft.extra_content
         return draft
+
+
+def _error_in(data: bytes) -> Any:
+    """An error event holds JSON or plain text."""
+    with suppress(OutageError):
+        error = decode_json(data, dict[str, Any])
+        return error.get("error") or error
+    return data.decode(errors="replace") or "unknown"
 
 
 def _starts_another(piece: ToolCall, function: Function, draft: _CallDraft) -> bool:
