@@ -1,8 +1,13 @@
-"""The pytest plugin. Every pytest run in the environment loads this file, so it imports nothing heavy."""
+"""The pytest plugin. Every pytest run in the environment loads this file, so it imports nothing heavy.
+
+It must load under pytest 6 too, where only the `qa_case` marker works.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -14,6 +19,8 @@ MARKER = "callsheet"
 SUITE_ENDINGS = (".callsheet.yaml", ".callsheet.yml")
 # Tests are told by this fixture, since a project may have a `converse` of its own.
 _TARGET_FIXTURE = "_callsheet_target"
+_IS_SUPPORTED = hasattr(pytest, "version_tuple")  # It came with pytest 7.
+_TOO_OLD = f"Callsheet needs pytest 7 or later for this, and this is pytest {pytest.__version__}"
 
 
 class CallsheetWarning(UserWarning):
@@ -51,7 +58,7 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError("--callsheet-timeout must be a number of seconds above 0")
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+def _collect_suite(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not file_path.name.lower().endswith(SUITE_ENDINGS):
         return None
     from callsheet.pytest_plugin.suite import SuiteFile
@@ -59,8 +66,18 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     return SuiteFile.from_parent(parent, path=file_path)
 
 
+def _refuse_suite(path: Any) -> None:
+    """Passing over a suite would leave the run green without it."""
+    if path.basename.lower().endswith(SUITE_ENDINGS):
+        raise pytest.Collector.CollectError(f"{path}: {_TOO_OLD}")
+
+
+# pytest refuses a hook that names an argument which its version lacks.
+pytest_collect_file = _collect_suite if _IS_SUPPORTED else _refuse_suite
+
+
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if _TARGET_FIXTURE in metafunc.fixturenames:
+    if _IS_SUPPORTED and _TARGET_FIXTURE in metafunc.fixturenames:
         from callsheet.pytest_plugin.harness import Harness
 
         labels = Harness.of(metafunc.config).labels_for(metafunc.definition.path)
@@ -85,8 +102,10 @@ def _callsheet_target(request: pytest.FixtureRequest) -> str | None:
 
 
 @pytest.fixture
-def converse(request: pytest.FixtureRequest, _callsheet_target: str | None) -> Iterator["Converse"]:
+def converse(request: pytest.FixtureRequest, _callsheet_target: str | None) -> Iterator[Converse]:
     """Start a conversation with the assistant: `converse(tools=...).say("hello", tool=None)`."""
+    if not _IS_SUPPORTED:
+        pytest.fail(_TOO_OLD, pytrace=False)
     from callsheet.pytest_plugin.conversation import Converse
 
     starter = Converse(request.node, _callsheet_target)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Generator
 from contextlib import AsyncExitStack
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -109,14 +110,13 @@ class Harness:
         except CallsheetError as error:
             raise pytest.UsageError(verdicts.error_text(error)) from None
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)  # The newer `wrapper` needs pluggy 1.1.
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
-        if verdicts.DOUBTS in item.stash:
-            verdicts.amend(item, report, call.excinfo.value if call.excinfo else None)
-        return report
+    ) -> Generator[None, Any, None]:
+        outcome = yield
+        if verdicts.DOUBTS in item.stash and outcome.excinfo is None:
+            verdicts.amend(item, outcome.get_result(), call.excinfo.value if call.excinfo else None)
 
     def _specs(self, project: Config) -> list[str]:
         return list(dict.fromkeys(self._pytest.getoption("callsheet_target") or default_targets(project)))
