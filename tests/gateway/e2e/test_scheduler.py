@@ -61,3 +61,9 @@ async def test_a_command_that_hangs_is_stopped_with_its_children(scheduler, tmp_
 async def test_a_command_that_floods_or_is_missing(scheduler, command, said):
     with pytest.raises(SchedulerError, match=said):
         await scheduler(list=command).jobs()
+
+
+async def test_a_command_that_hangs_is_stopped_where_there_are_no_process_groups(scheduler, monkeypatch):
+    monkeypatch.delattr("os.killpg")
+    with pytest.raises(SchedulerError, match="did not finish within"):
+        await scheduler(timeout=0.2, list="sleep 20").jobs()

@@ -21,7 +21,7 @@ SUITE = """\
 
 
 def cases_of(run):
-    return ElementTree.fromstring(junit.render(run, summarize(run))).findall(".//testcase")
+    return ElementTree.fromstring(junit.render(run, summarize(run.results))).findall(".//testcase")
 
 
 def test_every_case_has_its_file_its_line_and_a_time(cli, model):
@@ -33,7 +33,8 @@ def test_every_case_has_its_file_its_line_and_a_time(cli, model):
 
 def test_an_unfinished_run_has_a_time_and_a_test_with_no_known_place_names_none():
     cases = cases_of(replace(other_kind("test", "text"), pending=(Key("web", "tests"),)))
-    assert [(case.get("file"), float(case.get("time")) >= 0) for case in cases] == [(None, True)] * 2
+    assert cases[-1].get("name") == "the run finished"
+    assert {(case.get("file"), float(case.get("time")) >= 0) for case in cases} == {(None, True)}
 
 
 def test_an_atom_is_placed_at_the_line_at_fault():

@@ -132,7 +132,7 @@ async def _output_of(process: asyncio.subprocess.Process, label: str, seconds: f
             await process.wait()
     except BaseException as error:
         with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+            os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
         with suppress(TimeoutError):
             await asyncio.wait_for(process.communicate(), 1)
         if isinstance(error, TimeoutError):
