@@ -19,6 +19,8 @@ class StandIn:
         self.user = ME
         self.repositories = {"acme/stack", "acme/tts"}
         self.forbidden = None  # A part of the paths that the token has no permission for.
+        self.limits = []  # The status, headers and message of each next answer.
+        self.moved = {}  # Where each renamed repository is now, as an address or a path.
         self.requests, self.dispatches, self.statuses, self.comments = [], [], [], []
         self._ids = count(1000)
 
@@ -42,6 +44,15 @@ class StandIn:
         self.requests.append(f"{request.method} {request.path_qs}")
         if (given := request.headers.get("Authorization")) != f"Bearer {TOKEN}":
             return refusal(401, f"Bad credentials: {given}")
+        if self.limits:
+            status, headers, message = self.limits.pop(0)
+            return web.json_response({"message": message}, status=status, headers=headers)
+        for old, new in self.moved.items():
+            if (path := request.path_qs.removeprefix(f"/api/v3/repos/{old}/")) != request.path_qs:
+                location = f"{new}/{path}" if "://" in new else f"{request.url.origin()}{new}/{path}"
+                return web.Response(
+                    status=301 if request.method == "GET" else 307, headers={"Location": location}
+                )
         if self.forbidden and self.forbidden in request.path:
             return refusal(403, "Resource not accessible by personal access token")
         if (

@@ -40,9 +40,33 @@ def test_actionlint_accepts_them(tmp_path):
     """In a repository of their own, so that it checks the calls to lane.yml too."""
     shutil.copytree(EXAMPLE / ".github", tmp_path / ".github")
     (tmp_path / ".git").mkdir()
-    done = subprocess.run(["actionlint", "-verbose"], cwd=tmp_path, capture_output=True, text=True)
+    newer_than_actionlint = 'unexpected key "queue" for "concurrency"'
+    command = ["actionlint", "-verbose", "-ignore", newer_than_actionlint]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "")
     assert f"Found 0 errors in {len(WORKFLOWS)} files" in done.stderr
+
+
+def test_a_third_side_of_a_feature_does_not_cancel_the_second():
+    concurrency = WORKFLOWS["cross-repo"]["concurrency"]
+    assert (concurrency["queue"], concurrency.get("cancel-in-progress", False)) == ("max", False)
+
+
+def test_a_forks_pull_request_gets_a_warning_from_a_job_that_needs_no_variable():
+    jobs = WORKFLOWS["trigger"]["jobs"]
+    condition = "github.event.pull_request.head.repo.full_name {} github.repository"
+    assert {name: job["if"] for name, job in jobs.items()} == {
+        "dispatch": condition.format("=="),
+        "fork": condition.format("!="),
+    }
+    (step,) = jobs["fork"]["steps"]
+    said = subprocess.check_output(["bash", "-euc", step["run"]], text=True)
+    assert (said.startswith("::warning::"), "vars." in str(step)) == (True, False)
+
+
+def test_the_job_that_runs_a_lane_installs_the_broker_and_its_client():
+    scripts = " ".join(step.get("run", "") for step in WORKFLOWS["lane"]["jobs"]["run"]["steps"])
+    assert ("mosquitto" in scripts, "paho-mqtt" in scripts) == (True, True)
 
 
 def test_no_expression_is_pasted_into_a_script():

@@ -10,7 +10,7 @@ permissions:
 # Both sides of a feature have one key, so their runs take turns. Cancelling would leave one side with no status.
 concurrency:
   group: cross-repo-${{ github.event.client_payload.feature_key }}
-  cancel-in-progress: false
+  queue: max # Without it only one run waits, and the next cancels it.
 
 jobs:
   lane:

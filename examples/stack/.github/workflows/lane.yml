@@ -42,7 +42,9 @@ jobs:
       - name: Install Callsheet
         env:
           CALLSHEET_REQUIREMENT: ${{ vars.CALLSHEET_REQUIREMENT }}
-        run: pip install pytest "${CALLSHEET_REQUIREMENT:?set this variable to what pip should install}"
+        run: pip install pytest paho-mqtt "${CALLSHEET_REQUIREMENT:?set this variable to what pip should install}"
+      - name: Install the MQTT broker
+        run: sudo apt-get update -qq && sudo apt-get install -y -qq mosquitto
       - name: Run the lane
         shell: bash
         env:

@@ -10,7 +10,16 @@ permissions:
   contents: read
 
 jobs:
+  # A pull request from a fork gets neither secrets nor variables.
+  fork:
+    if: github.event.pull_request.head.repo.full_name != github.repository
+    runs-on: ubuntu-latest
+    timeout-minutes: 1
+    steps:
+      - run: echo "::warning::No lane was started for a fork. A maintainer can push its branch here."
+
   dispatch:
+    if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:

@@ -13,9 +13,12 @@ from msgspec import Struct
 
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.support import http
+from callsheet.support.retries import MAX_RETRY_SECONDS
 from callsheet.support.text import excerpt
 
 REQUEST_SECONDS = 30.0
+_MAX_REPEATS = 3
+_MOVED = (301, 307, 308)  # As for a renamed repository.
 _MAX_PAGES = 100
 _MAX_PAGE_BYTES = 100 * 2**20  # A hundred comments, each of the greatest length.
 _REPOSITORY = re.compile(r"\w[\w-]*/(?!\.\.?$)[\w.-]+", re.ASCII)
@@ -95,20 +98,59 @@ class GitHub:
 
     async def _call(self, method: str, path: str, json: Any = None) -> tuple[bytes, bool]:
         """The answer's body, and whether there is a next page."""
+        url = self.url + path
+        response, body = await self._send(method, url, json)
+        for _ in range(_MAX_REPEATS):
+            location = response.headers.get("Location", "")
+            if response.status in _MOVED and location.startswith(f"{self.url}/"):  # The token stays here.
+                url = location
+            elif (seconds := _short_wait(response)) is not None:
+                await asyncio.sleep(seconds)
+            else:
+                break
+            response, body = await self._send(method, url, json)
+        if not 200 <= response.status < 300:
+            raise self._error(response, body)
+        return body, "next" in response.links
+
+    async def _send(self, method: str, url: str, json: Any) -> tuple[aiohttp.ClientResponse, bytes]:
         try:
             async with (
                 asyncio.timeout(REQUEST_SECONDS),
-                http.request(self.session, method, self.url + path, json=json) as response,
+                http.request(self.session, method, url, json=json) as response,
             ):
-                if 200 <= response.status < 300:
-                    return await http.read_body(response, _MAX_PAGE_BYTES), "next" in response.links
-                error = await http.status_error(response)
+                return response, await http.read_body(response, _MAX_PAGE_BYTES)
         except TimeoutError:
             raise OutageError(f"GitHub did not answer within {REQUEST_SECONDS:g} s", rule="timeout") from None
+
+    def _error(self, response: aiohttp.ClientResponse, body: bytes) -> OutageError:
+        error = http.error_for_status(response, body)
+        if _is_rate_limit(response, body):
+            hint = "this is GitHub's rate limit; run the job again later"
+            return OutageError(error.message, rule="http-status", hint=hint)
         if response.status in (401, 403, 404):  # What a token may not see is a 404.
             hint = f"check the repository's name, and that {self.token_name} is valid and may write to it"
-            raise RefusedError(error.message, rule="refused", hint=hint)
-        raise error
+            return RefusedError(error.message, rule="refused", hint=hint)
+        return error
+
+
+def _short_wait(response: aiohttp.ClientResponse) -> int | None:
+    """The seconds after which a rate limit ends, if GitHub names them and a job can wait that long."""
+    asked = response.headers.get("Retry-After", "")
+    if (
+        response.status in (403, 429)
+        and re.fullmatch("[0-9]{1,9}", asked)
+        and int(asked) <= MAX_RETRY_SECONDS
+    ):
+        return int(asked)
+    return None
+
+
+def _is_rate_limit(response: aiohttp.ClientResponse, body: bytes) -> bool:
+    """GitHub also answers 403 for one, as it does for a missing permission."""
+    headers = response.headers
+    says_so = "Retry-After" in headers or headers.get("X-RateLimit-Remaining") == "0" or b"rate limit" in body
+    return response.status == 429 or (response.status == 403 and says_so)
 
 
 def _is_by(author: User, login: str | None) -> bool:
