@@ -98,6 +98,7 @@ class TurnRecord(Struct, frozen=True, gc=False, omit_defaults=True):
     live: LiveTurn | None = None
     # Other async code blocked the event loop for this long, so it took from `seconds` to that much more.
     held_up: float = 0.0
+    reply_is_transcript: bool = False  # The reply came as audio alone, so its text is what we heard.
 
     @property
     def is_timed(self) -> bool:

@@ -21,7 +21,8 @@ and yields the events of one response. Leave their `round` and `at` to the runne
   a limit), "filtered", "lost_calls" (calls were announced and none came), "not_for_me" (the assistant took
   the words as meant for someone else) or "not_handled" (it says that it tried and failed).
 
-Between events it may yield a `Signal`: `FirstOutput` or `Backoff`. Each error takes a message and a `hint`.
+Between events it may yield a `Signal`: `FirstOutput`, `Backoff` or `ReplyAudio`.
+Each error takes a message and a `hint`.
 
 - `UsageError`, from `create`: the settings are wrong, and the run does not start.
 - `OutageError`: there is nothing to judge, so the case is an `error`. Its `rule` is "bad-response" (the
@@ -77,6 +78,7 @@ if TYPE_CHECKING:
         FirstOutput,
         Greet,
         Message,
+        ReplyAudio,
         Settings,
         Signal,
         Target,
@@ -126,6 +128,7 @@ __all__ = [
     "OutageError",
     "Question",
     "Reasoning",
+    "ReplyAudio",
     "RetriedRequest",
     "ServerSentEvent",
     "Settings",
@@ -165,7 +168,7 @@ _HOMES = {
     "plugins.live_call": "AudioChunk AudioFormat CallMessage CallSignal Cleared Dtmf Heard HungUp LiveCall "
     "LiveSettings LiveTarget Mark Unplayed Working",
     "plugins.target": "Backoff Capabilities Conversation ConversationSetup FirstOutput Greet Message "
-    "Settings Signal Target ToolResults Utterance",
+    "ReplyAudio Settings Signal Target ToolResults Utterance",
     "support.config": "Config",
     "support.http": "body_chunks check_url decode_json open_session read_body request status_error",
     "support.notices": "notify",

@@ -56,6 +56,7 @@ class Capabilities(Struct, frozen=True, kw_only=True):
         acts: It changes the real world, so Callsheet never sends a case again on its own.
         shares_state: Its conversations affect each other, so they run one at a time.
         greets: It can be asked to speak first, with a Greet.
+        speaks: It is sent text, but may answer with ReplyAudio, which is listened to.
         is_live: It is a LiveTarget, which is phoned.
         sends_text: On a call, it gives the text of what it says. Otherwise our transcript stands for that.
         transcribes: On a call, it gives its own transcript of the caller.
@@ -70,6 +71,7 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     takes_given: bool = False
     has_unseen_tools: bool = False
     may_hide_calls: bool = False
+    speaks: bool = False
     runs_own_tools: bool = False
     replies: bool = True
     follows_up: bool = True
@@ -152,8 +154,27 @@ class FirstOutput(Struct, frozen=True):
     """
 
 
+class ReplyAudio(Struct, frozen=True):
+    """A signal with a piece of the reply's sound, from a target that declares `speaks`.
+
+    Yield each piece as it arrives, or one empty piece if sound was due and none came. The turn's time ends at
+    the first sound. If the response has no Text, Callsheet's transcript is the reply.
+
+    Attributes:
+        pcm: Little-endian samples with no header. A piece may end inside a sample.
+        sample_rate: In hertz. It is the same for all pieces of a reply, as are the next two.
+        sample_width: The bytes in a sample.
+        channels: How many are interleaved.
+    """
+
+    pcm: bytes
+    sample_rate: int
+    sample_width: int = 2
+    channels: int = 1
+
+
 Message: TypeAlias = Utterance | Greet | ToolResults
-Signal: TypeAlias = Backoff | FirstOutput
+Signal: TypeAlias = Backoff | FirstOutput | ReplyAudio
 
 
 class Conversation(ABC):

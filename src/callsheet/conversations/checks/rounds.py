@@ -7,6 +7,8 @@ from callsheet.model.findings import Finding
 from callsheet.model.rules import failure, undecided
 
 SPARE_ROUNDS = 8
+# What Jarvis's command center gives as a complete reply when its own loop of calls reaches the limit.
+_GAVE_UP = "maximum tool execution iterations reached"
 
 
 def round_limit(case: Case, expectation: Expectation) -> int:
@@ -30,6 +32,15 @@ def check_rounds(context: TurnContext) -> Finding | None:
                 hint = "look for a loop; only if the task needs more rounds, raise `max_rounds`"
                 return failure("too-many-rounds", message, hint=hint, **context.at(event))
     return None
+
+
+def gave_up(context: TurnContext) -> Finding | None:
+    """Told from the words, which may be our transcript of them, since nothing else marks such a reply."""
+    if len(context.reply) > len(_GAVE_UP) + 1 or context.reply.lower().removesuffix(".") != _GAVE_UP:
+        return None
+    message = f'it gave up at its own limit on rounds of calls: "{context.reply}"'
+    hint = "look in its log for a tool of its own that it calls again and again"
+    return failure("too-many-rounds", message, hint=hint, event=context.reply_position)
 
 
 def was_cut_short(context: TurnContext) -> bool:

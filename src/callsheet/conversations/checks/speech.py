@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from callsheet.conversations.checks.listening import check_spoken_reply, check_text_is_speakable
 from callsheet.model.case import Expectation
 from callsheet.model.findings import Finding
@@ -13,6 +15,7 @@ from callsheet.support.text import excerpt
 SHORTEST_SPEECH_SECONDS = 0.1  # Anything shorter is a click.
 MOST_CLIPPED_SHARE = 0.001
 
+_OUR_TRANSCRIPT = "this rests on our transcript of the audio; if that is wrong, try --stt whisper:small"
 # Engines mark what is not speech as [BLANK_AUDIO], (wind blowing), *sighs* or <noise>. "(415)" is speech.
 _MARK = re.compile(r"\[[^\[\]]*\]|\([^()\d]*\)|(?<!\w)\*[^\W\d][^*\d]*\*|<[^<>\s]+>|[♪♫]")
 
@@ -51,6 +54,24 @@ def check_speech(record: TurnRecord, *, expects_silence: bool = False) -> Iterat
         )
     if record.reply_heard and not is_silent(record.reply_heard.audio):
         yield from check_spoken_reply(record.reply_heard, record.hearing)
+
+
+def as_transcribed(findings: list[Finding], record: TurnRecord) -> list[Finding]:
+    """The findings for a reply that came as audio alone. With no words in it, the fault is the sound's."""
+    if record.reply or record.reply_audio is None:
+        return [replace(each, hint=_OUR_TRANSCRIPT) if _is_about_words(each) else each for each in findings]
+    audio = record.reply_audio
+    if is_silent(audio):
+        wordless = failure("silent-reply", f"the reply was {audio.seconds:.1f} s of silence, with no text")
+    else:
+        message = f"no words could be made out in {audio.active_seconds:.1f} s of sound"
+        wordless = failure("garbled-reply", message, hint=_OUR_TRANSCRIPT)
+    kept = (each for each in findings if each.rule == "forbidden-words" or not _is_about_words(each))
+    return [*kept, wordless]
+
+
+def _is_about_words(finding: Finding) -> bool:
+    return finding.layer == "reply" or finding.rule.endswith("-question")
 
 
 def _check_hearing(hearing: Hearing, expects_silence: bool) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from callsheet.conversations.checks import always, calls, execution, leaks, reply, rounds, rules, state
 from callsheet.conversations.checks.live import check_live_turn
 from callsheet.conversations.checks.pairing import Pairing
-from callsheet.conversations.checks.speech import check_speech, words_never_arrived
+from callsheet.conversations.checks.speech import as_transcribed, check_speech, words_never_arrived
 from callsheet.conversations.checks.tokens import check_tokens
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.matchers.patterns import possible_verdicts
@@ -97,7 +97,9 @@ def _check(context: TurnContext, budget: float | None) -> Iterator[Finding]:
         findings = [each for each in findings if each.rule not in _NEED_THE_WHOLE_TURN]
         if not any(each.severity == "error" for each in findings):
             findings.append(rounds.ends_too_soon())
-    if findings and (cut := always.cut_before_its_call(findings, context)):
+    if record.reply_is_transcript:
+        findings = as_transcribed(findings, record)
+    if cut := rounds.gave_up(context) or (findings and always.cut_before_its_call(findings, context)):
         findings = [cut, *(each for each in findings if not _follows_from_a_cut(each))]
     if findings and any(each.rule == "not-answered" for each in findings):
         # The reply rests on a result that the case did not choose.

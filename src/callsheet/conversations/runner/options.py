@@ -40,4 +40,6 @@ class RunOptions(Struct, frozen=True, kw_only=True):
 
     def on(self, target: Capabilities) -> "RunOptions":
         """A target that is phoned always gets speech, so it implies `--full`."""
+        if target.speaks:
+            return replace(self, speech=replace(self.speech, target_speaks=True))
         return replace(self, speech=replace(self.speech, full=True)) if target.is_live else self

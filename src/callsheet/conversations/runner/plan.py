@@ -113,7 +113,7 @@ def _check_text_run(speech: SpeechOptions, chosen: Sequence[Numbered]) -> None:
         raise UsageError("--tts only applies to a spoken run", hint="add --full")
     for flag, value in (("--stt", speech.stt), ("--save-audio", speech.save_audio)):
         # No refusal, since a filter may have left out the suite's recordings.
-        if value and not any(turn.audio for _, case in chosen for turn in case.turns):
+        if value and not (speech.target_speaks or any(t.audio for _, case in chosen for t in case.turns)):
             notify(f"warning: {flag} has no effect, as these cases are sent as text: add --full")
 
 

@@ -17,6 +17,7 @@ from callsheet.conversations.runner.renamed_tools import ToolRenamer
 from callsheet.conversations.runner.simulated.picking import Similarity, load_similarity, needs_meaning
 from callsheet.conversations.targets.registry import ChosenTarget, TargetFlags, choose_targets
 from callsheet.conversations.tools.registry import open_toolbox
+from callsheet.conversations.voice.options import TargetRoute
 from callsheet.model.case import Briefing, Case
 from callsheet.model.errors import Location, OutageError, UnreachableError, UsageError
 from callsheet.model.prices import NO_PRICES, Prices
@@ -114,7 +115,8 @@ async def open_session(
             if options.judge and any(each.judge for case in cases for each in case.expectations()):
                 await _enter(stack, judge_target.open(), "the judge", seconds)
                 session.judge = Judge(judge_target, options.timeout)
-            if cases and (options.speech.full or any(turn.audio for case in cases for turn in case.turns)):
+            is_spoken = options.speech.full or target.capabilities.speaks
+            if cases and (is_spoken or any(turn.audio for case in cases for turn in case.turns)):
                 session.speech_pipeline = await stack.enter_async_context(
                     _open_speech(chosen, session, cases, config)
                 )
@@ -184,4 +186,7 @@ def _open_speech(
 
     speech, default = session.options.speech, session.target.default_speech_engine
     tts, stt = speech.tts or chosen.settings.tts or default, speech.stt or chosen.settings.stt or default
-    return open_speech_pipeline(replace(speech, tts=tts, stt=stt), config, cases, session.options.timeout)
+    settings = chosen.settings
+    route = TargetRoute(settings.url, getattr(settings, "proxy", None), getattr(settings, "headers", {}))
+    speech = replace(speech, tts=tts, stt=stt, target_route=route)
+    return open_speech_pipeline(speech, config, cases, session.options.timeout)

@@ -7,6 +7,7 @@ from callsheet.model.case import Case
 from callsheet.model.events import Call, Event
 from callsheet.model.live import LiveTurn
 from callsheet.model.transcript import AudioStats, Clock, Hearing, Outage, TurnRecord, Verdict
+from callsheet.plugins.target import ReplyAudio
 
 
 @dataclass(slots=True)
@@ -30,6 +31,8 @@ class TurnBuilder:
     reply_heard: Hearing | None = None
     live: LiveTurn | None = None
     held_up: float = 0.0
+    reply_is_transcript: bool = False
+    reply_pieces: list[tuple[float, ReplyAudio]] | None = None  # With when each came. Never stored.
 
     @property
     def index(self) -> int:
@@ -64,4 +67,5 @@ class TurnBuilder:
             reply_heard=self.reply_heard,
             live=self.live,
             held_up=self.held_up,
+            reply_is_transcript=self.reply_is_transcript,
         )

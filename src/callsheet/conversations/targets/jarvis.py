@@ -1,16 +1,20 @@
-"""The `jarvis` target: Jarvis's command center, over its routes that do not stream."""
+"""The `jarvis` target: Jarvis's command center, spoken to as one of its nodes would."""
 
+import asyncio
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from datetime import UTC
+from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import aiohttp
+from msgspec.structs import replace
 
 from callsheet import plugins
 from callsheet.conversations.targets.wire.jarvis import DateContext, Reply, Started, ValidationRequest
+from callsheet.conversations.targets.wire.jarvis_audio import spoken_reply
 from callsheet.conversations.targets.wire.openai import output_of
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.model.events import Event
@@ -21,18 +25,26 @@ from callsheet.plugins.target import (
     ConversationSetup,
     Greet,
     Message,
+    Signal,
     Target,
     ToolResults,
 )
 from callsheet.support import http
 from callsheet.support.config import Config
+from callsheet.support.notices import notify
 
 _CREDENTIALS = "JARVIS_NODE_ID and JARVIS_NODE_KEY"
+_SECONDS_TO_END = 3
+_LONGEST_HEADER = 1 << 18  # One of them holds a spoken reply's whole text.
 
 
 class Settings(plugins.Settings, frozen=True, kw_only=True):
     headers: dict[str, str] = {}
     options: dict[str, Any] = {}
+    proxy: str | None = None
+    stream: bool = False
+    acts: bool = False
+    available_commands: str | None = None  # A JSON or YAML file.
 
 
 def create(settings: Settings, config: Config) -> Target:
@@ -44,23 +56,43 @@ def create(settings: Settings, config: Config) -> Target:
         )
     if node_key and "x-api-key" not in map(str.lower, headers):
         headers["X-API-Key"] = f"{node_id}:{node_key}" if node_id else node_key
-    return JarvisTarget(settings, headers)
+    http.check_proxy(settings.proxy)
+    return JarvisTarget(_with_commands_read(settings, config), headers)
+
+
+def _with_commands_read(settings: Settings, config: Config) -> Settings:
+    if settings.available_commands is None:
+        return settings
+    if "available_commands" in settings.options:
+        raise UsageError("`available_commands` is given twice", hint="remove it from the target's `options`")
+    from callsheet.conversations.targets.jarvis_commands import read_commands
+
+    commands = read_commands(config.folder / Path(settings.available_commands).expanduser())
+    return replace(settings, options=settings.options | {"available_commands": commands})
 
 
 class JarvisTarget(Target):
-    capabilities = Capabilities(
-        calls="answered", takes_tools=True, has_unseen_tools=True, runs_own_tools=True, owns_clock=True
-    )
     _session: aiohttp.ClientSession
 
     def __init__(self, settings: Settings, headers: dict[str, str]) -> None:
         self._settings, self._headers = settings, headers
         self._url = http.check_url(settings.url).removesuffix("/api/v0")
         self.default_speech_engine = f"jarvis:{self._url}"
+        self.capabilities = Capabilities(
+            calls="answered",
+            takes_tools=True,
+            has_unseen_tools=True,
+            runs_own_tools=True,
+            owns_clock=True,
+            acts=settings.acts,
+            shares_state=settings.acts,
+            speaks=settings.stream,
+        )
+        self._has_failed_to_end = False
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
-        async with http.open_session(self._headers) as self._session:
+        async with http.open_session(self._headers, proxy=self._settings.proxy) as self._session:
             yield
 
     @asynccontextmanager
@@ -84,16 +116,39 @@ class JarvisTarget(Target):
         started: Started = await self.ask("POST", "/conversation/start", Started, json=start)
         if started.status != "success":
             raise OutageError(f'the conversation did not start: its status is "{started.status}"')
-        yield conversation
+        try:
+            yield conversation
+        finally:
+            await self._end(setup.conversation_id)
+
+    async def _end(self, conversation_id: str) -> None:
+        """The turns are over and stand as they were, so a failure here is only told."""
+        try:
+            async with asyncio.timeout(_SECONDS_TO_END):
+                async with self.answer(
+                    "POST", "/conversation/end", json={"conversation_id": conversation_id}
+                ):
+                    return
+        except (OutageError, TimeoutError) as error:
+            why = error.message if isinstance(error, OutageError) else f"no answer in {_SECONDS_TO_END} s"
+        if not self._has_failed_to_end:
+            self._has_failed_to_end = True
+            notify(f"warning: a conversation could not be ended, so its speaker may carry over: {why}")
 
     async def ask(self, method: str, route: str, shape: type, **options: Any) -> Any:
+        async with self.answer(method, route, **options) as response:
+            return http.decode_json(await http.read_body(response), shape)
+
+    @asynccontextmanager
+    async def answer(self, method: str, route: str, **options: Any) -> AsyncIterator[aiohttp.ClientResponse]:
+        """A response with the status 200 or 202. Any other is an OutageError."""
         async with http.request(self._session, method, f"{self._url}/api/v0{route}", **options) as response:
-            if response.status in (200, 202):
-                return http.decode_json(await http.read_body(response), shape)
-            error = await http.status_error(response, credentials=_CREDENTIALS)
-            if "x-api-key" in error.message.lower():  # With no key at all, Jarvis answers 400.
-                error.hint = f"check {_CREDENTIALS}"
-            raise error
+            if response.status not in (200, 202):
+                error = await http.status_error(response, credentials=_CREDENTIALS)
+                if "x-api-key" in error.message.lower():  # With no key at all, Jarvis answers 400.
+                    error.hint = f"check {_CREDENTIALS}"
+                raise error
+            yield response
 
 
 class _Exchange(Conversation):
@@ -101,7 +156,31 @@ class _Exchange(Conversation):
         self._target, self._setup = target, setup
         self._open_question: ValidationRequest | None = None
 
-    async def send(self, message: Message) -> AsyncGenerator[Event]:
+    async def send(self, message: Message) -> AsyncGenerator[Event | Signal]:
+        body = self._body_for(message)
+        route = "/voice/command" if "voice_command" in body else "/voice/command/continue"
+        # The answer to a question may lead to a call, which the streamed continue route cannot give.
+        streams = self._target.capabilities.speaks and not self._open_question
+        reply: Reply | None = None
+        self._open_question = None
+        if streams:
+            limits = {"max_field_size": _LONGEST_HEADER, "max_line_size": _LONGEST_HEADER}
+            async with self._target.answer("POST", f"{route}/stream", json=body, **limits) as response:
+                if response.status == 200:
+                    async with aclosing(spoken_reply(response)) as events:
+                        async for each in events:
+                            yield each
+                    return
+                reply = http.decode_json(await http.read_body(response), Reply)
+        # A command is never sent again, since it may have acted.
+        if reply is None or (reply.fallback == "use_blocking_continue" and "tool_results" in body):
+            reply = await self._target.ask("POST", route, Reply, json=body)
+        if reply.stop_reason == "validation_required":
+            self._open_question = reply.validation_request
+        for event in reply.events():
+            yield event
+
+    def _body_for(self, message: Message) -> dict[str, Any]:
         assert not isinstance(message, Greet), "it does not declare `greets`"
         body: dict[str, Any] = {"conversation_id": self._setup.conversation_id}
         if isinstance(message, ToolResults):
@@ -112,8 +191,4 @@ class _Exchange(Conversation):
             body["tool_results"] = [self._open_question.answered(message.text)]
         else:
             body["voice_command"] = message.text
-        route = "/voice/command" if "voice_command" in body else "/voice/command/continue"
-        reply: Reply = await self._target.ask("POST", route, Reply, json=body)
-        self._open_question = reply.validation_request if reply.stop_reason == "validation_required" else None
-        for event in reply.events(self._setup.briefing):
-            yield event
+        return body

@@ -32,18 +32,20 @@ class SampleTarget(Target):
         self._speaks_jarvis = "jarvis" in words
         self._has_speech_fault = any(word in _SPEECH_FAULTS for word in words)
         self._flags = [f"--fault={word}" for word in words if word not in _PROTOCOLS]
+        self._speaks = self._speaks_jarvis and settings.stream
         self._client = self._client_for("http://127.0.0.1")
         self.capabilities = self._client.capabilities
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
         with ExitStack() as stack:
+            flags = [*self._flags, "--speech"] if self._speaks else self._flags
             try:
-                url = await asyncio.to_thread(stack.enter_context, sample_process(*self._flags))
+                url = await asyncio.to_thread(stack.enter_context, sample_process(*flags))
             except UnreachableError as error:
-                raise (UsageError(error.message) if self._flags else error) from None
+                raise (UsageError(error.message) if flags else error) from None
             self._client = self._client_for(url)
-            if self._has_speech_fault:
+            if self._has_speech_fault or self._speaks:
                 self.default_speech_engine = f"jarvis:{url}"
             async with self._client.open():
                 yield
@@ -53,7 +55,7 @@ class SampleTarget(Target):
 
     def _client_for(self, url: str) -> Target:
         if self._speaks_jarvis:
-            return jarvis.create(jarvis.Settings(kind="jarvis", url=url), self._config)
+            return jarvis.create(jarvis.Settings(kind="jarvis", url=url, stream=self._speaks), self._config)
         model, stream = self._settings.model, self._settings.stream
         return openai.OpenAITarget(
             openai.Settings(kind="openai", url=f"{url}/v1", model=model, stream=stream), {}

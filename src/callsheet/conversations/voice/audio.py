@@ -76,6 +76,16 @@ class Audio:
         levels: NDArray[np.float32] = frames.std(axis=1)
         return levels
 
+    def onset(self) -> float | None:
+        """The seconds of silence before the first sound, or None if there is no sound."""
+        (loud,) = np.nonzero(self.frame_levels() > SILENCE_LEVEL)
+        if not len(loud):
+            return None
+        size = int(FRAME_SECONDS * self.rate)
+        start = int(loud[0]) * size
+        within = int(np.argmax(np.abs(self.samples[start : start + size]) > SILENCE_LEVEL))
+        return (start + within + 0.5) / self.rate  # The sample's middle, which no rounding moves out of it.
+
     def stats(self) -> AudioStats:
         heights = np.abs(self.samples)
         return AudioStats(

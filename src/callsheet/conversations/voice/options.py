@@ -10,6 +10,14 @@ from callsheet.model.errors import UsageError
 SNR_RANGE = (-40, 100)
 
 
+class TargetRoute(Struct, frozen=True):
+    """How a target is reached, for a speech engine at the same address."""
+
+    url: str
+    proxy: str | None
+    headers: dict[str, str]
+
+
 class SpeechOptions(Struct, frozen=True):
     full: bool = False
     tts: str | None = None  # None is the embedded default.
@@ -19,6 +27,8 @@ class SpeechOptions(Struct, frozen=True):
     snrs: tuple[float, ...] = ()  # In decibels; infinity is a clean run beside the noisy ones.
     save_audio: Path | None = None
     listen: bool = True  # To the replies of a target that gets text. A call is always listened to.
+    target_speaks: bool = False  # Its replies come as audio, with or without `full`.
+    target_route: TargetRoute | None = None
 
 
 class Condition(Struct, frozen=True):

@@ -47,9 +47,13 @@ class SpeechPipeline:
         self, options: SpeechOptions, config: Config, cases: Sequence[Case], timeout: float | None
     ) -> None:
         self._options, self._timeout = options, timeout
-        self._cases = [case for case in cases if options.full or any(turn.audio for turn in case.turns)]
+        takes_all = options.full or options.target_speaks
+        self._cases = [case for case in cases if takes_all or any(turn.audio for turn in case.turns)]
         self._speaker = speaker_named(options.tts, config)
         self._listener = listener_named(options.stt, config)
+        if options.target_route:
+            for engine in (self._speaker, self._listener):
+                engine.share_route(options.target_route)
         self._cache = UtteranceCache(config.state_folder)
         self._noise: Noise | None = None
         self._saved: SavedAudio | None = None
@@ -112,12 +116,23 @@ class SpeechPipeline:
         if text.strip():
             async with _blaming(self._speaker, "tts-failed", self._timeout):
                 sound, seconds = await self._speaker.speak(text, None, case.language)
-        file = await self._keep(sound, case, turn_index, condition.label, tag, "reply")
-        return SpokenReply(replace(await to_thread(sound.stats), file=file), seconds, sound)
+        return (await self.kept_reply(sound, case, turn_index, condition, tag=tag))._replace(seconds=seconds)
 
-    async def listen(self, text: str, reply: SpokenReply, case: Case, turn_index: int) -> Hearing | None:
-        """What the user's own engine made of `text`. None where there is nothing to listen to."""
-        if not self._options.listen or self._speaker.is_stand_in or is_silent(reply.stats):
+    async def kept_reply(
+        self, sound: Audio, case: Case, turn_index: int, condition: Condition, *, tag: str = ""
+    ) -> SpokenReply:
+        """Measure a reply's sound, and save it if the run saves audio."""
+        file = await self._keep(sound, case, turn_index, condition.label, tag, "reply")
+        return SpokenReply(replace(await to_thread(sound.stats), file=file), 0.0, sound)
+
+    async def listen(
+        self, text: str, reply: SpokenReply, case: Case, turn_index: int, *, is_ours: bool = True
+    ) -> Hearing | None:
+        """What the user's own engine made of `text`. None where there is nothing to listen to.
+
+        `is_ours` says that `speak` gave the reply, and not the target.
+        """
+        if not self._options.listen or (is_ours and self._speaker.is_stand_in) or is_silent(reply.stats):
             return None
         # Under the utterance's name, a fake Whisper gives that transcript again, and so shows that it is one.
         name = _upload_name(case, case.turns[turn_index])

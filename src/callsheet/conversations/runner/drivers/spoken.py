@@ -39,7 +39,11 @@ class SpokenDriver:
             if not record.sent.strip():
                 return
         await self._text.take(turn, record)
-        if self._speaks_replies:
+        if record.reply_pieces:
+            from callsheet.conversations.runner.drivers.streamed_reply import take_in_audio
+
+            await take_in_audio(record, self._pipeline, self._condition or Condition(), self._tag)
+        elif self._speaks_replies:
             await self._speak(record)
 
     async def _hear(self, record: TurnBuilder) -> None:

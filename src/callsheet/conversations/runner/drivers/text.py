@@ -17,6 +17,7 @@ from callsheet.plugins.target import (
     FirstOutput,
     Greet,
     Message,
+    ReplyAudio,
     ToolResults,
     Utterance,
 )
@@ -56,6 +57,9 @@ class TextDriver:
                     started = now()
                 elif isinstance(event, FirstOutput):
                     record.first_output = at if record.first_output is None else record.first_output
+                elif isinstance(event, ReplyAudio):
+                    record.reply_pieces = record.reply_pieces or []
+                    record.reply_pieces.append((at, event))
                 else:
                     events.append(replace(event, round=round_number, at=at))
         last = events[-1] if len(events) > first else None

@@ -1,6 +1,9 @@
 """Turns the replies of Jarvis's command center into events."""
 
+import ast
+import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -9,11 +12,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from callsheet.conversations.targets.wire.openai import ToolCall, calls_of
-from callsheet.model.case import Briefing
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, Event, Question, Reasoning, Stop, StopReason, Text, raw_arguments
 from callsheet.support.text import excerpt
 
+_LONGEST_PYTHON_LIST = 10_000  # Characters. Python's parser is not built for outside text.
 _STOP_REASONS: dict[str | None, StopReason] = {
     "complete": "complete",
     "tool_calls": "tool_calls",
@@ -60,8 +63,9 @@ class Reply(Struct):
     reasoning: str | None = None
     tool_calls: list[ToolCall] | None = None
     validation_request: ValidationRequest | None = None
+    fallback: str | None = None
 
-    def events(self, briefing: Briefing) -> Iterator[Event]:
+    def events(self) -> Iterator[Event]:
         reason = self._stop_reason()
         if self.reasoning:
             yield Reasoning(self.reasoning)
@@ -70,7 +74,7 @@ class Reply(Struct):
         elif self.assistant_message and self.assistant_message.strip():
             yield Text(self.assistant_message)
         for call in calls_of(self.tool_calls or ()):
-            yield _with_lists_decoded(call, briefing)
+            yield _with_lists_decoded(call)
         yield Stop(reason)
 
     def _stop_reason(self) -> StopReason:
@@ -100,16 +104,23 @@ class Reply(Struct):
         return reason
 
 
-def _with_lists_decoded(call: Call, briefing: Briefing) -> Call:
-    """Jarvis's node reads "[...]" as a list, so that is what a tool that takes one would get."""
-    args, tool = call.args or {}, briefing.tool(call.name)
-    properties = tool.parameters.get("properties", {}) if tool else {}
-    decoded = {}
-    for name, value in args.items():
-        schema = properties.get(name)
-        if isinstance(value, str) and isinstance(schema, dict) and schema.get("type") == "array":
-            try:
-                decoded[name] = msgspec.json.decode(value, type=list)
-            except msgspec.DecodeError:
-                continue
+def _with_lists_decoded(call: Call) -> Call:
+    """Jarvis's node reads "[...]" as a list whatever the schema says, so that is what a tool would get."""
+    args = call.args or {}
+    decoded = {name: items for name, value in args.items() if (items := list_in(value)) is not None}
     return replace(call, arguments=raw_arguments(args | decoded)) if decoded else call
+
+
+def list_in(value: Any) -> list[Any] | None:
+    """The list that a text spells out, in JSON or as Python prints one."""
+    if not (isinstance(value, str) and (text := value.strip()).startswith("[") and text.endswith("]")):
+        return None
+    with suppress(msgspec.DecodeError, RecursionError):
+        return msgspec.json.decode(text, type=list)
+    if len(text) > _LONGEST_PYTHON_LIST:
+        return None
+    with warnings.catch_warnings(), suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        warnings.simplefilter("ignore")  # Of escapes that Python does not know.
+        if isinstance(items := ast.literal_eval(text), list):
+            return msgspec.json.decode(msgspec.json.encode(items), type=list)  # Only what JSON can hold.
+    return None

@@ -31,11 +31,13 @@ class _Transcription(msgspec.Struct):
 
 class HttpSpeech(Speaker, Listener):
     _session: aiohttp.ClientSession | None = None
+    _proxy: str | None = None
+    _headers: dict[str, str] | None = None
 
     def _request(
         self, method: str, url: str, **options: Any
     ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
-        self._session = self._session or http.open_session()
+        self._session = self._session or http.open_session(self._headers, proxy=self._proxy)
         return http.request(self._session, method, url, **options)
 
     async def close(self) -> None:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 
 from callsheet.conversations.voice.audio import Audio
+from callsheet.conversations.voice.options import TargetRoute
 
 
 class Engine(ABC):
@@ -11,6 +12,9 @@ class Engine(ABC):
 
     name: str  # As the user would write it.
     is_stand_in = False
+
+    def share_route(self, route: TargetRoute) -> None:  # noqa: B027 (most engines are servers of their own)
+        """If the engine is the target's own server, reach it as the target is reached."""
 
     async def close(self) -> None:  # noqa: B027 (most engines hold nothing)
         """Release connections."""

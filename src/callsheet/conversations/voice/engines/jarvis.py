@@ -16,6 +16,7 @@ from callsheet.conversations.voice.engines.http_engine import (
     read_words,
     upload,
 )
+from callsheet.conversations.voice.options import TargetRoute
 from callsheet.model.errors import OutageError, UnreachableError
 from callsheet.support import http
 from callsheet.support.config import Config
@@ -51,6 +52,10 @@ class JarvisSpeech(HttpSpeech):
         self._speaking = routes("tts", "/speak/stream", "/speak")  # Older builds do not stream.
         self._hearing = routes("whisper", "/transcribe")
         self._as_app = as_app
+
+    def share_route(self, route: TargetRoute) -> None:
+        if route.url.strip().rstrip("/").removesuffix("/api/v0") == self._url:
+            self._proxy, self._headers = route.proxy, route.headers
 
     async def version(self, voice: str | None, language: str | None) -> str:
         if self._version is None:
