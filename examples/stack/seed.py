@@ -23,4 +23,5 @@ app = auth.post("/admin/app-clients", {"app_id": "command-center", "name": "Comm
 owner = auth.post("/auth/setup", {"email": "ci@example.com", "password": secrets.token_hex(12)}).json(201)
 
 print(f"CC_APP_KEY={app['key']}")
+print(f"CC_USER_JWT={owner['access_token']}")
 print(f"CC_HOUSEHOLD_ID={owner['household_id']}")

@@ -84,6 +84,16 @@ def node(center, node_login):
 
 
 @pytest.fixture
+def user_token():
+    return required("CC_USER_JWT")
+
+
+@pytest.fixture
+def broker_url():
+    return required("MQTT_BROKER_URL")
+
+
+@pytest.fixture
 def conversation(node):
     return Conversation(node)
 

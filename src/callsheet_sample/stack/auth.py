@@ -33,6 +33,7 @@ class _NodeLogin(Struct):
 class _Auth:
     admin_token: str
     household: str | None = None
+    user_token: str | None = None
     app_keys: dict[str, str] = field(default_factory=dict)
     node_keys: dict[str, str] = field(default_factory=dict)
     node_services: dict[str, set[str]] = field(default_factory=dict)
@@ -47,9 +48,13 @@ class _Auth:
         if self.household:
             raise refusal(web.HTTPConflict, "already set up")
         self.household = str(uuid.uuid4())
-        # No route of the sample takes a user's token, so it is opaque and not kept.
-        token = {"access_token": secrets.token_hex(24), "token_type": "bearer"}
+        self.user_token = secrets.token_hex(24)
+        token = {"access_token": self.user_token, "token_type": "bearer"}
         return web.json_response(token | {"household_id": self.household}, status=201)
+
+    async def user(self, request: web.Request) -> web.Response:
+        require(request, "Authorization", self.user_token and f"Bearer {self.user_token}")
+        return web.json_response({"household_id": self.household})
 
     async def ping(self, request: web.Request) -> web.Response:
         return web.json_response({"app_id": self._calling_app(request)})
@@ -90,6 +95,7 @@ def build_app(environment: Mapping[str, str]) -> web.Application:
     app.router.add_get("/health", always({"status": "ok"}))
     app.router.add_post("/admin/app-clients", auth.add_app)
     app.router.add_post("/auth/setup", auth.set_up)
+    app.router.add_get("/auth/me", auth.user)
     app.router.add_get("/internal/app-ping", auth.ping)
     app.router.add_post("/internal/nodes/register", auth.add_node)
     app.router.add_post("/internal/validate-node", auth.validate_node)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from aiohttp import web
@@ -12,6 +12,7 @@ from msgspec import Struct
 from callsheet_sample.jarvis_http import for_nodes, read_body
 from callsheet_sample.jarvis_routes import PREFIX, add_jarvis_routes
 from callsheet_sample.stack.discovery import AUTH, TTS, WHISPER, Discovery
+from callsheet_sample.stack.node_messages import NodeMessages
 from callsheet_sample.stack.peers import APP_ID, require, text_of_success
 from callsheet_sample.stack.proxy_brain import ProxyBrain
 
@@ -33,6 +34,7 @@ class _NewNode(Struct):
 class _Hops:
     discovery: Discovery
     admin_key: str
+    nodes: set[str] = field(default_factory=set)
 
     async def is_node(self, api_key: str) -> bool:
         node_id, _, node_key = api_key.partition(":")
@@ -48,7 +50,9 @@ class _Hops:
         answer = await self.discovery.post(AUTH, "/internal/nodes/register", json=asked)
         if answer.status in (400, 404):
             return answer
-        return web.json_response(json.loads(text_of_success(answer, "auth")) | {"room": node.room})
+        registered = json.loads(text_of_success(answer, "auth"))
+        self.nodes.add(node.node_id)
+        return web.json_response(registered | {"room": node.room})
 
     async def speak(self, request: web.Request, text: str) -> web.Response:
         audio = await self.discovery.post(TTS, "/speak/stream", json={"text": text})
@@ -69,4 +73,5 @@ def build_app(environment: Mapping[str, str]) -> web.Application:
     add_jarvis_routes(app, ProxyBrain(hops.discovery), authenticate=hops.is_node, speak=hops.speak)
     app.router.add_post(f"{PREFIX}/admin/nodes", hops.add_node)
     app.add_routes(web.post(PREFIX + route, hops.relay(*target)) for route, target in _MEDIA.items())
+    app.add_routes(NodeMessages(hops.discovery, hops.admin_key, hops.nodes).routes())
     return app

@@ -10,11 +10,13 @@ from callsheet_sample.jarvis_http import refusal
 from callsheet_sample.stack.peers import APP_ID, APP_KEY, call, text_of_success
 
 AUTH, LLM_PROXY, WHISPER, TTS = "jarvis-auth", "jarvis-llm-proxy-api", "jarvis-whisper-api", "jarvis-tts"
+BROKER = "jarvis-mqtt-broker"
 _FALLBACKS = {
     AUTH: "JARVIS_AUTH_BASE_URL",
     LLM_PROXY: "JARVIS_LLM_PROXY_API_URL",
     WHISPER: "JARVIS_WHISPER_URL",
     TTS: "JARVIS_TTS_URL",
+    BROKER: "JARVIS_MQTT_BROKER_URL",
 }
 
 

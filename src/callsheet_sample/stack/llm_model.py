@@ -11,11 +11,18 @@ from callsheet_sample.jarvis_http import read_body
 from callsheet_sample.stack.peers import always, call, require, text_of_success
 
 _OPENAI = "https://api.openai.com/v1"
-_DEFAULT_MODEL = "gpt-4.1-nano"
+# On the chat route, this model takes tools only while it does not reason.
+_DEFAULT_MODEL = {"model": "gpt-6-luna", "reasoning_effort": "none"}
 
 
 class _Chat(Struct):
     messages: list[ChatMessage]
+
+
+def _model_settings(environment: Mapping[str, str]) -> dict[str, str]:
+    settings = {"model": name} if (name := environment.get("LLM_MODEL")) else _DEFAULT_MODEL
+    effort = environment.get("LLM_REASONING_EFFORT")
+    return settings | {"reasoning_effort": effort} if effort else settings
 
 
 def build_app(environment: Mapping[str, str]) -> web.Application:
@@ -29,11 +36,10 @@ def build_app(environment: Mapping[str, str]) -> web.Application:
 
     async def rest(request: web.Request) -> web.Response:
         url, key = environment.get("LLM_URL") or _OPENAI, environment.get("OPENAI_API_KEY")
-        model = {"model": environment.get("LLM_MODEL") or _DEFAULT_MODEL}
         answer = await call(
             "POST",
             f"{url.rstrip('/')}/chat/completions",
-            json=await read_body(request, dict[str, Any]) | model,
+            json=await read_body(request, dict[str, Any]) | _model_settings(environment),
             headers={"Authorization": f"Bearer {key.strip()}"} if key else {},
         )
         # A refusal's own words stay here: they may quote the key.

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import socket
 import sys
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from callsheet_sample.stack import auth, command_center, config, llm_model, llm_proxy
+from callsheet_sample.stack import auth, command_center, config, llm_model, llm_proxy, node_messages
 from callsheet_sample.stack.__main__ import main
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "stack"
@@ -39,7 +40,8 @@ class Core:
         app = {"app_id": "cc", "name": "cc"}
         key = (await send(f"{self.auth}/admin/app-clients", app, {"X-Jarvis-Admin-Token": ADMIN}))[1]["key"]
         self.app = {"X-Jarvis-App-Id": "cc", "X-Jarvis-App-Key": key}
-        household = (await send(f"{self.auth}/auth/setup", {}))[1]["household_id"]
+        owner = (await send(f"{self.auth}/auth/setup", {}))[1]
+        household, self.user = owner["household_id"], {"Authorization": f"Bearer {owner['access_token']}"}
         environment = {
             "JARVIS_CONFIG_URL": self.config,
             "JARVIS_AUTH_BASE_URL": self.auth,
@@ -158,6 +160,48 @@ async def test_the_rest_backend_sends_the_key_and_model_and_keeps_a_refusal_to_i
     answer = await send(f"{proxy}/v1/chat/completions", HELLO, core.app)
     assert answer == (502, {"detail": "the model's server answered HTTP 401"})
     assert seen == [("Bearer sk-123456", "tiny")]
+
+
+@pytest.mark.parametrize(
+    ("chosen", "sent"),
+    [
+        ({}, {"model": "gpt-6-luna", "reasoning_effort": "none"}),
+        ({"LLM_MODEL": "tiny"}, {"model": "tiny"}),
+        ({"LLM_MODEL": "big", "LLM_REASONING_EFFORT": "low"}, {"model": "big", "reasoning_effort": "low"}),
+    ],
+)
+async def test_only_the_default_model_is_told_not_to_reason(core, serve, chosen, sent):
+    async def echo(request):
+        return web.json_response(await request.json())
+
+    server = web.Application()
+    server.router.add_post("/chat/completions", echo)
+    await core.start()
+    proxy = core.proxy(JARVIS_LIVE_MODEL_BACKEND="REST", LLM_URL=serve(server), **chosen)
+    assert await send(f"{proxy}/v1/chat/completions", HELLO, core.app) == (200, HELLO | sent)
+
+
+@pytest.mark.parametrize(
+    "route", ["nodes/{}/settings/requests", "admin/nodes/{}/factory-reset", "nodes/{}/package-install"]
+)
+async def test_a_message_to_a_node_needs_a_user_that_node_and_a_broker(core, dead_port, route):
+    await core.start(JARVIS_MQTT_BROKER_URL=f"mqtt://127.0.0.1:{dead_port}")
+    url, package = f"{core.center}/{route}", {"command_name": "a", "github_repo_url": "b"}
+    for stranger in ({}, {"Authorization": "Bearer wrong"}, core.node):
+        assert (await send(url.format("n"), package, stranger))[0] == 401
+    assert (await send(url.format("nobody"), package, core.user))[0] == 404
+    status, body = await send(url.format("n"), package, core.user)
+    assert (status, "MQTT broker" in body["detail"]) == (502, True), body
+    as_admin, _ = await send(url.format("n"), package, {"X-API-Key": "admin"})
+    assert as_admin == (502 if "package" in route else 401)
+
+
+async def test_a_broker_that_never_answers_is_no_success(core, monkeypatch):
+    monkeypatch.setattr(node_messages, "_PUBLISH_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        await core.start(JARVIS_MQTT_BROKER_URL=f"mqtt://127.0.0.1:{silent.getsockname()[1]}")
+        status, body = await send(f"{core.center}/nodes/n/settings/requests", {}, core.user)
+    assert (status, "no answer" in body["detail"]) == (502, True), body
 
 
 async def test_a_model_that_only_calls_server_tools_is_an_error(core, serve):
