@@ -22,6 +22,7 @@ TARGETS: Registry[ModuleType] = Registry(
     {
         "openai": "callsheet.conversations.targets.openai",
         "ag-ui": "callsheet.conversations.targets.ag_ui",
+        "a2a": "callsheet.conversations.targets.a2a",
         "jarvis": "callsheet.conversations.targets.jarvis",
         "home-assistant": "callsheet.conversations.targets.home_assistant",
         "gateway": "callsheet.gateway.target",
