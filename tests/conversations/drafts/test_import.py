@@ -93,7 +93,7 @@ def test_a_call_to_an_unknown_tool_gives_a_draft_that_loads(imported):
 @pytest.fixture
 def two_cases(cli, model):
     suite = "cases: [{id: hi, utterance: hi, tool: null}, {id: hi-again, utterance: hello, tool: null}]"
-    run_suite(cli, suite, "--target", model("Hello.").target, "--target", model("Hey.").target)
+    run_suite(cli, suite, "--target", model("Hello.").target, "--target", model("Who?").target)
 
 
 @pytest.mark.parametrize(

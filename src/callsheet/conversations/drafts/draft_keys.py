@@ -13,7 +13,7 @@ from callsheet.conversations.suites.keys import CALL_KEYS
 from callsheet.model.case import Expectation, ExpectedCall, Matcher
 from callsheet.model.transcript import Clock
 from callsheet.support.documents.source import MAX_DEPTH
-from callsheet.support.secrets import scrubbed
+from callsheet.support.secrets import MASK, scrubbed
 
 ANY_VALUE = {"not": {"absent": True}}
 
@@ -40,7 +40,7 @@ _CLOCK_TIME = re.compile(r"\bat\b|\d ?[ap]\.?m\b|\d:\d\d")
 
 def matcher_for(value: Any, said: str, clock: Clock) -> Matcher:
     """A matcher that holds for `value`, today and on later days. `said` is what the user had said."""
-    if _is_deeper(value, _DEEPEST_VALUE) or scrubbed(value) != value:
+    if _is_deeper(value, _DEEPEST_VALUE) or value == MASK or scrubbed(value) != value:
         return ANY_VALUE
     items = value if isinstance(value, list) else [value]
     if items and all(isinstance(each, str) and _ISO_DATE.fullmatch(each) for each in items):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from callsheet.conversations.drafts.draft import Drafted
+from callsheet.conversations.drafts.logged import Logged
 from callsheet.conversations.drafts.scripting import Happened
 from callsheet.model.errors import Location
 
@@ -17,9 +18,9 @@ class LeftOut(NamedTuple):
     is_fault: bool = True  # False for what is normal in such a file, which leaves the exit code at 0.
 
 
-# A `Happened` is turned into a case. A `Drafted` is one already, and needs no `id`. Either is then masked,
-# selected by -k, merged with its duplicates and checked to load.
-Found: TypeAlias = Happened | Drafted | LeftOut
+# A `Happened` or a `Logged` is turned into a case. A `Drafted` is one already, and needs no `id`. Each is
+# then masked, selected by -k, merged with its duplicates and checked to load.
+Found: TypeAlias = Happened | Logged | Drafted | LeftOut
 
 
 class Reader(NamedTuple):

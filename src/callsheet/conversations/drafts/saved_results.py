@@ -1,17 +1,21 @@
 """Reads the conversations of a results file, for `callsheet import`."""
 
-import codecs
+import re
 from pathlib import Path
 
+from callsheet.conversations.drafts.json_records import start_of
 from callsheet.conversations.drafts.scripting import Happened
-from callsheet.runs.store.results_file import MAX_RESULTS_BYTES, read_results
-from callsheet.support.files import read_bytes
+from callsheet.runs.store.results_file import read_results
+
+# The second is for a file whose keys a tool has sorted.
+_RESULTS_START = re.compile(
+    r'\s*\{\s*(?:"format_version":\s*\d+,\s*"kind"|"analysis":.*"briefings")', re.DOTALL
+)
 
 
 def read(path: Path) -> list[Happened] | None:
     """Of a repeated case, the attempt that best explains its result. One that was never heard is left out."""
-    content = read_bytes(path, limit=MAX_RESULTS_BYTES).removeprefix(codecs.BOM_UTF8)
-    if not (content[:1000].lstrip().startswith(b"{") and b'"test_results"' in content):
+    if not _RESULTS_START.match(start_of(path)):
         return None
     found = []
     for result in read_results(path).results:

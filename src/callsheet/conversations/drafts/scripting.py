@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from callsheet.conversations.checks.reply import is_asking
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.conversations.drafts.draft import Drafted, expected_call
-from callsheet.conversations.drafts.draft_keys import as_written
+from callsheet.conversations.drafts.draft_keys import as_written, holds_fixed_date
 from callsheet.conversations.drafts.goal_checks import with_goal_checks
 from callsheet.conversations.matchers import matches
 from callsheet.model.case import Case, Expectation, ExpectedCall, ForbiddenCall, Turn
@@ -41,11 +41,6 @@ class Happened(NamedTuple):
     note: str | None = None  # For whoever reviews it.
 
 
-def suite_keys(case: Case) -> dict[str, Any]:
-    """Those that no single case can carry."""
-    return _set_keys(case, _SUITE_KEYS)
-
-
 def script_case(happened: Happened) -> Drafted:
     case, transcript, note = happened
     remarks = [note] if note else []
@@ -55,7 +50,7 @@ def script_case(happened: Happened) -> Drafted:
     expectations = []
     for number, context in enumerate(contexts, start=1):
         expectations.append(_what_happened(context))
-        remarks += (f"In turn {number}, {each}" for each in _remarks(context))
+        remarks += (f"In turn {number}, {each}" for each in _remarks(context, expectations[-1]))
     if case.goal:
         expectations, carried = with_goal_checks(case, transcript, expectations)
         remarks += carried
@@ -71,7 +66,7 @@ def script_case(happened: Happened) -> Drafted:
         keys["tools"] = [each.spec for each in case.briefing.tools]
     if MASK in repr((keys, turns)):
         remarks.append(f"{MASK} stands for a secret, which was not saved. Put a value in its place.")
-    return Drafted(keys | {"turns": turns}, remarks)
+    return Drafted(keys | {"turns": turns}, remarks, _set_keys(case, _SUITE_KEYS))
 
 
 def _set_keys(holder: Case | Turn, names: tuple[str, ...]) -> dict[str, Any]:
@@ -143,7 +138,10 @@ def _forbids(rule: ForbiddenCall, call: Call, context: TurnContext) -> bool:
     )
 
 
-def _remarks(context: TurnContext) -> Iterator[str]:
+def _remarks(context: TurnContext, expect: Expectation) -> Iterator[str]:
+    for expected in expect.calls or ():
+        if dated := [name for name, matcher in expected.args.items() if holds_fixed_date(matcher)]:
+            yield f"{', '.join(dated)} has a fixed date: if it should move with the day, use `date`."
     for call in context.calls:
         if reason := _why_not_expected(call, context):
             yield f"it called {call.name}, {reason}. That call is not expected here."

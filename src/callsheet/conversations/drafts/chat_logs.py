@@ -1,0 +1,128 @@
+"""Reads logs of OpenAI-style conversations, one on each line, for `callsheet import`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from callsheet.conversations.drafts.json_records import Record, records, start_of
+from callsheet.conversations.drafts.logged import Logged, LoggedBuilder, UnreadableError
+from callsheet.conversations.drafts.reader import LeftOut
+from callsheet.conversations.targets.wire import openai
+from callsheet.model.errors import Location
+
+_MESSAGES = re.compile(r'(?:"messages"\s*:|^)\s*\[\s*\{', re.MULTILINE)
+_TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
+_UNSAID_PARTS = ("thinking", "redacted_thinking", "reasoning")
+
+
+class _Message(Struct):
+    role: str = "assistant"
+    content: Any = None
+    refusal: str | None = None
+    tool_calls: list[openai.ToolCall] | None = None
+    function_call: openai.Function | None = None
+    tool_call_id: str | int | None = None
+    status: Any = None
+
+
+class _Request(Struct):
+    messages: list[_Message]
+    tools: list[Any] | None = None
+    functions: list[Any] | None = None
+    system: Any = None
+
+
+class _Choice(Struct):
+    message: _Message
+
+
+def read(path: Path) -> Iterator[Logged | LeftOut] | None:
+    start = start_of(path)
+    is_json = re.search(r"^\s*[\[{]", start, re.MULTILINE)
+    return _conversations(path) if is_json and '"role"' in start and _MESSAGES.search(start) else None
+
+
+def _conversations(path: Path) -> Iterator[Logged | LeftOut]:
+    for record in records(path):
+        if isinstance(record, LeftOut):
+            yield record
+            continue
+        for value in _listed(record):
+            try:
+                yield _conversation(value, record.where)
+            except UnreadableError as error:
+                yield LeftOut(str(error), record.where, error.is_fault)
+            except msgspec.ValidationError as error:
+                problem = re.sub(r"\[\d+\]", "[]", str(error))
+                yield LeftOut(f"it is not in OpenAI's shape: {problem}", record.where)
+
+
+def _listed(record: Record) -> list[Any]:
+    """A list holds conversations, or else the messages of one."""
+    value = record.value
+    if not isinstance(value, list) or any(isinstance(each, dict) and "role" in each for each in value[:1]):
+        return [value]
+    return value
+
+
+def _conversation(value: Any, where: Location) -> Logged:
+    line = value if isinstance(value, dict) else {"messages": value}
+    holders = (line, line.get("request"), line.get("body"))
+    sent = next((each for each in holders if isinstance(each, dict) and "messages" in each), None)
+    if sent is None:
+        raise UnreadableError('it has no "messages"')
+    request = msgspec.convert(sent, _Request)
+    builder = LoggedBuilder(
+        Logged(where=where, calls="answered", tools=request.tools or request.functions or [])
+    )
+    builder.add_text("system", _text(request.system))
+    for message in (*request.messages, *_response(line)):
+        _add(builder, message)
+    return builder.finish()
+
+
+def _response(line: dict[str, Any]) -> list[_Message]:
+    """The answer, where it is logged beside the request."""
+    response = line.get("response", line)
+    if isinstance(response, str):
+        return [_Message(content=response)]
+    if not isinstance(response, dict):
+        return []
+    if "role" in response:
+        return [msgspec.convert(response, _Message)]
+    return [each.message for each in msgspec.convert(response.get("choices") or [], list[_Choice])[:1]]
+
+
+def _add(builder: LoggedBuilder, message: _Message) -> None:
+    if message.role in ("tool", "function"):
+        content = message.content
+        is_parts = isinstance(content, list) and content and all(map(_is_text_part, content))
+        result = _text(content) if is_parts else content
+        builder.add_result(str(message.tool_call_id or ""), result, has_raised=message.status == "error")
+        return
+    builder.add_text(message.role, _text(message.content) or message.refusal or "")
+    for call in message.tool_calls or (
+        [openai.ToolCall(message.function_call)] if message.function_call else []
+    ):
+        if not (call.function and call.function.name):
+            raise UnreadableError('a call has no "function" with a "name"')
+        builder.add_call(str(call.id or ""), call.function.name, call.function.arguments)
+
+
+def _is_text_part(part: Any) -> bool:
+    return isinstance(part, dict) and part.get("type") in _TEXT_PARTS
+
+
+def _text(content: Any) -> str:
+    if content is None or isinstance(content, str):
+        return content or ""
+    parts = msgspec.convert(content, list[openai.Part])
+    for part in parts:
+        if part.type not in (*_TEXT_PARTS, *_UNSAID_PARTS):
+            is_media = bool(re.search("image|audio|video|file|document", part.type))
+            raise UnreadableError(f'a message holds "{part.type[:40]}", not text', is_fault=not is_media)
+    return "\n".join(part.text or part.refusal or "" for part in parts if part.type in _TEXT_PARTS)
