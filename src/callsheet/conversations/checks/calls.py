@@ -16,6 +16,7 @@ from callsheet.support.text import excerpt, shown
 
 _CHECK_THE_ASSISTANT = "look in the assistant's prompt and the tool's description for why"
 _REPORT_CALLS_HINT = 'in Pipecat, set function_call_report_level to {"*": FULL} in rtvi_observer_params'
+_VOUCH_HINT = 'if the agent reports every call, give the target calls = "observed"; otherwise check `state`'
 _NO_TOOLS_HINT = (
     "no tools were offered. For a model, give the suite `tools`, or pass --tools. "
     "For an agent that runs its own, pass --calls hidden, and check `state`"
@@ -26,7 +27,8 @@ def check_calls_are_visible(expectation: Expectation, context: TurnContext) -> I
     if context.calls_are_hidden and (
         expectation.needs_calls or context.case.never or context.case.only_after
     ):
-        hint = _REPORT_CALLS_HINT if context.record.live else "return messages that hold the calls"
+        hint = _VOUCH_HINT if context.transcript.may_hide_calls else "return messages that hold the calls"
+        hint = _REPORT_CALLS_HINT if context.record.live else hint
         yield undecided("calls-hidden", "the response does not show which tools were called", hint=hint)
 
 

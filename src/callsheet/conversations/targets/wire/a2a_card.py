@@ -76,14 +76,14 @@ async def fetch_card(session: aiohttp.ClientSession, address: URL) -> Card:
             if response.status == 200:
                 card: Card = http.decode_json(await http.read_body(response), Card)
                 return card
-            if response.status != 404:
+            if response.status not in (404, 405):
                 raise await http.status_error(response, credentials="the target's headers")
     hint = "give the address that /.well-known/agent-card.json is under, or that of the card itself"
     raise OutageError(f"there is no agent card at {places[0].path}", hint=hint)
 
 
 def endpoint_of(interface: Interface, address: URL) -> str:
-    """Where to post. It is always at the user's `address`, so that a card cannot send their keys elsewhere."""
+    """Where to post. It is always at the user's `address`, so a card cannot send their keys elsewhere."""
     try:
         named = address.join(URL(interface.url))
         is_elsewhere = (named.scheme, named.host, named.port) != (address.scheme, address.host, address.port)

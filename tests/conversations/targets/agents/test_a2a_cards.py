@@ -1,0 +1,174 @@
+"""The cards and the replies that a2a-sdk never sends, from a scripted server."""
+
+import json
+from pathlib import Path
+
+import pytest
+from aiohttp import web
+
+from tests.scripted import run_suite
+
+HELLO = "- {utterance: hi, reply: {exact: Hello.}}"
+KEY = "shop-0123456789"
+HEADERS = f'headers = {{ Authorization = "Bearer {KEY}" }}\n'
+
+
+def said(words, message_id="m", role="ROLE_AGENT"):
+    return {"messageId": message_id, "role": role, "parts": [{"text": words}]}
+
+
+def task(state="COMPLETED", message=None, **more):
+    return {"task": {"id": "t", "status": {"state": f"TASK_STATE_{state}", "message": message}, **more}}
+
+
+def card(url="/rpc", **more):
+    interface = {"url": url, "protocolBinding": "JSONRPC", "protocolVersion": "1.0", **more}
+    return {"supportedInterfaces": [interface], "capabilities": {"streaming": True}}
+
+
+def stream(*results, end=""):
+    events = "".join(f"data: {json.dumps({'jsonrpc': '2.0', 'result': each})}\n\n" for each in results)
+    return web.Response(text=events + end, content_type="text/event-stream")
+
+
+class Agent:
+    """Serves `card`, and gives `answers` in turn: results, or whole responses."""
+
+    def __init__(self, serve, card, *answers, at="/.well-known/agent-card.json"):
+        self.card, self.answers, self.posts = card, answers or [{"message": said("Hello.")}], []
+        app = web.Application()
+        app.router.add_get(at, self._card)
+        app.router.add_post("/{path:.*}", self._answer)
+        self.url = serve(app)
+
+    async def _card(self, _request):
+        return web.json_response(self.card)
+
+    async def _answer(self, request):
+        self.posts.append((request.path_qs, request.headers, await request.json()))
+        answer = self.answers[len(self.posts) - 1]
+        return answer if isinstance(answer, web.Response) else web.json_response({"result": answer})
+
+
+@pytest.fixture
+def run(cli):
+    def run(url, config="", suite=HELLO):
+        Path("callsheet.toml").write_text(f'[targets.a]\nkind = "a2a"\nurl = "{url}"\n{config}')
+        return run_suite(cli, suite, "--target", "a")
+
+    return run
+
+
+def test_a_card_that_points_to_another_host_is_not_followed_until_the_user_names_it(run, serve):
+    other = Agent(serve, {})
+    # Another spelling of loopback, so that even a fault here reaches only the test's own server.
+    agent = Agent(serve, card(other.url.replace("127.0.0.1", "[::ffff:127.0.0.1]")))
+    ran = run(agent.url, HEADERS)
+    assert (ran.code, agent.posts, other.posts) == (3, [], []), ran.text
+    assert "points to another host" in ran.text
+    assert "`endpoint`" in ran.text
+    assert run(agent.url, f'{HEADERS}endpoint = "{other.url}/x"').verdict == "pass"
+    assert other.posts[0][1]["Authorization"] == f"Bearer {KEY}"
+
+
+@pytest.mark.parametrize(
+    ("base", "named", "used"),
+    [("", "/rpc", "/rpc"), ("/shop", "/", "/shop/"), ("/shop", "/shop/x", "/shop/x")],
+)
+def test_a_card_that_names_another_port_is_answered_at_the_users_address(run, serve, base, named, used):
+    other = Agent(serve, {})
+    agent = Agent(serve, card(other.url + named), at=f"{base}/.well-known/agent-card.json")
+    ran = run(agent.url + base, HEADERS)
+    assert (ran.verdict, other.posts, agent.posts[0][0]) == ("pass", [], used), ran.text
+    assert "is used in its place" in ran.text
+
+
+def test_a_redirect_is_not_followed(run, serve):
+    other = Agent(serve, {})
+    agent = Agent(serve, card(), web.Response(status=307, headers={"Location": other.url}))
+    assert (run(agent.url, HEADERS).verdict, other.posts) == ("error transport http-status", [])
+
+
+def test_an_old_card_at_its_old_place_gives_version_0_3(run, serve):
+    old = {
+        "url": "/g",
+        "preferredTransport": "GRPC",
+        "additionalInterfaces": [{"url": "/j", "transport": "JSONRPC"}],
+    }
+    agent = Agent(
+        serve, old, {"kind": "message", **said("Hello.", role="agent")}, at="/.well-known/agent.json"
+    )
+    assert run(agent.url).verdict == "pass"
+    ((path, headers, body),) = agent.posts
+    assert (path, body["method"], "A2A-Version" in headers) == ("/j", "message/send", False)
+
+
+def test_the_cards_own_address_the_tenant_the_context_and_the_options(run, serve):
+    busy = web.Response(status=429, headers={"Retry-After": "0"})
+    agent = Agent(serve, card(tenant="eu"), busy, {"message": said("Hello.")}, at="/cards/shop.json")
+    suite = HELLO.replace("{utterance", "{context: {room: den}, utterance")
+    ran = run(f"{agent.url}/cards/shop.json?key={KEY}", 'options = { metadata = { plan = "pro" } }', suite)
+    assert ran.verdict == "pass", ran.text
+    path, _, body = agent.posts[1]
+    assert (path, body["params"]["tenant"]) == (f"/rpc?key={KEY}", "eu")
+    assert body["params"]["metadata"] == {"plan": "pro", "room": "den"}
+    assert KEY not in ran.text + json.dumps(ran.results)
+
+
+@pytest.mark.parametrize(
+    ("served", "config", "told"),
+    [
+        (card(protocolBinding="GRPC"), "", "offers GRPC 1.0"),
+        (card(), 'version = "0.3"', "in version 0.3"),
+        (card("http://[bad"), "", "invalid address"),
+        ({**card(), "capabilities": {}}, "stream = true", "does not stream"),
+        ({}, "", "offers no interface"),
+        ([], "", "wrong shape"),
+    ],
+)
+def test_a_card_that_cannot_be_used_stops_the_run(run, serve, served, config, told):
+    agent = Agent(serve, served)
+    ran = run(agent.url, config)
+    assert (ran.code, agent.posts) == (3, [])
+    assert told in ran.text
+
+
+def test_an_address_with_no_card_says_where_it_looked(run, serve):
+    assert "no agent card at /.well-known/agent-card.json" in run(serve(web.Application())).text
+
+
+OLD_TURN = [said("hi", "u0", "ROLE_USER"), said("Hello.", "old"), said("hi", "u1", "ROLE_USER")]
+ANSWERS = {
+    "status": (task(message=said("Hello.")), "pass"),
+    "history": (task(history=[said("Wait.", "1"), said("Hello.", "2")]), "pass"),
+    "one id": (task(history=[said("Wait.")], message=said("Hello.")), "pass"),
+    "echo": (task(history=[said("Hello.", role="ROLE_USER")]), "fail reply wrong-reply"),
+    "old turn": (task(history=OLD_TURN), "fail reply wrong-reply"),
+    "canceled": (task("CANCELED", said("Hello.")), "error transport crashed"),
+    "no state": ({"task": {"id": "t", "status": {"message": said("Hello.")}}}, "error transport crashed"),
+    "error": (web.json_response({"error": {"code": -32603, "message": "no"}}), "error transport crashed"),
+    "error event": (stream(task("WORKING"), end="event: error\ndata: no\n\n"), "error transport crashed"),
+    "empty stream": (stream(), "error transport cut-stream"),
+    "other JSON": (web.json_response({"reply": "Hello."}), "error transport bad-response"),
+    "shape": ({"task": {"id": 1}}, "error transport bad-response"),
+}
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_verdicts(run, serve, name):
+    answer, verdict = ANSWERS[name]
+    ran = run(Agent(serve, card(), answer).url)
+    assert ran.verdict == verdict, ran.text
+
+
+def test_a_stream_that_starts_with_the_last_turns_question_is_read_on(run, serve):
+    asked = task("INPUT_REQUIRED", said("Which?", "q"))
+    agent = Agent(serve, card(), stream(asked), stream(asked, task(message=said("Hello."))))
+    suite = "- turns: [{utterance: hi, asks: true}, {utterance: this, reply: {exact: Hello.}}]"
+    assert run(agent.url, "stream = true", suite).verdict == "pass"
+    assert agent.posts[1][2]["params"]["message"]["taskId"] == "t"
+
+
+def test_data_is_a_reply_in_json(run, serve):
+    agent = Agent(serve, card(), task(artifacts=[{"artifactId": "a", "parts": [{"data": {"total": 12.0}}]}]))
+    assert run(agent.url, suite="""- {utterance: hi, reply: {exact: '{"total":12}'}}""").verdict == "pass"
