@@ -11,7 +11,8 @@ and yields the events of one response. Leave their `round` and `at` to the runne
 
 - `Text(text)`: one whole message to the user, never a streamed piece.
 - `Reasoning(text)`: what the user is not meant to hear. It satisfies no check of the reply.
-- `Question(text, options)`: the protocol's own sign that the assistant waits for an answer.
+- `Question(text, options)`: the protocol's own sign that the assistant waits for an answer. For a
+  call that needs the user's consent, `approval_question` words it, and `approves` reads the answer.
 - `Call(id, name, arguments, observed, aliases)`: a tool call. `arguments` is JSON text as it came, even if it
   is broken; `raw_arguments` makes it from an object. `observed` means that the assistant ran the tool
   itself. `aliases` gives, by argument, other values that name the same thing, such as a device's id.
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
         raw_arguments,
     )
     from callsheet.model.transcript import Clock, Visibility
+    from callsheet.plugins.approvals import approval_question, approves
     from callsheet.plugins.live_call import (
         AudioChunk,
         AudioFormat,
@@ -146,6 +148,8 @@ __all__ = [
     "Utterance",
     "Visibility",
     "Working",
+    "approval_question",
+    "approves",
     "body_chunks",
     "check_url",
     "decode_json",
@@ -165,6 +169,7 @@ _HOMES = {
     "model.errors": "OutageError UnreachableError UsageError",
     "model.events": "Call Event Question Reasoning Stop StopReason Text ToolResult raw_arguments",
     "model.transcript": "Clock Visibility",
+    "plugins.approvals": "approval_question approves",
     "plugins.live_call": "AudioChunk AudioFormat CallMessage CallSignal Cleared Dtmf Heard HungUp LiveCall "
     "LiveSettings LiveTarget Mark Unplayed Working",
     "plugins.target": "Backoff Capabilities Conversation ConversationSetup FirstOutput Greet Message "
