@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from urllib.parse import quote_plus
 
 from callsheet.atoms.auth_types import is_secret_key
+from callsheet.atoms.placement import USUAL_PLACE, Placement
 from callsheet.support import secrets
 
 _NEEDED_KEYS = {"oauth2": ("access_token",), "api_key": ("api_key",), "basic_auth": ("username", "password")}
+_PLAIN_STRATEGIES = ("oauth2", "basic_auth", "api_key", "header", "query_param")
 _PUBLIC_KEYS = ("token_type", "scope", "scopes", "expires_at")
 
 
@@ -26,6 +28,8 @@ class BadConnectionError(Exception):
 class Connection(NamedTuple):
     auth_type: str
     auth_info: dict[str, Any]
+    placement: Placement = USUAL_PLACE
+    strategy: str | None = None  # A gateway's name for how the credential is applied.
 
     def check_fits(self, declared: str | None, keys_read: Sequence[str]) -> None:
         """Where the bundle declares no auth type, the keys that the atom reads stand in for one."""
@@ -42,15 +46,35 @@ class Connection(NamedTuple):
             message = f"the connection is {self.auth_type}, and the atom reads {', '.join(keys_read)}"
             raise BadConnectionError(message, hint)
 
+    def check_can_be_added(self) -> None:
+        """For `nexus_call`, which adds a credential to a request and computes no signature."""
+        if self.strategy and self.strategy not in _PLAIN_STRATEGIES:
+            message = f'nexus_call cannot apply the connection\'s strategy, "{self.strategy}"'
+            raise BadConnectionError(message, f"use a connection of {', '.join(_PLAIN_STRATEGIES)}")
+        if self.strategy == "query_param" and not self.placement.param_name:
+            raise BadConnectionError("the connection's strategy has no param_name", "register it again")
+
+    def additions(self) -> dict[str, dict[str, str]]:
+        """What `nexus_call` adds to each request: `headers` or `params`."""
+        if self.auth_type == "basic_auth":
+            return {"headers": {"Authorization": f"Basic {_basic(self.auth_info)}"}}
+        secret = str(self.auth_info[_NEEDED_KEYS[self.auth_type][0]])
+        if self.placement.param_name:
+            return {"params": {self.placement.param_name: secret}}
+        name, prefix = self.placement.header(self.auth_type)
+        return {"headers": {name: prefix + secret}}
+
+
+def _basic(auth_info: dict[str, Any]) -> str:
+    return base64.b64encode(f"{auth_info['username']}:{auth_info['password']}".encode()).decode()
+
 
 def register_secrets(auth_info: dict[str, Any]) -> None:
     for _, text in _texts(auth_info):
         for spelling in _spellings(text):
             secrets.register(spelling)
     if "username" in auth_info and "password" in auth_info:
-        secrets.register(
-            base64.b64encode(f"{auth_info['username']}:{auth_info['password']}".encode()).decode()
-        )
+        secrets.register(_basic(auth_info))
 
 
 def _spellings(text: str) -> Iterator[str]:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from callsheet.atoms.credentials import BadConnectionError, Connection, register_secrets
+from callsheet.atoms.placement import Placement
 from callsheet.model.errors import OutageError
 from callsheet.support import http
 from callsheet.support.config import Config
@@ -133,9 +134,10 @@ def _has_expired(credentials: dict[str, Any]) -> bool:
 def _connection_of(token: _Token) -> Connection:
     """A provider may define its own strategy, and then what it holds tells its kind."""
     held, kind = token.credentials, token.strategy.type
+    placement = Placement.of_strategy(token.strategy.config or {})
     if kind in ("oauth2", "basic_auth"):
-        return Connection(kind, held)
+        return Connection(kind, held, placement, kind)
     key = held.get(str((token.strategy.config or {}).get("credential_field"))) or held.get("api_key")
     if not key and "username" in held and "password" in held:
-        return Connection("basic_auth", held)
-    return Connection("api_key", {**held, "api_key": key})
+        return Connection("basic_auth", held, placement, kind)
+    return Connection("api_key", {**held, "api_key": key}, placement, kind)

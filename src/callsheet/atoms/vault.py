@@ -1,9 +1,7 @@
 """Credentials kept in a local file, encrypted under NEXUS_SECRET."""
 
-import getpass
 import hashlib
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -16,8 +14,9 @@ from msgspec import Struct
 from callsheet.atoms.auth_types import AuthType
 from callsheet.atoms.credentials import Connection, register_secrets
 from callsheet.atoms.locks import state_lock
+from callsheet.atoms.placement import USUAL_PLACE, Placement
+from callsheet.atoms.prompts import ask_secret
 from callsheet.model.errors import Location, UsageError
-from callsheet.support import secrets
 from callsheet.support.config import Config
 from callsheet.support.extras import require_extra
 from callsheet.support.files import MAX_TEXT_BYTES, read_bytes, replacing
@@ -35,10 +34,11 @@ class Entry(Struct, frozen=True):
     auth_type: AuthType
     auth_info: dict[str, str]
     registered_at: datetime
+    placement: Placement = USUAL_PLACE
 
     def connection(self) -> Connection:
         register_secrets(self.auth_info)
-        return Connection(self.auth_type, self.auth_info)
+        return Connection(self.auth_type, self.auth_info, self.placement)
 
 
 class _Version(Struct):
@@ -126,13 +126,3 @@ class Vault:
         if is_new and ask_secret("NEXUS_SECRET again") != secret:
             raise UsageError("the two secrets differ", hint="nothing was stored: try again")
         return secret
-
-
-def ask_secret(label: str) -> str | None:
-    """Without echo, and only where somebody is there to answer."""
-    if not (sys.stdin and sys.stdin.isatty()):
-        return None
-    try:
-        return secrets.register(getpass.getpass(f"{label}: ").strip())
-    except EOFError:
-        return None

@@ -44,7 +44,12 @@ class _Connection:
                 "expired": self.expires_at <= datetime.now(UTC),
             }
         repeated = {name: held[name] for name in _TOKEN_FIELDS if name in held and self.auth_type == "oauth2"}
-        return {"strategy": _STRATEGIES[self.auth_type], "credentials": held, **repeated}
+        own = None if self.auth_type == "oauth2" else self.parameter("auth_strategy")
+        return {"strategy": own or _STRATEGIES[self.auth_type], "credentials": held, **repeated}
+
+    def parameter(self, name: str) -> Any:
+        params = self.provider.get("params")
+        return params.get(name) if isinstance(params, dict) else None
 
 
 class _RefusalError(Exception):
@@ -156,10 +161,9 @@ class _Gateway:
         return web.json_response({"status": "success", "connection_id": connection_id})
 
     async def capture_schema(self, request: web.Request) -> web.Response:
-        provider = self._pending(request.query.get("state"), is_oauth=False)[1].provider
-        params = provider.get("params")
-        schema = params.get("credential_schema") if isinstance(params, dict) else None
-        return web.json_response({"provider_name": provider["name"], "schema": schema})
+        _, connection = self._pending(request.query.get("state"), is_oauth=False)
+        schema = connection.parameter("credential_schema")
+        return web.json_response({"provider_name": connection.provider["name"], "schema": schema})
 
     async def capture(self, request: web.Request) -> web.Response:
         body = await _body(request)

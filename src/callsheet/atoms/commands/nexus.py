@@ -5,14 +5,17 @@ import re
 import shlex
 import uuid
 from datetime import UTC, datetime
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from callsheet.atoms.auth_types import AuthType
+from callsheet.atoms.auth_types import SUPPLIED_KEYS, AuthType
 from callsheet.atoms.commands import flags
 from callsheet.atoms.connections import gateway_of
-from callsheet.atoms.layout import DEFAULT_ROOT
+from callsheet.atoms.dry_run import inspect_atom
+from callsheet.atoms.layout import DEFAULT_ROOT, atoms_in
+from callsheet.atoms.placement import USUAL_PLACE, Placement
 from callsheet.atoms.registration import Registration
 from callsheet.atoms.seed import Declaration, read_declarations
 from callsheet.atoms.vault import Entry, Vault
@@ -36,7 +39,9 @@ def register(
     bundle: Name,
     /,
     *,
-    auth_type: Annotated[AuthType | None, Parameter(help="Else the one in seed_registry.py.")] = None,
+    auth_type: Annotated[
+        AuthType | None, Parameter(help="Else from seed_registry.py, else a prompt.")
+    ] = None,
     api_key: Annotated[Secret, Parameter(help="Else NEXUS_API_KEY, else a prompt.")] = None,
     client_id: Annotated[
         Secret, Parameter(alias="--username", help="Else NEXUS_CLIENT_ID, else a prompt.")
@@ -54,6 +59,9 @@ def register(
         str | None, Parameter(help="For oauth2 at a gateway: the provider's token route.")
     ] = None,
     scopes: Annotated[list[str] | None, SEVERAL, Parameter(help="For oauth2 at a gateway.")] = None,
+    header_name: Annotated[str | None, Parameter(help="For nexus_call: the header that takes it.")] = None,
+    value_prefix: Annotated[str | None, Parameter(help="For nexus_call: as in 'Bearer '.")] = None,
+    param_name: Annotated[str | None, Parameter(help="For nexus_call: a query parameter instead.")] = None,
     nexus_url: flags.NexusUrl = None,
     local: Local = False,
     root: flags.Root = DEFAULT_ROOT,
@@ -72,24 +80,22 @@ def register(
     }
     registration = Registration(config, given)
     kind = registration.auth_type(auth_type or read_declarations(root).get(bundle, Declaration()).auth_type)
+    placement = registration.placement(
+        kind, Placement(header_name, value_prefix, param_name), lambda: _uses_nexus_call(root, bundle)
+    )
     test = ("atom", "test", "--bundle", bundle, "--mode", "integration", "--connection-id")
 
     if gateway := None if local else gateway_of(config, nexus_url):
         from callsheet.atoms.nexus_gateway import provider_name
 
-        name, oauth = provider_name(bundle), {"auth_url": auth_url, "token_url": token_url, "scopes": scopes}
-        gateway.add_provider(registration.profile(name, kind, oauth))
+        if kind == "oauth2" and placement != USUAL_PLACE:
+            message = "a gateway gives every oauth2 token as Authorization: Bearer"
+            raise UsageError(message, hint="leave out where it goes, or add --local")
+        name = provider_name(bundle)
+        oauth = registration.oauth_settings(auth_url, token_url, scopes or []) if kind == "oauth2" else {}
+        gateway.add_provider(registration.profile(name, kind, oauth, placement))
         say(f"Registered {name} ({kind}) with the gateway at {gateway.url}")
-        if kind != "oauth2":
-            say("No secret was sent: the gateway asks for it when a connection is made.")
-        body = json.dumps(
-            {"user_id": "me", "provider_name": name, "scopes": scopes or [], "return_url": gateway.url}
-        )
-        say(
-            "To get a connection id:\n  "
-            + shlex.join(["curl", f"{gateway.url}/v1/request-connection", "-d", body])
-        )
-        say("Complete the step at the reply's authUrl, then use its connection_id:")
+        _say_how_to_connect(gateway.url, name, kind, oauth.get("scopes") or scopes or [])
         say(f"  {flags.command_line(root, *test, 'ID', '--nexus-url', gateway.url)}")
         return 0
 
@@ -99,11 +105,38 @@ def register(
         auth_info["access_token"] = auth_info["client_secret"]
     with vault.editing() as entries:
         # A rotated key keeps its id, so that scripts which hold the id go on working.
-        connection_id = entries[bundle].connection_id if bundle in entries else str(uuid.uuid4())
-        entries[bundle] = Entry(connection_id, kind, auth_info, datetime.now(UTC))
+        old = entries.get(bundle)
+        connection_id = old.connection_id if old else str(uuid.uuid4())
+        if old and old.auth_type == kind and placement == USUAL_PLACE:
+            placement = old.placement
+        entries[bundle] = Entry(connection_id, kind, auth_info, datetime.now(UTC), placement)
     say(f"Registered {bundle} ({kind}) in {vault}\nConnection id: {connection_id}")
+    if kind != "basic_auth" and _uses_nexus_call(root, bundle):
+        say(f"nexus_call will send it as {placement.described(kind)}")
     say(f"Next: {flags.command_line(root, *test, connection_id)}")
     return 0
+
+
+def _uses_nexus_call(root: Path, bundle: str) -> bool:
+    atoms = atoms_in(root, bundle) if (root / bundle).is_dir() else []
+    return any(inspect_atom(atom, {}).contract == "nexus-call" for atom in atoms)
+
+
+def _say_how_to_connect(url: str, name: str, kind: AuthType, scopes: list[str]) -> None:
+    def curl(route: str, **body: Any) -> str:
+        return "  " + shlex.join(["curl", f"{url}/v1/{route}", "-d", json.dumps(body)])
+
+    say("To get a connection id:")
+    say(curl("request-connection", user_id="me", provider_name=name, scopes=scopes, return_url=url))
+    if kind == "oauth2":
+        say("Open the reply's authUrl in a browser, and give your consent.")
+    else:
+        say(
+            "No secret was sent yet, and the reply's authUrl only lists the fields. Post them with its state:"
+        )
+        fields = {key: f"YOUR_{key.upper()}" for key in SUPPLIED_KEYS[kind]}
+        say(curl("capture-credential", state="STATE", credentials=fields))
+    say("Then use the reply's connection_id:")
 
 
 @app.command(name="list")
