@@ -18,9 +18,10 @@ PAGE = ROOT / "docs/atoms.md"
 NEXT = "--- next command ---"
 
 
-def test_the_first_example_is_a_sound_atom(tmp_path):
-    path = tmp_path / "notes_list_notes.py"
-    path.write_text(blocks(PAGE, "python")[0])
+@pytest.mark.parametrize(("number", "name"), [(0, "notes_list_notes"), (1, "notes_count_notes")])
+def test_the_examples_are_sound_atoms(tmp_path, number, name):
+    path = tmp_path / f"{name}.py"
+    path.write_text(blocks(PAGE, "python")[number])
     assert inspect_atom(Atom("notes", path.stem, path), {"notes": "api_key"}).findings == ()
 
 

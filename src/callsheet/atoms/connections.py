@@ -55,7 +55,10 @@ class ConnectionCheck:
     def _check(self, inspection: Inspection) -> Inspection:
         file, line = inspection.atom.file, inspection.line
         try:
-            self.connection(inspection.atom.bundle).check_fits(self._auth_type, inspection.credential_keys)
+            connection = self.connection(inspection.atom.bundle)
+            if inspection.contract == "nexus-call":
+                connection.check_can_be_added()
+            connection.check_fits(self._auth_type, inspection.credential_keys)
         except BadConnectionError as error:
             found = finding(CONNECTION_CHECK, line, error.message, error.hint, file=file)
         except OutageError as error:

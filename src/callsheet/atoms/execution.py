@@ -13,15 +13,18 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from callsheet.atoms.credentials import redacted
+from callsheet.atoms.credentials import Connection, redacted
 from callsheet.atoms.dry_run import Inspection
 from callsheet.atoms.rules import finding
 from callsheet.model.findings import Finding
+from callsheet.support.config import Config
+from callsheet.support.extras import require_extra
 from callsheet.support.files import MEGABYTE
 from callsheet.support.text import excerpt
 
 MAX_RESULT_BYTES = 10 * MEGABYTE
 MAX_LOG_CHARACTERS = 4000
+PROXY_VARIABLE = "NEXUS_PROXY"
 
 _CHILD = Path(__file__).with_name("child.py")
 _LOG_BYTES_HELD = 100_000  # Far more than is shown, so that the cut cannot leave half a secret in view.
@@ -38,8 +41,26 @@ class Execution(NamedTuple):
     seconds: float
 
 
+def nexus_call_settings(
+    inspection: Inspection, connection: Connection | None, config: Config
+) -> dict[str, Any] | None:
+    """None for the older contract. A fault in our set-up is raised here, and never held against the atom."""
+    if inspection.contract == "auth-info":
+        return None
+    from callsheet.support.http import check_url
+
+    require_extra("nexus", "httpx")
+    proxy = config.variable(PROXY_VARIABLE)
+    settings = {"bundle": inspection.atom.bundle, "proxy": check_url(proxy) if proxy else None}
+    return {**settings, **(connection.additions() if connection else {})}
+
+
 async def execute(
-    inspection: Inspection, auth_info: dict[str, Any], args: dict[str, Any], timeout: float | None
+    inspection: Inspection,
+    auth_info: dict[str, Any],
+    args: dict[str, Any],
+    timeout: float | None,
+    nexus_call: dict[str, Any] | None = None,
 ) -> Execution:
     assert inspection.runnable, "only an atom that passed its dry run is executed"
     atom, started, log = inspection.atom, time.monotonic(), bytearray()
@@ -50,9 +71,9 @@ async def execute(
         "name": atom.name,
         "text": inspection.runnable.text,
     }
-    output = None
+    output, given = None, {"nexus_call": nexus_call} if nexus_call else {"auth_info": auth_info}
     try:
-        report = await _converse(request | {"auth_info": auth_info, "args": args}, log, timeout)
+        report = await _converse({**request, **given, "args": args}, log, timeout)
         output, problem = redacted(report.get("returned"), auth_info), _problem_in(report, auth_info)
     except TimeoutError:
         message, hint = (
@@ -117,15 +138,26 @@ def _problem_in(report: dict[str, Any], auth_info: dict[str, Any]) -> Finding | 
             f"its result cannot be written as JSON: {excerpt(redacted(report['unwritable'], auth_info))}"
         )
         return finding("atom-failed", None, message, "return plain data, with text as keys")
-    returned = report["returned"]
-    if not isinstance(returned, dict):
-        return finding(
-            "atom-failed", None, f"it returned {report['type']}, not a dict", "return a dict on every path"
-        )
-    if key := failing_key(returned | report["truth"]):
+    returned, requests = report["returned"], report.get("requests")
+    kinds, wanted = ((dict, list), "a dict or a list") if requests else ((dict,), "a dict")
+    if not isinstance(returned, kinds):
+        message = f"it returned {report['type']}, not {wanted}"
+        return finding("atom-failed", None, message, f"return {wanted} on every path")
+    if isinstance(returned, dict) and (key := failing_key(returned | report["truth"])):
         shown = {name: returned[name] for name in (key, "error", "message") if name in returned}
         said = excerpt(json.dumps(redacted(shown, auth_info), ensure_ascii=False)[1:-1])
         return finding("atom-failed", None, f"it returned {said}", "check the arguments and the credentials")
+    return _problem_in_requests(**requests) if requests else None
+
+
+def _problem_in_requests(statuses: list[int], unsent: int) -> Finding | None:
+    """What `nexus_call` saw, which a result that admits no failure may hide."""
+    if unsent:
+        message = "a nexus_call was never awaited, so its request was not sent"
+        return finding("atom-failed", None, message, "write await nexus_call(…)")
+    if set(statuses) == {401}:
+        message = "its result admits no failure, but every request got HTTP 401"
+        return finding("atom-failed", None, message, 'check the credentials, and have the atom read "ok"')
     return None
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from callsheet.atoms.dry_run import Inspection, inspect_atom
-from callsheet.atoms.execution import execute
+from callsheet.atoms.execution import execute, nexus_call_settings
 from callsheet.atoms.layout import Atom, atoms_in, bundle_names
 from callsheet.atoms.schema import argument_problem
 from callsheet.atoms.seed import auth_types_of, read_declarations
@@ -21,9 +21,15 @@ from callsheet.support.text import did_you_mean
 class AtomToolbox(Toolbox):
     """These runs do not count on the ladder: a model's bad arguments are not the atom's fault."""
 
-    def __init__(self, atoms: dict[str, Inspection], credentials: dict[str, dict[str, Any]]) -> None:
+    def __init__(
+        self,
+        atoms: dict[str, Inspection],
+        credentials: dict[str, dict[str, Any]],
+        nexus_calls: dict[str, dict[str, Any] | None] | None = None,
+    ) -> None:
         self._atoms = atoms
-        self._credentials = credentials
+        self._credentials = credentials  # By bundle.
+        self._nexus_calls = nexus_calls or {}  # By atom.
         self.tools = tuple(each.runnable.tool for each in atoms.values() if each.runnable)
 
     async def call(self, name: str, args: dict[str, Any]) -> Any:
@@ -34,7 +40,8 @@ class AtomToolbox(Toolbox):
             raise ToolError(f"{inspection.atom.id} fails its dry run: {inspection.errors[0].message}")
         if problem := argument_problem(inspection.runnable.tool, args):
             raise ToolError(f"wrong arguments: {problem}")
-        ran = await execute(inspection, self._credentials.get(inspection.atom.bundle, {}), args, timeout=None)
+        auth_info = self._credentials.get(inspection.atom.bundle, {})
+        ran = await execute(inspection, auth_info, args, timeout=None, nexus_call=self._nexus_calls.get(name))
         if ran.problem:
             raise ToolError(ran.problem.message)
         return ran.output
@@ -58,11 +65,14 @@ async def open_toolbox(address: str, folder: Path, config: Config) -> AsyncItera
         raise UsageError("no atom here passes a dry run", where=Location(str(folder / address)), hint=hint)
     bundles = {atom.bundle for atom in atoms}
     stored = {
-        bundle: entry.connection().auth_info
-        for bundle, entry in Vault(config).read().items()
-        if bundle in bundles
+        bundle: entry.connection() for bundle, entry in Vault(config).read().items() if bundle in bundles
     }
-    yield AtomToolbox(by_name, stored)
+    nexus_calls = {
+        name: nexus_call_settings(each, stored.get(each.atom.bundle), config)
+        for name, each in by_name.items()
+        if each.runnable
+    }
+    yield AtomToolbox(by_name, {bundle: each.auth_info for bundle, each in stored.items()}, nexus_calls)
 
 
 def _atoms_at(path: Path) -> tuple[Path, list[Atom]]:

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from callsheet.atoms.commands import flags
 from callsheet.atoms.commands.output import check_lines, execution_lines, show
 from callsheet.atoms.connections import ConnectionCheck
-from callsheet.atoms.credentials import BadConnectionError, redacted
+from callsheet.atoms.credentials import BadConnectionError, Connection, redacted
 from callsheet.atoms.dry_run import Inspection, inspect_atom, key_of
-from callsheet.atoms.execution import execute
+from callsheet.atoms.execution import execute, nexus_call_settings
 from callsheet.atoms.ladder import Registry
 from callsheet.atoms.layout import DEFAULT_ROOT, select
 from callsheet.atoms.schema import argument_problem
@@ -61,19 +61,21 @@ def run(
         if inspection.runnable and (problem := argument_problem(inspection.runnable.tool, arguments)):
             taken = ", ".join(inspection.runnable.tool.parameters["properties"]) or "no arguments"
             raise UsageError(f"--args does not fit {chosen.id}: {excerpt(problem)}", hint=f"it takes {taken}")
-        auth_type, auth_info = auth_types.get(chosen.bundle), {}
+        auth_type, connection = auth_types.get(chosen.bundle), None
         if connection_id is not None:
             check = ConnectionCheck(config, nexus_url, connection_id, auth_type)
             [inspection] = check.checked([inspection])
-            auth_info = {} if inspection.errors else check.connection(chosen.bundle).auth_info
+            connection = None if inspection.errors else check.connection(chosen.bundle)
         elif not inspection.errors:
-            auth_info = _stored_credentials(config, root, inspection, auth_type)
+            connection = _stored_connection(config, root, inspection, auth_type)
 
         if inspection.errors:
             recorder.add(result := inspection.result())
             show([*check_lines(result), "It was not run, and its stage stays as it was."])
         else:
-            recorder.add(result := _execute(inspection, auth_info, arguments, timeout, registry))
+            auth_info = connection.auth_info if connection else {}
+            nexus_call = nexus_call_settings(inspection, connection, config)
+            recorder.add(result := _execute(inspection, auth_info, nexus_call, arguments, timeout, registry))
             show(execution_lines(result))
     return exit_code(recorder.run)
 
@@ -86,32 +88,34 @@ def _parse_arguments(text: str) -> dict[str, Any]:
         raise UsageError(f"--args is not a JSON object: {error}", hint=hint) from error
 
 
-def _stored_credentials(
+def _stored_connection(
     config: Config, root: Path, inspection: Inspection, auth_type: str | None
-) -> dict[str, Any]:
+) -> Connection | None:
     bundle = inspection.atom.bundle
     register = flags.command_line(root, "nexus", "register", bundle)
     if (entry := Vault(config).read().get(bundle)) is None:
-        if inspection.credential_keys:
-            warn(f"warning: no credentials are stored for {bundle}, so auth_info is empty: see {register}")
-        return {}
+        if inspection.credential_keys or inspection.contract == "nexus-call":
+            effect = "auth_info is empty" if inspection.contract == "auth-info" else "nexus_call adds none"
+            warn(f"warning: no credentials are stored for {bundle}, so {effect}: see {register}")
+        return None
     connection = entry.connection()
     try:
         connection.check_fits(auth_type, ())
     except BadConnectionError as error:
         raise UsageError(error.message, hint=f"store others with {register}") from error
-    return connection.auth_info
+    return connection
 
 
 def _execute(
     inspection: Inspection,
     auth_info: dict[str, Any],
+    nexus_call: dict[str, Any] | None,
     arguments: dict[str, Any],
     timeout: float,
     registry: Registry,
 ) -> Result:
     assert inspection.runnable
-    ran = run_interruptibly(execute(inspection, auth_info, arguments, timeout))
+    ran = run_interruptibly(execute(inspection, auth_info, arguments, timeout, nexus_call))
     evidence = {"args": redacted(arguments, auth_info), **ran._asdict()}
     standing = registry.record(
         inspection.atom, inspection.runnable.fingerprint, ran.problem is None, evidence
