@@ -18,7 +18,7 @@ from callsheet.gateway.frames import Entry, Frame
 from callsheet.gateway.log import Log
 from callsheet.gateway.settings import Endpoint
 from callsheet.support.files import MEGABYTE
-from callsheet.support.http import CONNECT_SECONDS
+from callsheet.support.http import connection_error, open_session
 from callsheet.support.secrets import MASK
 from callsheet.support.text import excerpt
 
@@ -114,8 +114,7 @@ class Link:
 
 @asynccontextmanager
 async def open_link(endpoint: Endpoint, log: Log) -> AsyncIterator[Link]:
-    limits = aiohttp.ClientTimeout(total=None, connect=CONNECT_SECONDS)
-    async with aiohttp.ClientSession(timeout=limits, middlewares=[_refuse_redirects]) as session:
+    async with open_session(proxy=endpoint.proxy, middlewares=[_refuse_redirects]) as session:
         try:
             async with asyncio.timeout(endpoint.timeout):
                 socket = await session.ws_connect(
@@ -124,6 +123,13 @@ async def open_link(endpoint: Endpoint, log: Log) -> AsyncIterator[Link]:
                     autoclose=False,
                     timeout=aiohttp.ClientWSTimeout(ws_close=_CLOSE_SECONDS),
                 )
+        except (
+            aiohttp.ClientHttpProxyError,
+            aiohttp.ClientProxyConnectionError,
+            aiohttp.ClientSSLError,
+        ) as error:
+            outage = connection_error(error, endpoint.url)
+            raise GatewayError(Code.NO_CONNECTION, outage.message, hint=outage.hint) from error
         except (aiohttp.ClientError, OSError, UnicodeError) as error:
             message = f"cannot connect to {endpoint.url}: {_why_not(error)}"
             hint = "is the gateway running, and is the address right?"

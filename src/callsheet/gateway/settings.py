@@ -35,6 +35,7 @@ class Endpoint:
     timeout: float = 120.0
     device: str = "callsheet"
     codec: Codec | None = None
+    proxy: str | None = field(default=None, repr=False)
 
 
 def gateway_settings(config: Config) -> GatewaySettings:

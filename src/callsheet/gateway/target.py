@@ -26,6 +26,7 @@ from callsheet.plugins.target import (
     Utterance,
 )
 from callsheet.support.config import Config
+from callsheet.support.http import check_proxy
 from callsheet.support.notices import notify
 from callsheet.support.text import excerpt
 
@@ -36,6 +37,7 @@ _RULES = {Code.NO_CONNECTION: "unreachable", Code.HELLO_REFUSED: "refused", Code
 
 class Settings(plugins.Settings, frozen=True, kw_only=True):
     token: str | None = None
+    proxy: str | None = None
     codec: str | None = None  # By default, that of [gateway].
     device: str = "callsheet"
     calls: Literal["observed", "hidden"] = "observed"  # "hidden" for a gateway that sends no tool frames.
@@ -52,6 +54,7 @@ def create(settings: Settings, config: Config) -> Target:
         timeout=_REQUEST_SECONDS,
         device=settings.device,
         codec=codec,
+        proxy=check_proxy(settings.proxy),
     )
     return GatewayTarget(endpoint, Capabilities(calls=settings.calls, owns_clock=True, acts=True))
 

@@ -7,12 +7,28 @@ from typing import Any
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
+from aiohttp.client_reqrep import ConnectionKey
 
 from callsheet.support.time_limit import current_limit, now_on_the_clock, off_the_clock
 
 CONNECT_SECONDS = 10.0  # A `.local` name alone can take five to resolve.
 _SLOW_SECONDS = 1.0
 _RECONNECT_WAITS = (0.25, 0.5, 1.0)
+
+
+class TunnelledRequest(aiohttp.ClientRequest):
+    """A request through a proxy. A WebSocket asks for a tunnel, since proxies drop or refuse an upgrade.
+
+    aiohttp tunnels only what it takes for TLS, so `PatientConnector` leaves the handshake out again.
+    """
+
+    def is_ssl(self) -> bool:
+        return super().is_ssl() or "Upgrade" in self.headers
+
+    @property
+    def connection_key(self) -> ConnectionKey:
+        """A plain connection to the proxy, left over from another request, is no tunnel."""
+        return super().connection_key._replace(is_ssl=self.is_ssl())
 
 
 class PatientConnector(aiohttp.TCPConnector):
@@ -40,6 +56,16 @@ class PatientConnector(aiohttp.TCPConnector):
             else:
                 self._reached.add(server)
                 return connection
+
+    async def _start_tls_connection(  # type: ignore[override]
+        self, tunnel: asyncio.Transport, req: aiohttp.ClientRequest, **options: Any
+    ) -> tuple[asyncio.BaseTransport, ResponseHandler]:
+        if req.url.scheme not in ("http", "ws"):
+            return await super()._start_tls_connection(tunnel, req, **options)
+        connection = self._factory()
+        tunnel.set_protocol(connection)
+        connection.connection_made(tunnel)
+        return tunnel, connection
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,7 +12,7 @@ import msgspec
 
 from callsheet.model.errors import OutageError, UnreachableError, UsageError
 from callsheet.support.connector import CONNECT_SECONDS as CONNECT_SECONDS
-from callsheet.support.connector import PatientConnector
+from callsheet.support.connector import PatientConnector, TunnelledRequest
 from callsheet.support.files import MEGABYTE
 from callsheet.support.secret_sources import hide_credentials_in, hide_in_headers
 from callsheet.support.secrets import MASK
@@ -44,13 +44,17 @@ def check_url(url: str, *schemes: str) -> str:
 
 
 def open_session(
-    headers: Mapping[str, str] | None = None, *, reuse: bool = True, proxy: str | None = None
+    headers: Mapping[str, str] | None = None,
+    *,
+    reuse: bool = True,
+    proxy: str | None = None,
+    middlewares: Sequence[aiohttp.ClientMiddlewareType] = (),
 ) -> aiohttp.ClientSession:
     """A session with no overall time limit (the caller has one) and no cookies shared between cases.
 
     `headers` go with every request, and those that look like credentials are hidden in every output.
     Without `reuse`, each request has a new connection. With `proxy`, every request goes through that address;
-    `HTTP_PROXY` is never read. Use the session in `async with`.
+    `HTTP_PROXY` is never read. `middlewares` are aiohttp's. Use the session in `async with`.
     """
     hide_in_headers(headers or {})
     for name, value in (headers or {}).items():
@@ -60,7 +64,8 @@ def open_session(
     session = aiohttp.ClientSession(
         headers=headers,
         proxy=check_proxy(proxy),
-        middlewares=(_keep_headers_from_proxy,) if proxy else (),
+        middlewares=(*middlewares, _keep_headers_from_proxy) if proxy else middlewares,
+        request_class=TunnelledRequest if proxy else aiohttp.ClientRequest,
         connector=PatientConnector(
             limit=0, force_close=not reuse, keepalive_timeout=IDLE_SECONDS if reuse else None
         ),

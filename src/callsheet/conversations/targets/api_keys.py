@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from callsheet.support.config import Config
 
-_CREDENTIAL_HEADERS = {"authorization", "api-key", "x-api-key"}
+_CREDENTIAL_HEADERS = {"authorization", "api-key", "x-api-key", "x-goog-api-key"}
 
 
 def with_api_key(

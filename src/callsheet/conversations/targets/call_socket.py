@@ -13,6 +13,7 @@ from callsheet.support.text import excerpt
 
 MAX_MESSAGE_BYTES = 10 * MEGABYTE
 _CLOSE_SECONDS = 2
+_NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 _ON_PURPOSE = (0, aiohttp.WSCloseCode.OK, 1005)  # 0 and 1005 are a close that gives no code.
 
 
@@ -55,21 +56,32 @@ class CallSocket:
 
 @asynccontextmanager
 async def connect(
-    url: str, headers: Mapping[str, str], *, credentials: str = ""
+    url: str, headers: Mapping[str, str], *, credentials: str = "", proxy: str | None = None
 ) -> AsyncIterator[CallSocket]:
     """`credentials` says where they come from, for the hint when they are refused."""
-    async with http.open_session(dict(headers)) as session:
+    async with http.open_session(dict(headers), proxy=proxy, middlewares=[_refuse_redirects]) as session:
         try:
             timeout = aiohttp.ClientWSTimeout(ws_close=_CLOSE_SECONDS)
             socket = await session.ws_connect(url, max_msg_size=MAX_MESSAGE_BYTES, timeout=timeout)
         except aiohttp.WSServerHandshakeError as error:
             raise _refusal(url, error.status, credentials or "the target's headers") from error
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise UnreachableError(f"cannot reach {excerpt(url)}", hint="is the agent running?") from error
+        except _NO_CONNECTION as error:
+            raise http.connection_error(error, excerpt(url)) from error
         except aiohttp.ClientError as error:
             raise OutageError(f"{excerpt(url)} did not take the call: {excerpt(str(error))}") from error
         async with socket:
             yield CallSocket(socket)
+
+
+async def _refuse_redirects(
+    request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """aiohttp follows them in a handshake, which would take the headers to a host that nobody named."""
+    response = await handler(request)
+    if 300 <= response.status < 400:
+        response.close()
+        raise http.error_for_status(response, b"")
+    return response
 
 
 def _refusal(url: str, status: int, credentials: str) -> OutageError:

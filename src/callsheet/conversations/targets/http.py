@@ -21,9 +21,18 @@ from callsheet.conversations.targets.http_template import (
 )
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.model.events import Call, Event, Stop, Text, ToolResult, raw_arguments
-from callsheet.plugins.target import Capabilities, Conversation, ConversationSetup, Message, Target, Utterance
+from callsheet.plugins.target import (
+    Backoff,
+    Capabilities,
+    Conversation,
+    ConversationSetup,
+    Message,
+    Target,
+    Utterance,
+)
 from callsheet.support import http
 from callsheet.support.config import Config
+from callsheet.support.retries import RetriedRequest
 from callsheet.support.secret_sources import hide_named
 from callsheet.support.text import did_you_mean, shown
 
@@ -48,10 +57,13 @@ class Settings(plugins.Settings, frozen=True, kw_only=True):
     session: str | None = None
     calls: CallPaths | Literal["hidden"] = "hidden"
     acts: bool = False
+    error: str | None = None
+    proxy: str | None = None
 
 
 def create(settings: Settings, config: Config) -> Target:
     http.check_url(settings.url)
+    http.check_proxy(settings.proxy)
     used = set(placeholders([settings.url, settings.headers, settings.body]))
     if problem := next(_problems(settings, used), None):
         key, message, hint = problem
@@ -112,7 +124,7 @@ class HttpTarget(Target):
         fixed = {
             name: value for name, value in self._settings.headers.items() if not any(placeholders(value))
         }
-        async with http.open_session(fixed) as self._session:
+        async with http.open_session(fixed, proxy=self._settings.proxy) as self._session:
             yield
 
     @asynccontextmanager
@@ -134,10 +146,13 @@ class HttpConversation(Conversation):
         self._cookies: dict[str, Any] = {}
         self._calls_seen = 0
 
-    async def send(self, message: Message) -> AsyncGenerator[Event]:
+    async def send(self, message: Message) -> AsyncGenerator[Event | Backoff]:
         assert isinstance(message, Utterance), "its calls are never ours to answer"
         self._messages.append({"role": "user", "content": message.text})
-        document = await self._ask(message.text)
+        async with self._request(message.text) as request:
+            async for seconds in request.waits():
+                yield Backoff(seconds)
+            document = await self._read(request.response)
         reply = _reply_text(document, self._settings.reply or "")
         self._read_session(document)
         self._messages.append({"role": "assistant", "content": reply})
@@ -148,7 +163,7 @@ class HttpConversation(Conversation):
             yield Text(reply)
         yield Stop()
 
-    async def _ask(self, utterance: str) -> Any:
+    def _request(self, utterance: str) -> RetriedRequest:
         settings, setup = self._settings, self._setup
         values = {
             "utterance": utterance,
@@ -160,18 +175,23 @@ class HttpConversation(Conversation):
             "language": setup.language,
         }
         headers = {name: fill_text(value, values, _header_text) for name, value in settings.headers.items()}
-        async with http.request(
+        return RetriedRequest(
             self._session,
             settings.method,
             _filled_url(settings.url.strip(), values),
             json=fill(settings.body, values),
             headers={name: value for name, value in headers.items() if value},
             cookies=self._cookies,
-        ) as response:
-            if not 200 <= response.status < 300:
-                raise await http.status_error(response, credentials="the target's `headers`")
-            self._cookies.update(response.cookies)
-            return http.decode_json(await http.read_body(response))
+        )
+
+    async def _read(self, response: aiohttp.ClientResponse) -> Any:
+        if not 200 <= response.status < 300:
+            raise await http.status_error(response, credentials="the target's `headers`")
+        self._cookies.update(response.cookies)
+        document = http.decode_json(await http.read_body(response))
+        if path := self._settings.error:
+            _raise_for_error(document, path)
+        return document
 
     def _read_session(self, document: Any) -> None:
         """The first reply must hold the server's id. Later ones may leave it out, or change it."""
@@ -217,6 +237,14 @@ class HttpConversation(Conversation):
 def _optional(step: Any, path: str | None) -> Any:
     found = follow(step, path) if path else None
     return None if found is MISSING else found
+
+
+def _raise_for_error(document: Any, path: str) -> None:
+    """APIs say "no error" with null, false, 0 or nothing. `{}` is what JavaScript makes of an exception."""
+    found = _optional(document, path)
+    errors = [each for each in (found if isinstance(found, list) else [found]) if each or each == {}]
+    if errors:
+        raise OutageError(f'the reply reported an error at "{path}": {shown(errors[0])}', rule="crashed")
 
 
 def _reply_text(document: Any, path: str) -> str:

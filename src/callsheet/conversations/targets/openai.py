@@ -46,6 +46,7 @@ class Settings(plugins.Settings, frozen=True, kw_only=True):
 
 
 def create(settings: Settings, config: Config) -> Target:
+    http.check_proxy(settings.proxy)
     headers = with_api_key(settings.headers, http.check_url(settings.url), config, variable="OPENAI_API_KEY")
     return OpenAITarget(settings, headers)
 

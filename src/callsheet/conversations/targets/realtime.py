@@ -28,7 +28,7 @@ from callsheet.plugins.live_call import (
 )
 from callsheet.plugins.target import Capabilities, ConversationSetup, FirstOutput, Greet, Target, ToolResults
 from callsheet.support.config import Config
-from callsheet.support.http import decode_json
+from callsheet.support.http import check_proxy, decode_json
 from callsheet.support.notices import notify
 from callsheet.support.text import excerpt
 
@@ -40,11 +40,13 @@ _OUR_FORMAT = "Callsheet sends and plays only audio/pcm at 24000 Hz"
 class Settings(LiveSettings, frozen=True, kw_only=True):
     model: str | None = None
     headers: dict[str, str] = {}
+    proxy: str | None = None
     options: dict[str, Any] = {}  # Merged into the session.
 
 
 def create(settings: Settings, config: Config) -> Target:
     url = URL(check_socket_url(settings.url, "realtime:ws://127.0.0.1:8765/v1/realtime"))
+    check_proxy(settings.proxy)
     if other := wire.other_audio_format(settings.options):
         raise UsageError(f"in the target's `options`, {other}", hint=f"leave it out: {_OUR_FORMAT}")
     headers = with_api_key(settings.headers, str(url), config, variable="OPENAI_API_KEY")
@@ -78,7 +80,7 @@ class RealtimeTarget(LiveTarget):
             "OPENAI_API_KEY or the target's headers",
         )
         async with (
-            connect(self._url, self._headers, credentials=credentials) as socket,
+            connect(self._url, self._headers, credentials=credentials, proxy=self.settings.proxy) as socket,
             aclosing(_server_events(socket)) as incoming,
         ):
             await _start(session, socket, incoming)

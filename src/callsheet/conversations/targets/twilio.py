@@ -27,19 +27,21 @@ from callsheet.plugins.live_call import (
 from callsheet.plugins.target import Capabilities, ConversationSetup, Target
 from callsheet.support.config import Config
 from callsheet.support.extras import require_extra
-from callsheet.support.http import decode_json
+from callsheet.support.http import check_proxy, decode_json
 
 RATE = 8000
 
 
 class Settings(LiveSettings, frozen=True, kw_only=True):
     headers: dict[str, str] = {}
+    proxy: str | None = None
     parameters: dict[str, str] = {}  # What <Parameter> would give in TwiML.
     end_silence: float = 2.5  # Nothing but silence shows that a reply is over, and a tool may be running.
 
 
 def create(settings: Settings, config: Config) -> Target:
     check_socket_url(settings.url, "twilio:ws://127.0.0.1:8765/ws")
+    check_proxy(settings.proxy)
     require_extra("calls", "av")
     return TwilioTarget(settings)
 
@@ -54,7 +56,7 @@ class TwilioTarget(LiveTarget):
     @asynccontextmanager
     async def dial(self, setup: ConversationSetup) -> AsyncIterator[LiveCall]:
         parameters = self.settings.parameters | {name: str(value) for name, value in setup.context.items()}
-        async with connect(self.settings.url, self.settings.headers) as socket:
+        async with connect(self.settings.url, self.settings.headers, proxy=self.settings.proxy) as socket:
             call = _Call(socket)
             await call.start(parameters)
             try:

@@ -187,3 +187,29 @@ def test_an_address_alone_is_not_enough(tmp_path):
         create(Settings(kind="http", url="http://a/"), Config(tmp_path))
     with pytest.raises(UsageError, match="cannot choose the host"):
         create(Settings(kind="http", url="http://{utterance}/"), Config(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("path", "answer"),
+    [
+        ("error", {"answer": "Done.", "error": "db down"}),
+        ("error", {"error": {"message": "db down"}}),
+        ("steps.*.error", {"answer": "Done.", "steps": [{"error": None}, {"error": "db down"}]}),
+    ],
+)
+async def test_a_failure_behind_200_is_an_outage_that_quotes_it(api, path, answer):
+    with pytest.raises(OutageError, match="db down") as caught:
+        await api(answer, error=path)
+    assert caught.value.rule == "crashed"
+
+
+@pytest.mark.parametrize("error", [True, 500, {}])
+async def test_a_failure_needs_no_words(api, error):
+    with pytest.raises(OutageError, match="reported an error"):
+        await api({"answer": "Done.", "error": error}, error="error")
+
+
+@pytest.mark.parametrize("more", [{}, *({"error": each} for each in (None, False, 0, "", [], [None]))])
+async def test_an_error_field_that_says_there_was_none_is_no_failure(api, more):
+    (turn,) = await api({"answer": "Done.", **more}, error="error")
+    assert turn.reply == "Done."

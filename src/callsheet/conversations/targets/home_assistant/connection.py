@@ -161,8 +161,8 @@ class Connection:
 
 
 @asynccontextmanager
-async def connect(url: str, token: str) -> AsyncIterator[Connection]:
-    async with http.open_session() as session:
+async def connect(url: str, token: str, proxy: str | None = None) -> AsyncIterator[Connection]:
+    async with http.open_session(proxy=proxy) as session:
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
                 socket = await _open_socket(session, url)
@@ -195,6 +195,8 @@ async def _open_socket(session: aiohttp.ClientSession, url: str) -> aiohttp.Clie
         return await session.ws_connect(
             address, max_msg_size=MAX_MESSAGE_BYTES, timeout=aiohttp.ClientWSTimeout(ws_close=1)
         )
+    except aiohttp.ClientHttpProxyError as error:
+        raise http.connection_error(error, address) from error
     except aiohttp.ClientError as error:
         why = (
             f"HTTP {error.status}" if isinstance(error, aiohttp.ClientResponseError) else excerpt(str(error))

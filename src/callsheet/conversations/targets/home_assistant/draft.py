@@ -44,7 +44,7 @@ and the domain. Answer anything else in one short sentence, without a tool.
 
 async def draft_suite(settings: Settings, config: Config) -> dict[str, Any]:
     """A suite document that runs on the instance itself, and on any model that takes tools."""
-    async with connect(address_of(settings), read_token(settings, config)) as connection:
+    async with connect(address_of(settings), read_token(settings, config), settings.proxy) as connection:
         home = await read_home(connection)
     require_administrator(home, "which devices are exposed")
     devices = [home.states[entity_id] for entity_id in home.exposed]

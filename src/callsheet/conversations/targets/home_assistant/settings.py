@@ -18,6 +18,7 @@ class Settings(plugins.Settings, frozen=True, kw_only=True):
     act: bool = False
     agent: str = BUILT_IN_AGENT
     token: str | None = None
+    proxy: str | None = None
     settle: Annotated[float, Meta(gt=0, le=600)] = 10.0  # Seconds for devices to reach a state that we set.
 
 

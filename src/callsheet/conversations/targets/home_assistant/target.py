@@ -14,7 +14,7 @@ from callsheet.conversations.targets.home_assistant.settings import BUILT_IN_AGE
 from callsheet.model.errors import UnreachableError, UsageError
 from callsheet.plugins.target import Capabilities, Conversation, ConversationSetup, Target
 from callsheet.support.config import Config
-from callsheet.support.http import check_url
+from callsheet.support.http import check_proxy, check_url
 from callsheet.support.text import did_you_mean
 
 _UNLOCK_HINT = "pass --act, or set act = true, to let it switch real devices"
@@ -38,6 +38,7 @@ def create(settings: Settings, config: Config) -> Target:
     if settings.agent != BUILT_IN_AGENT and not settings.act:
         message = f'the agent "{settings.agent}" cannot be asked without acting: only the built-in one can'
         raise UsageError(message, hint=_UNLOCK_HINT)
+    check_proxy(settings.proxy)
     return HomeAssistant(settings, address_of(settings), read_token(settings, config))
 
 
@@ -64,7 +65,7 @@ class HomeAssistant(Target):
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
-        async with connect(self._url, self._token) as self._connection:
+        async with connect(self._url, self._token, self._settings.proxy) as self._connection:
             self._home = await read_home(self._connection)
             if self._settings.act:
                 require_administrator(self._home, "which intents ran")

@@ -14,11 +14,12 @@ from callsheet.plugins.live_call import LiveCall, LiveSettings, LiveTarget
 from callsheet.plugins.target import Capabilities, ConversationSetup, Target
 from callsheet.support.config import Config
 from callsheet.support.extras import require_extra
-from callsheet.support.http import check_url
+from callsheet.support.http import check_proxy, check_url
 
 
 class Settings(LiveSettings, frozen=True, kw_only=True):
     headers: dict[str, str] = {}
+    proxy: str | None = None  # With WebRTC it carries the offer, and not the audio.
     sample_rate: Annotated[int, Meta(ge=8000, le=48_000)] = 16_000  # The agent's `audio_in_sample_rate`.
     calls: Literal["observed", "hidden"] = "observed"
     ice_servers: tuple[IceServer, ...] = ()
@@ -29,6 +30,7 @@ class Settings(LiveSettings, frozen=True, kw_only=True):
 
 
 def create(settings: Settings, config: Config) -> Target:
+    check_proxy(settings.proxy)
     if settings.is_webrtc:
         check_ice_servers(settings.ice_servers, check_url(settings.url))
         require_extra("calls", "aiortc")
@@ -67,7 +69,7 @@ def _dialler(settings: Settings) -> Callable[[], AbstractAsyncContextManager[Liv
     if settings.is_webrtc:
         from callsheet.conversations.targets.pipecat import webrtc
 
-        return partial(webrtc.dial, settings.url, settings.headers, settings.ice_servers)
+        return partial(webrtc.dial, settings.url, settings.headers, settings.ice_servers, settings.proxy)
     from callsheet.conversations.targets.pipecat import websocket
 
-    return partial(websocket.dial, settings.url, settings.headers, settings.sample_rate)
+    return partial(websocket.dial, settings.url, settings.headers, settings.sample_rate, settings.proxy)

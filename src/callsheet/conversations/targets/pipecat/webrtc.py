@@ -49,7 +49,7 @@ class _Answer(msgspec.Struct):
 
 @asynccontextmanager
 async def dial(
-    url: str, headers: Mapping[str, str], ice_servers: Sequence[network.IceServer]
+    url: str, headers: Mapping[str, str], ice_servers: Sequence[network.IceServer], proxy: str | None = None
 ) -> AsyncIterator[LiveCall]:
     # A list, even when empty: given None, aiortc would ask a public STUN server.
     servers = [RTCIceServer(each.url, each.username, each.credential) for each in ice_servers]
@@ -59,16 +59,16 @@ async def dial(
         if is_local:
             network.bind_to_loopback(call.audio.sender.transport.transport.iceGatherer)
         await peer.setLocalDescription(await peer.createOffer())
-        answer = await _exchange(url, headers, peer.localDescription.sdp)
+        answer = await _exchange(url, headers, peer.localDescription.sdp, proxy)
         await call.accept(answer, is_local=is_local)
         yield call
     finally:
         await asyncio.shield(peer.close())
 
 
-async def _exchange(url: str, headers: Mapping[str, str], offer: str) -> str:
+async def _exchange(url: str, headers: Mapping[str, str], offer: str, proxy: str | None) -> str:
     async with (
-        http.open_session(headers, reuse=False) as session,
+        http.open_session(headers, reuse=False, proxy=proxy) as session,
         http.request(session, "POST", url, json={"sdp": offer, "type": "offer"}) as response,
     ):
         if not 200 <= response.status < 300:

@@ -29,8 +29,10 @@ _SERIALIZER = (
 
 
 @asynccontextmanager
-async def dial(url: str, headers: Mapping[str, str], rate: int) -> AsyncIterator[LiveCall]:
-    async with connect(url, headers) as socket:
+async def dial(
+    url: str, headers: Mapping[str, str], rate: int, proxy: str | None = None
+) -> AsyncIterator[LiveCall]:
+    async with connect(url, headers, proxy=proxy) as socket:
         call = _Call(socket, rate)
         await call.send_rtvi(rtvi.client_ready())
         yield call
