@@ -11,7 +11,7 @@ from callsheet.model.events import Stop, Text
 from callsheet.model.reasoning import without_reasoning
 from callsheet.model.transcript import Clock
 from callsheet.plugins.target import Backoff, ConversationSetup, Target, Utterance
-from callsheet.support.time_limit import TimeLimit
+from callsheet.support.time_limit import TimeLimit, off_the_clock
 
 _FENCE = re.compile(r"\A```\w*\s*|\s*```\Z")
 
@@ -38,7 +38,8 @@ async def ask(target: Target, instructions: str, question: str, clock: Clock, ti
         ):
             async for event in events:
                 if isinstance(event, Backoff):
-                    await asyncio.sleep(event.seconds)
+                    with off_the_clock():
+                        await asyncio.sleep(event.seconds)
                 elif isinstance(event, Text):
                     text += event.text
                 elif isinstance(event, Stop):

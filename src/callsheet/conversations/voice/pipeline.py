@@ -1,10 +1,9 @@
 """The speech pipeline: speaks each utterance, transcribes it for the assistant, and speaks the reply."""
 
-import asyncio
 import math
 from asyncio import to_thread
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +24,7 @@ from callsheet.model.transcript import AudioStats, Hearing
 from callsheet.support.config import Config
 from callsheet.support.secrets import scrub
 from callsheet.support.text import excerpt
+from callsheet.support.time_limit import TimeLimit
 
 # A microphone opens before the first word and closes after the last; synthesis leaves no such margin.
 _MARGIN_SECONDS = 0.25
@@ -209,7 +209,7 @@ def _upload_name(case: Case, turn: Turn) -> str:
 async def _blaming(engine: Engine, rule: str, seconds: float | None = None) -> AsyncIterator[None]:
     failed = f"{'speech to text' if rule == 'stt-failed' else 'text to speech'} with {scrub(engine.name)}"
     try:
-        async with asyncio.timeout(seconds):
+        async with TimeLimit(seconds) if seconds else nullcontext():
             yield
     except TimeoutError:
         message = f"{failed} gave no answer" + (f" within {seconds:g} s" if seconds else "")

@@ -37,8 +37,11 @@ class HttpSpeech(Speaker, Listener):
     def _request(
         self, method: str, url: str, **options: Any
     ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+        return http.request(self._opened(), method, url, **options)
+
+    def _opened(self) -> aiohttp.ClientSession:
         self._session = self._session or http.open_session(self._headers, proxy=self._proxy)
-        return http.request(self._session, method, url, **options)
+        return self._session
 
     async def close(self) -> None:
         if self._session:
