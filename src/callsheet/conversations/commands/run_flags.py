@@ -43,10 +43,14 @@ class TargetChoice:
 @Parameter(name="*", group="Choosing cases")
 @dataclass(frozen=True, kw_only=True)
 class Filters:
-    list_only: Annotated[bool, _flag("List the cases, and run nothing.", "--list", "-l")] = False
-    indices: Annotated[tuple[int, ...], SEVERAL, _flag("By index, from 0.", "--test", "-t")] = ()
+    list_only: Annotated[bool, _flag("List the cases, and run nothing.", "--list", "--list-tests", "-l")] = (
+        False
+    )
+    indices: Annotated[
+        tuple[int, ...], SEVERAL, _flag("By index, from 0.", "--test", "--test-indices", "-t")
+    ] = ()
     commands: Annotated[
-        tuple[str, ...], SEVERAL, _flag("By expected tool or category.", "--command", "-c")
+        tuple[str, ...], SEVERAL, _flag("By expected tool or category.", "--command", "--category", "-c")
     ] = ()
     words: Annotated[
         tuple[str, ...], _flag("By text in the id, description or utterances.", "--keyword", "-k")

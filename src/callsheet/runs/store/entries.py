@@ -9,6 +9,7 @@ from callsheet.model.findings import Finding, Outcome
 from callsheet.model.results import ConversationDetail, Detail, Key, Result
 from callsheet.runs.analysis.turn_at_fault import turn_at_fault
 from callsheet.runs.store.briefings import with_briefing_id_only
+from callsheet.runs.store.jarvis_response import jarvis_response
 from callsheet.support.secrets import scrubbed
 
 
@@ -71,6 +72,7 @@ def entry_of(result: Result) -> dict[str, Any]:
         entry |= {"skip_reason": result.skip_reason, "skip_requested": result.skip_requested}
     if result.conversation:
         entry |= jarvis_keys(result)
+        entry["full_response"] = jarvis_response(result)
     entry["findings"] = result.findings
     entry["detail"] = detail
     return entry
