@@ -21,6 +21,8 @@ TARGETS: Registry[ModuleType] = Registry(
     "target",
     {
         "openai": "callsheet.conversations.targets.openai",
+        "responses": "callsheet.conversations.targets.responses",
+        "anthropic": "callsheet.conversations.targets.anthropic",
         "ag-ui": "callsheet.conversations.targets.ag_ui",
         "a2a": "callsheet.conversations.targets.a2a",
         "jarvis": "callsheet.conversations.targets.jarvis",

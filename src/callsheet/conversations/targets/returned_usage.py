@@ -45,12 +45,12 @@ def stop_after(messages: Messages) -> Stop:
     """With the sum of their `usage`. A sum that lacks one of the assistant's messages would be too low."""
     stops = [_stop_with(each.get("usage")) for each in messages if role_of(each) == "assistant"]
     return Stop(
-        input_tokens=_sum([each.input_tokens for each in stops]),
-        output_tokens=_sum([each.output_tokens for each in stops]),
+        input_tokens=total_tokens([each.input_tokens for each in stops]),
+        output_tokens=total_tokens([each.output_tokens for each in stops]),
     )
 
 
-def _sum(counts: list[int | None]) -> int | None:
+def total_tokens(counts: list[int | None]) -> int | None:
     return sum(filter(None, counts)) if counts and None not in counts else None
 
 
