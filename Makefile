@@ -3,6 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements-dev.txt
 PINS := pyproject.toml requirements-dev.txt
+AI_SDK := tests/conversations/targets/agents/ai_sdk
 
 .PHONY: demo demo-voice demo-call test lint bench pins
 
@@ -16,7 +17,7 @@ demo-call: .venv/pipecat/.ready
 	.venv/pipecat/bin/python examples/pipecat/run.py $(FLAGS)
 
 # Many tests start a process, which is slow if it has to compile the source each time.
-test: .venv/.dev .venv/old-pytest/.ready
+test: .venv/.dev .venv/old-pytest/.ready $(AI_SDK)/node_modules/.ready
 	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses auto --dist worksteal $(PYTEST_FLAGS)
 
 lint: .venv/.dev
@@ -53,6 +54,11 @@ $(BIN)/python:
 		--upgrade --target $(@D)/6 pytest==6.2.5 pluggy==0.13.1
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-warn-conflicts \
 		--upgrade --target $(@D)/7 pytest==7.0.1 pluggy==1.0.0
+	touch $@
+
+# The example target for the Vercel AI SDK is tested against a server made with that package.
+$(AI_SDK)/node_modules/.ready: $(AI_SDK)/package.json
+	cd $(AI_SDK) && npm install --no-audit --no-fund --loglevel=error
 	touch $@
 
 # Pipecat has pins of its own, so it gets an environment of its own.

@@ -1,6 +1,7 @@
 """Targets from other packages, through the real program. The example is that of docs/plugins.md."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -13,16 +14,20 @@ from aiohttp import web
 from tests.docs.pages import ROOT, blocks
 from tests.scripted import run_suite
 
-PAGE = ROOT / "docs/plugins.md"
-(EXAMPLE,) = blocks(PAGE, "python")
-PYPROJECT, CONFIG = blocks(PAGE, "toml")
-KEY = "acme-0123456789"
+PACKAGE = ROOT / "examples/vercel_ai"
+EXAMPLE = (PACKAGE / "callsheet_vercel_ai/__init__.py").read_text()
+_, CONFIG = blocks(ROOT / "docs/plugins.md", "toml")
+KEY = "shop-0123456789"
 SUITE = "- {utterance: lamp on, tool: lamp, args: {room: den}, reply: {contains: it is on}}"
-ANSWER = (
-    ': ping\n\nevent: tool\ndata: {"id": "1", "name": "lamp",\ndata: "args": {"room": "den"}}\n\n'
-    'event: text\ndata: "It is"\n\nevent: text\ndata: " on."\n\n'
-)
-DONE = "event: done\ndata: {}\n\n"
+CHUNKS = [
+    {"type": "tool-input-available", "toolCallId": "1", "toolName": "lamp", "input": {"room": "den"}},
+    {"type": "tool-output-available", "toolCallId": "1", "output": "ok"},
+    {"type": "text-start", "id": "t"},
+    {"type": "text-delta", "id": "t", "delta": "It is"},
+    {"type": "text-delta", "id": "t", "delta": " on."},
+]
+ANSWER = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in CHUNKS)
+DONE = "data: [DONE]\n\n"
 
 
 @pytest.fixture
@@ -38,54 +43,62 @@ def cli(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def acme(install, serve, monkeypatch):
-    """Install the example, and serve an assistant that gives `answers` in turn."""
-    points = tomllib.loads(PYPROJECT)["project"]["entry-points"]["callsheet.targets"]
-    install("callsheet-acme", points, EXAMPLE)
-    monkeypatch.setenv("ACME_KEY", KEY)
+def route(install, serve, monkeypatch, tmp_path):
+    """Install the example, and serve a route that gives `answers` in turn."""
+    project = tomllib.loads((PACKAGE / "pyproject.toml").read_text())["project"]
+    install(project["name"], project["entry-points"]["callsheet.targets"], "")
+    module = tmp_path / "site-packages/callsheet_vercel_ai"
+    module.with_suffix(".py").unlink()
+    shutil.copytree(PACKAGE / module.name, module)
+    monkeypatch.setenv("SHOP_KEY", KEY)
 
     def start(*answers):
         asked = []
 
         async def answer(request):
-            text = (await request.json())["text"]
-            asked.append((request.match_info["agent"], request.headers["Authorization"], text))
+            asked.append((request.headers.get("Authorization"), await request.json()))
             given = answers[len(asked) - 1]
             is_stream = isinstance(given, str)
             return web.Response(text=given, content_type="text/event-stream") if is_stream else given
 
         app = web.Application()
-        app.router.add_post("/agents/{agent}", answer)
-        return serve(app), asked
+        app.router.add_post("/api/chat", answer)
+        url = f"{serve(app)}/api/chat"
+        Path("callsheet.toml").write_text(CONFIG.replace("http://127.0.0.1:3000/api/chat", url))
+        return url, asked
 
     return start
 
 
-def test_the_example_runs_by_kind_and_address_and_waits_for_a_busy_server(cli, acme):
-    url, asked = acme(web.Response(status=429, headers={"Retry-After": "0"}), ANSWER + DONE)
-    ran = run_suite(cli, SUITE, "--target", f"acme:{url}")
+def test_the_example_runs_by_kind_and_address_and_waits_for_a_busy_server(cli, route):
+    url, asked = route(web.Response(status=429, headers={"Retry-After": "0"}), ANSWER + DONE)
+    ran = run_suite(cli, SUITE, "--target", f"vercel-ai:{url}")
     assert (ran.code, ran.verdict) == (0, "pass"), ran.text
-    assert asked == [("default", f"Bearer {KEY}", "lamp on")] * 2
+    assert [body["messages"][0]["parts"][0]["text"] for _, body in asked] == ["lamp on"] * 2
 
 
-def test_the_example_runs_by_its_name_in_the_config(cli, acme):
-    url, asked = acme(ANSWER + DONE)
-    Path("callsheet.toml").write_text(CONFIG.replace("http://127.0.0.1:9000", url))
-    assert run_suite(cli, SUITE, "--target", "support").verdict == "pass"
-    assert asked[0][0] == "support"
+def test_the_example_runs_by_its_name_in_the_config(cli, route):
+    _, asked = route(ANSWER + DONE)
+    assert run_suite(cli, SUITE, "--target", "shop").verdict == "pass"
+    assert [(key, body["model"]) for key, body in asked] == [(f"Bearer {KEY}", "small")]
 
 
 @pytest.mark.parametrize(
     ("answer", "verdict"),
     [
-        (ANSWER.replace("den", "hall") + DONE, "fail arguments wrong-argument"),
-        (ANSWER, "error transport cut-stream"),
-        (f"{ANSWER}event: error\ndata: {KEY} has expired\n\n{DONE}", "error transport crashed"),
+        (
+            f'{ANSWER}data: {{"type": "error", "errorText": "{KEY} expired"}}\n\n{DONE}',
+            "error transport crashed",
+        ),
+        (f'{ANSWER}data: {{"type": "abort"}}\n\n{DONE}', "error transport crashed"),
+        (ANSWER.replace("text-start", "text-end") + DONE, "error transport bad-response"),
+        (web.Response(text="It is on."), "error transport bad-response"),
     ],
-    ids=["wrong", "cut", "crashed"],
+    ids=["crashed", "aborted", "out of order", "plain text"],
 )
-def test_the_example_turns_red_and_shows_no_secret(cli, acme, answer, verdict):
-    ran = run_suite(cli, SUITE, "--target", f"acme:{acme(answer)[0]}")
+def test_the_example_turns_red_and_shows_no_secret(cli, route, answer, verdict):
+    route(answer)
+    ran = run_suite(cli, SUITE, "--target", "shop")
     assert ran.verdict == verdict
     assert KEY not in ran.text + json.dumps(ran.results)
 
@@ -93,14 +106,18 @@ def test_the_example_turns_red_and_shows_no_secret(cli, acme, answer, verdict):
 @pytest.mark.parametrize(
     ("config", "target", "said"),
     [
-        ("", "acne:x", 'did you mean "acme"'),
-        ("", "zzz:x", "sample, acme"),
-        ("", "acme", "has no address"),
-        ('[targets.a]\nkind = "acne"', "a", 'did you mean "acme"'),
-        ('[targets.a]\nkind = "acme"\nurl = "x"\nagnt = "b"', "a", "callsheet.toml:4: error: unknown key"),
+        ("", "versel-ai:x", 'did you mean "vercel-ai"'),
+        ("", "zzz:x", "sample, vercel-ai"),
+        ("", "vercel-ai", "has no address"),
+        ('[targets.a]\nkind = "versel-ai"', "a", 'did you mean "vercel-ai"'),
+        (
+            '[targets.a]\nkind = "vercel-ai"\nurl = "x"\nprxy = "b"',
+            "a",
+            "callsheet.toml:4: error: unknown key",
+        ),
     ],
 )
-def test_a_mistake_gets_the_same_help_as_for_a_built_in(cli, acme, config, target, said):
+def test_a_mistake_gets_the_same_help_as_for_a_built_in(cli, route, config, target, said):
     Path("callsheet.toml").write_text(config)
     ran = run_suite(cli, SUITE, "--target", target)
     assert ran.code == 2
@@ -119,23 +136,22 @@ def test_a_mistake_gets_the_same_help_as_for_a_built_in(cli, acme, config, targe
     ],
     ids=["import", "exit", "no create", "settings", "no target", "no capabilities"],
 )
-def test_a_broken_package_is_a_usage_error(cli, install, monkeypatch, dead_port, source, said):
+def test_a_broken_package_is_a_usage_error(cli, route, install, dead_port, source, said):
     install("broken", {"broken": "broken"}, source)
-    monkeypatch.setenv("ACME_KEY", KEY)
     ran = run_suite(cli, SUITE, "--target", f"broken:http://127.0.0.1:{dead_port}")
     assert ran.code == 2
     assert 'the target "broken" cannot be' in ran.text
     assert said in ran.text
 
 
-def test_a_kind_that_two_packages_offer_is_refused(cli, acme, install):
-    install("other", {"acme": "other"}, EXAMPLE)
-    ran = run_suite(cli, SUITE, "--target", "acme:x")
+def test_a_kind_that_two_packages_offer_is_refused(cli, route, install):
+    install("other", {"vercel-ai": "other"}, EXAMPLE)
+    ran = run_suite(cli, SUITE, "--target", "vercel-ai:x")
     assert ran.code == 2
-    assert "offered by callsheet-acme and other" in ran.text
+    assert "offered by callsheet-vercel-ai and other" in ran.text
 
 
-def test_a_broken_package_harms_no_other_target(cli, acme, install, model):
+def test_a_broken_package_harms_no_other_target(cli, route, install, model):
     install("broken", {"broken": "broken", "openai": "broken"}, "raise SystemExit(9)")
-    targets = ["--target", model("It is on.").target, "--target", f"acme:{acme(ANSWER + DONE)[0]}"]
+    targets = ["--target", model("It is on.").target, "--target", f"vercel-ai:{route(ANSWER + DONE)[0]}"]
     assert run_suite(cli, "- {utterance: hi, reply: {contains: it is on}}", *targets).outcomes == ["pass"] * 2
