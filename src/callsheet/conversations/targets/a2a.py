@@ -89,7 +89,7 @@ class A2aTarget(Target):
         body = wire.request(
             self.version, action, {"tenant": self.tenant, **params} if self.tenant else params
         )
-        headers = {"A2A-Version": self.version} if self.version != "0.3" else {}
+        headers: dict[str, str] = {"A2A-Version": self.version} if self.version != "0.3" else {}
         if action == "stream":
             headers["Accept"] = "text/event-stream"
         async with RetriedRequest(self.session, "POST", self.endpoint, json=body, headers=headers) as request:

@@ -84,8 +84,9 @@ class _Thread(Conversation):
         resume = self._take(message)
         if self._interrupts and not resume:  # Our tools are answered, and the agent still needs the user.
             no_tokens = None if self._last_stop.input_tokens is None else 0
-            for event in (*self._questions(), Stop("question", no_tokens, no_tokens)):
-                yield event
+            for question in self._questions():
+                yield question
+            yield Stop("question", no_tokens, no_tokens)
             return
         run = Run(self._messages, self._state)
         try:
