@@ -223,3 +223,9 @@ def test_proxy_variables_are_not_read_and_an_empty_proxy_is_none(cli, model, mon
         monkeypatch.setenv("no_proxy", "")
         configure(model("Hi.").url, "")
         assert (run_suite(cli, SUITE, "--target", "far").code, proxy.heads) == (0, [])
+
+
+def test_a_plain_request_never_shares_its_connection_to_the_proxy(cli, model):
+    with running_proxy() as proxy:
+        configure(model("Hi.").url, proxy.url)
+        assert (run_suite(cli, SUITE, "--target", "far", "-j", "1").code, len(proxy.heads)) == (0, 3)

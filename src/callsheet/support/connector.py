@@ -7,7 +7,6 @@ from typing import Any
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
-from aiohttp.client_reqrep import ConnectionKey
 
 from callsheet.support.time_limit import current_limit, now_on_the_clock, off_the_clock
 
@@ -25,11 +24,6 @@ class TunnelledRequest(aiohttp.ClientRequest):
     def is_ssl(self) -> bool:
         return super().is_ssl() or "Upgrade" in self.headers
 
-    @property
-    def connection_key(self) -> ConnectionKey:
-        """A plain connection to the proxy, left over from another request, is no tunnel."""
-        return super().connection_key._replace(is_ssl=self.is_ssl())
-
 
 class PatientConnector(aiohttp.TCPConnector):
     """Waits briefly for a server that was there and has gone. One that was never there fails at once."""
@@ -39,7 +33,7 @@ class PatientConnector(aiohttp.TCPConnector):
         self._reached: set[tuple[str, int | None]] = set()
 
     # aiohttp calls this only when its pool is empty, so a request on an open connection pays nothing.
-    async def _create_connection(self, req: aiohttp.ClientRequest, *rest: Any) -> ResponseHandler:  # type: ignore[override]
+    async def _create_connection(self, req: aiohttp.ClientRequest, *rest: Any) -> ResponseHandler:
         server = (req.host, req.port)
         waits = iter(_RECONNECT_WAITS if server in self._reached else ())
         while True:
@@ -55,6 +49,8 @@ class PatientConnector(aiohttp.TCPConnector):
                     await asyncio.sleep(seconds)
             else:
                 self._reached.add(server)
+                if req.proxy and not req.is_ssl():  # Tinyproxy closes it after one response, unannounced.
+                    connection.force_close()
                 return connection
 
     async def _start_tls_connection(  # type: ignore[override]
