@@ -20,7 +20,8 @@ and yields the events of one response. Leave their `round` and `at` to the runne
 - `Stop(reason, input_tokens, output_tokens, calls_hidden)`: the last event. `calls_hidden` means that this
   one response says nothing about calls. `reason` is "complete", "tool_calls", "question", "length" (cut at
   a limit), "filtered", "lost_calls" (calls were announced and none came), "not_for_me" (the assistant took
-  the words as meant for someone else) or "not_handled" (it says that it tried and failed).
+  the words as meant for someone else), "not_handled" (it says that it tried and failed), "rejected_call" (the
+  server withheld a bad call) or "unknown". The keyword `detail` holds the server's own words for the reason.
 
 Between events it may yield a `Signal`: `FirstOutput`, `Backoff` or `ReplyAudio`.
 Each error takes a message and a `hint`.
