@@ -39,15 +39,15 @@ def as_openai(part):
         case ToolCallPart():
             call = {"id": part.tool_call_id, "function": {"name": part.tool_name, "arguments": part.args}}
             return {"role": "assistant", "tool_calls": [call]}
-        case ToolReturnPart():
-            return {"role": "tool", "tool_call_id": part.tool_call_id, "content": part.content}
-        case RetryPromptPart(tool_name=str()):
+        case ToolReturnPart(outcome="failed" | "retried") | RetryPromptPart(tool_name=str()):
             return {
                 "role": "tool",
                 "tool_call_id": part.tool_call_id,
                 "content": part.content,
                 "status": "error",
             }
+        case ToolReturnPart():
+            return {"role": "tool", "tool_call_id": part.tool_call_id, "content": part.content}
 
 
 def state(context):
