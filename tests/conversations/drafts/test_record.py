@@ -240,3 +240,44 @@ def test_a_suite_is_replaced_only_when_asked_and_an_input_never(cli, model, dead
     assert (dead.code, Path("mine.yaml").read_text(), server.requests) == (3, "mine", [])
     assert cli(*command, "mine.yaml", "--force").code == 0
     assert "utterance: hi" in Path("mine.yaml").read_text()
+
+
+def looks_up_then_refunds(body):
+    results = [json.loads(each["content"]) for each in body["messages"] if each["role"] == "tool"]
+    if not results:
+        return call("lookup")
+    return call("refund", order=results[0].get("order", "unknown")) if len(results) == 1 else "Refunded."
+
+
+def test_until_turn_end_drafts_the_calls_that_follow_a_result(record, model, cli):
+    target = model(looks_up_then_refunds).target
+    assert record(target, ["refund it"]) == [{"utterance": "refund it", "tool": "lookup"}]
+    (case,) = record(target, ["refund it"], "--until", "turn_end", "--force")
+    assert case["calls"] == [{"tool": "lookup"}, {"tool": "refund", "args": {"order": "unknown"}}]
+    assert "# It said: Refunded." in record.text
+    assert cli("run", "new/draft.yaml", "--target", model(call("lookup"), "Refunded.").target).code == 1
+
+
+def test_a_whole_turn_of_one_call_fails_when_another_follows(record, model, cli):
+    assistant = model(lambda body: "Found." if body["messages"][-1]["role"] == "tool" else call("lookup"))
+    record(assistant.target, ["find it"], "--until", "turn_end")
+    assert cli("run", "new/draft.yaml", "--target", model(looks_up_then_refunds).target).code == 1
+
+
+def test_a_turn_that_never_ends_is_not_recorded(record, model):
+    assistant = model(lambda body: call("lookup") if last_said(body) == "loop" else "Hello.")
+    assert len(record(assistant.target, ["loop", "hi"], "--until", "turn_end", code=3)) == 1
+
+
+def test_execute_gives_real_results(record, model, module):
+    module(
+        "refund_tools", "def lookup(): return {'order': '7'}\ndef refund(order: str): raise KeyError(order)"
+    )
+    (case,) = record(model(looks_up_then_refunds).target, ["refund it"], "--execute", "python:refund_tools")
+    assert case["calls"][1] == {"tool": "refund", "args": {"order": "7"}, "raises": True}
+
+
+@pytest.mark.parametrize("flags", ["--execute tools.py", "--execute python:x --until first_response"])
+def test_an_execute_that_cannot_work_is_refused(cli, flags):
+    finished = cli("record", "said.txt", "-o", "draft.yaml", *flags.split())
+    assert (finished.code, "--execute" in finished.text) == (2, True)

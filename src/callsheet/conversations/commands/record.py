@@ -9,11 +9,14 @@ from cyclopts import Parameter
 from callsheet.conversations.drafts.draft import Unrecorded
 from callsheet.conversations.drafts.recording import Recording, RecordRequest, record
 from callsheet.conversations.runner.options import DEFAULT_TIMEOUT, RunOptions
+from callsheet.conversations.suites import fields
 from callsheet.conversations.targets.registry import TargetFlags
-from callsheet.model.errors import ExitCode
+from callsheet.model.case import Depth
+from callsheet.model.errors import ExitCode, UsageError
 from callsheet.runs.reports.terminal.page import Page
 from callsheet.runs.reports.terminal.progress import ProgressBar
 from callsheet.support.config import load_config
+from callsheet.support.documents.source import Source
 from callsheet.support.flags import POSITIVE, command_app
 from callsheet.support.text import counted, excerpt
 
@@ -33,6 +36,13 @@ def record_suite(
     ] = None,
     tools: Annotated[Path | None, Parameter(help="A file of tool schemas to offer.")] = None,
     system: Annotated[str | None, Parameter(help="The system prompt; {today} is filled in.")] = None,
+    until: Annotated[
+        Depth | None,
+        Parameter(help="first_response (the default), or turn_end to answer the calls and go on."),
+    ] = None,
+    execute: Annotated[
+        str | None, Parameter(help="Really run the tools, as a suite's `execute` does. Implies turn_end.")
+    ] = None,
     model: Annotated[str | None, Parameter(help="The model to ask for.")] = None,
     stream: Annotated[bool, Parameter(help="Ask for streamed responses.")] = False,
     act: Annotated[bool, Parameter(help="Let a home-assistant target switch real devices.")] = False,
@@ -44,6 +54,8 @@ def record_suite(
     ] = DEFAULT_TIMEOUT,
     force: Annotated[bool, Parameter(help="Replace the output if it exists.")] = False,
 ) -> int:
+    if execute and until == "first_response":
+        raise UsageError("with --until first_response, no tool is run", hint="leave out --until or --execute")
     request = RecordRequest(
         utterances=utterances,
         output=output,
@@ -51,6 +63,8 @@ def record_suite(
         target_flags=TargetFlags(models=(model,) if model else (), stream=stream, act=act),
         tools=tools,
         system=(system or "").strip() or None,
+        until=until or ("turn_end" if execute else "first_response"),
+        execute=_executor(execute) if execute else None,
         options=RunOptions(jobs=jobs, timeout=timeout),
         force=force,
     )
@@ -59,6 +73,13 @@ def record_suite(
     if recording.interrupted:
         return ExitCode.INTERRUPTED
     return ExitCode.ERRORED if recording.unrecorded else ExitCode.PASSED
+
+
+def _executor(execute: str) -> str:
+    try:
+        return fields.executor(Source(Path()), {"execute": execute}, "execute")
+    except UsageError as error:
+        raise UsageError(f'--execute cannot use "{execute}"', hint=error.hint) from error
 
 
 def _show(recording: Recording, request: RecordRequest) -> None:

@@ -18,7 +18,7 @@ from callsheet.conversations.suites.toolsets import check_arguments
 from callsheet.conversations.suites.writing import suite_text
 from callsheet.model.case import Case, Expectation, ExpectedCall, Matcher, Tool
 from callsheet.model.errors import Location, UsageError
-from callsheet.model.events import Call
+from callsheet.model.events import Call, ToolResult
 from callsheet.model.transcript import Transcript
 from callsheet.runs.outputs import Outputs
 from callsheet.support.documents.source import Source
@@ -65,7 +65,7 @@ def draft_case(case: Case, transcript: Transcript) -> Drafted | Unrecorded:
         if attempt.outcome == "pass":
             keys = {"utterance": turn.utterance, **as_written(expect)}
             is_waiting = any(not call.observed for call in context.calls)
-            if is_waiting and depth_of(replace(drafted, until=None)) != case.until:
+            if is_waiting and case.until == "first_response" != depth_of(replace(drafted, until=None)):
                 keys["until"] = case.until
             if _holds_secret(keys):  # Masked, it would say or expect something else.
                 return Unrecorded(turn.line, turn.utterance or "", "its case would hold a secret")
@@ -113,10 +113,15 @@ def expected_call(call: Call, context: TurnContext) -> ExpectedCall:
         for name, value in (call.args or {}).items()
         if _may_name(tool, name)
     }
-    has_raised = any(
-        each.call_id == call.id and each.error is not None for each in context.record.tool_results
-    )
-    return ExpectedCall(call.name, args, raises=has_raised or None)
+    result = result_of(call, context)
+    return ExpectedCall(call.name, args, raises=True if result and result.error is not None else None)
+
+
+def result_of(call: Call, context: TurnContext) -> ToolResult | None:
+    """Some servers use one id again in each round, so its results are handed out in order."""
+    calls = (each for each in context.calls if each.id == call.id)
+    results = (each for each in context.record.tool_results if each.call_id == call.id)
+    return next((result for each, result in zip(calls, results, strict=False) if each is call), None)
 
 
 def _may_name(tool: Tool | None, argument: str) -> bool:

@@ -16,7 +16,7 @@ from callsheet.conversations.suites.fields import FORMAT_VERSION
 from callsheet.conversations.suites.toolsets import NO_TOOLS, Toolsets
 from callsheet.conversations.suites.utterances import read_utterances
 from callsheet.conversations.targets.registry import ChosenTarget, TargetFlags, choose_targets
-from callsheet.model.case import Briefing, Case, Expectation, Turn
+from callsheet.model.case import Briefing, Case, Depth, Expectation, Turn
 from callsheet.model.errors import UsageError
 from callsheet.model.results import ConversationDetail, Result
 from callsheet.runs.listeners import RunListener
@@ -32,6 +32,8 @@ class RecordRequest(Struct, frozen=True, kw_only=True):
     target_flags: TargetFlags = TargetFlags()
     tools: Path | None = None
     system: str | None = None
+    until: Depth = "first_response"
+    execute: str | None = None
     options: RunOptions = RunOptions()
     force: bool = False
 
@@ -45,15 +47,18 @@ class Recording(Struct, frozen=True, kw_only=True):
 
 
 def record(request: RecordRequest, config: Config, progress: RunListener) -> Recording:
-    """Only first responses are asked for, so no tool is run or answered by us."""
+    """We answer calls only until `turn_end`, and run a tool only with `execute`."""
     utterances = read_utterances(request.utterances)
     tools = Toolsets({}).from_file(request.tools) if request.tools else NO_TOOLS
     check_draft_path(request.output, filter(None, (request.utterances, request.tools)), force=request.force)
     target, briefing = _target(request, config), Briefing.of(tools.values(), request.system)
     takes_tools = target.create(config).capabilities.takes_tools
     turns = [Turn(Expectation(), words, line=line) for words, line in utterances.lines.items()]
+    suite = str(
+        request.output.absolute() if request.execute else request.utterances
+    )  # `execute` starts there.
     cases = [
-        Case(str(request.utterances), str(turn.line), (turn,), briefing=briefing, until="first_response")
+        Case(suite, str(turn.line), (turn,), briefing=briefing, until=request.until, execute=request.execute)
         for turn in turns
     ]
     answers: dict[int, Drafted | Unrecorded] = {}
@@ -83,7 +88,7 @@ def record(request: RecordRequest, config: Config, progress: RunListener) -> Rec
         unrecorded=unrecorded,
         repeats=utterances.repeats,
         interrupted=interrupted,
-        lacked_tools=takes_tools and not (tools or has_calls),
+        lacked_tools=takes_tools and not (tools or has_calls or request.execute),
     )
 
 
@@ -110,4 +115,8 @@ def _suite_keys(request: RecordRequest) -> dict[str, Any]:
         keys["tools"] = Path(os.path.relpath(request.tools, request.output.parent.resolve())).as_posix()
     if request.system:
         keys["system"] = request.system
+    if request.execute:
+        keys["execute"] = request.execute
+    if request.until == "turn_end":
+        keys["until"] = request.until
     return keys

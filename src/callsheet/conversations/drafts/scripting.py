@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from callsheet.conversations.checks.reply import is_asking
 from callsheet.conversations.checks.turn_context import TurnContext
-from callsheet.conversations.drafts.draft import Drafted, expected_call
+from callsheet.conversations.drafts.draft import Drafted, expected_call, result_of
 from callsheet.conversations.drafts.draft_keys import as_written, holds_fixed_date
 from callsheet.conversations.drafts.goal_checks import with_goal_checks
 from callsheet.conversations.matchers import matches
 from callsheet.model.case import Case, Expectation, ExpectedCall, ForbiddenCall, Turn
-from callsheet.model.events import Call
+from callsheet.model.events import Call, ToolResult
 from callsheet.model.transcript import Transcript, TurnRecord
 from callsheet.support.secrets import MASK
 from callsheet.support.text import excerpt
@@ -98,7 +98,7 @@ def _rules(case: Case) -> dict[str, Any]:
 
 def _what_happened(context: TurnContext) -> Expectation:
     calls = tuple(
-        _with_scripted_answer(expected_call(call, context), call, context.record)
+        _with_scripted_answer(expected_call(call, context), result_of(call, context))
         for call in context.calls
         if not _why_not_expected(call, context) and call.name not in context.case.allow
     )
@@ -110,13 +110,12 @@ def _what_happened(context: TurnContext) -> Expectation:
     return Expectation(reply={"equals": context.reply})
 
 
-def _with_scripted_answer(expected: ExpectedCall, call: Call, record: TurnRecord) -> ExpectedCall:
-    for result in record.tool_results:
-        if result.call_id == call.id and result.name == call.name and result.source == "scripted":
-            if result.error is None:
-                return replace(expected, result=result.output)
-            return replace(expected, error=result.error, raises=None)
-    return expected
+def _with_scripted_answer(expected: ExpectedCall, result: ToolResult | None) -> ExpectedCall:
+    if result is None or result.source != "scripted":
+        return expected
+    if result.error is None:
+        return replace(expected, result=result.output)
+    return replace(expected, error=result.error, raises=None)
 
 
 def _why_not_expected(call: Call, context: TurnContext) -> str | None:
