@@ -23,6 +23,7 @@ from callsheet.conversations.drafts.reader import Found, LeftOut
 from callsheet.conversations.drafts.readers import READERS
 from callsheet.conversations.drafts.scripting import Happened, script_case
 from callsheet.conversations.matchers import fold
+from callsheet.conversations.suites.foreign_files import recognise
 from callsheet.model.errors import Location, NothingSelectedError, UsageError
 from callsheet.model.transcript import Visibility
 from callsheet.support.documents.source import MAX_SUITE_BYTES
@@ -103,6 +104,8 @@ def _found_in(path: Path) -> Iterable[Found]:
             return found
     check_encoding(path)
     hint = f"give {', or '.join(each.name for each in READERS)}"
+    if foreign := recognise(path):
+        raise UsageError(f"this is {foreign.name}, which cannot be imported", where=where, hint=hint)
     raise UsageError("this is no kind of file that can be imported", where=where, hint=hint)
 
 

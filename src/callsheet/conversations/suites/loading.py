@@ -77,6 +77,19 @@ class _Loader:
             raise UsageError("the folder holds no suite", where=Location(str(folder)), hint=hint)
 
     def add_file(self, path: Path) -> None:
+        try:
+            self._add_file(path)
+        except (NotASuiteError, TooManyCasesError):
+            raise
+        except UsageError as error:
+            from callsheet.conversations.suites.foreign_files import recognise
+
+            if foreign := recognise(path):
+                message = f"this is {foreign.name}, not a suite"
+                raise UsageError(message, where=Location(str(path)), hint=foreign.hint) from error
+            raise
+
+    def _add_file(self, path: Path) -> None:
         check_suite_path(path)
         real = path.resolve()
         if real not in self._loaded:
