@@ -248,3 +248,15 @@ def test_with_no_case_nothing_is_written(cli, content, code, reason):
 def test_a_pipe_is_refused(cli):
     os.mkfifo("log.jsonl")
     assert "save it to a file" in cli("import", "log.jsonl", "-o", "draft.yaml").text
+
+
+def test_requests_of_a_turn_with_a_failed_call_are_merged(imported):
+    rounds = [used("t", {"error": "down"}, n=1), used("t", "ok", n=2), used("t", "ok", n=3)]
+    messages = [user("go"), *(each for one in rounds for each in one), said("Done.")]
+    assert len(imported(*({"messages": messages[:length]} for length in (2, 4, 6, 8))).cases) == 1
+
+
+def test_a_status_beside_a_secret_word_is_kept(imported):
+    result = {"auth_status": "verified", "passwordReset": "sent", "pin_code": "8812"}
+    (case,) = imported({"messages": [user("go"), *used("t", result), said("Done.")]}).cases
+    assert case["result"] == result | {"pin_code": "***"}

@@ -27,6 +27,7 @@ _WRITTEN_SECRETS = [
 _CARD = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])")
 # Under these names, a tool more often has a key of a table, a coin or a boarding pass.
 _ALSO_ORDINARY = re.compile(r"(?i)keys?|token|pass|pat|sig|signature|(?!api|access|secret|private)\w+_key")
+_WORD_START = re.compile(r"[_ -]|(?<=[a-z])(?=[A-Z])")
 _SHORTEST = 3
 
 
@@ -83,15 +84,20 @@ def _secrets_in(value: Any, name: str = "") -> Iterator[str]:
             yield from _secrets_in(item, name)
     elif type(value) in (str, int):
         text = str(value).strip()
-        if name and _names_a_secret(name) and (_looks_like_a_key(text) or not _ALSO_ORDINARY.fullmatch(name)):
+        if name and _is_named_secret(name, text):
             yield text
         for pattern in _WRITTEN_SECRETS:
             yield from (each.strip() for each in pattern.findall(text))
         yield from filter(_passes_luhn, _CARD.findall(text))
 
 
-def _names_a_secret(name: str) -> bool:
-    return sounds_secret(name) or name.lower() in ("cvv", "cvc", "otp")
+def _is_named_secret(name: str, text: str) -> bool:
+    if not sounds_secret(name):
+        return name.lower() in ("cvv", "cvc", "otp")
+    if _ALSO_ORDINARY.fullmatch(name):
+        return _looks_like_a_key(text)
+    # The last word says what a value is, so `auth_status: verified` stays.
+    return sounds_secret(_WORD_START.split(name)[-1]) or not text.replace("_", "").replace(" ", "").isalpha()
 
 
 def _looks_like_a_key(text: str) -> bool:

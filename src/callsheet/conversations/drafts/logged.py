@@ -48,11 +48,8 @@ class Logged(Struct, kw_only=True):
             yield turn.utterance
             for call in turn.calls:
                 yield [call.name, call.arguments]
-            for call in turn.calls:
-                if call.result is not UNSET and (call.has_raised or reports_failure(call.result)):
-                    yield ["failed"]
             if turn.reply:
-                yield ["replied"]
+                yield {"failed": [call.has_raised or reports_failure(call.result) for call in turn.calls]}
 
 
 class LoggedBuilder:

@@ -50,7 +50,7 @@ class _Resource(Struct, rename="camel"):
 
 
 class _Export(Struct, rename="camel"):
-    resource_spans: list[_Resource] = []
+    resource_spans: list[_Resource]
 
 
 class _Part(Struct):
@@ -82,11 +82,7 @@ class _SpanReader:
                 yield record
                 continue
             try:
-                listed = record.value if isinstance(record.value, list) else [record.value]
-                resources = (
-                    each for one in msgspec.convert(listed, list[_Export]) for each in one.resource_spans
-                )
-                spans = [span for each in resources for scope in each.scope_spans for span in scope.spans]
+                spans = list(_spans_in(record.value))
                 named = [(span, {each.key: _plain(each.value) for each in span.attributes}) for span in spans]
             except (msgspec.ValidationError, RecursionError):
                 yield LeftOut("it is not in the shape of OTLP JSON", record.where)
@@ -133,10 +129,19 @@ class _SpanReader:
         )
         builder, conversation = LoggedBuilder(logged), _conversation_id(span, attributes)
         for message in (*_instructions(attributes), *sent, *choices[:1]):
-            for part in message.parts:
+            # Words beside a call are not the reply, on whichever side they stand.
+            for part in sorted(message.parts, key=lambda each: each.type == "tool_call"):
                 has_raised = (conversation, str(part.id)) in self._failed_calls
                 _add(builder, message.role, part, has_raised=has_raised)
         return builder.finish()
+
+
+def _spans_in(value: Any) -> Iterator[_Span]:
+    """A collector may write its logs and metrics to the same file."""
+    for export in value if isinstance(value, list) else [value]:
+        if not (isinstance(export, dict) and export.keys() & {"resourceLogs", "resourceMetrics"}):
+            for resource in msgspec.convert(export, _Export).resource_spans:
+                yield from (span for scope in resource.scope_spans for span in scope.spans)
 
 
 def _is_model_call(attributes: dict[str, Any]) -> bool:
