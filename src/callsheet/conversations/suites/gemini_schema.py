@@ -25,9 +25,10 @@ def json_schema_of(written: Any) -> Any:
         return [json_schema_of(each) for each in written]
     if not isinstance(written, dict):
         return written
+    given: dict[str, Any] = written
     schema = {
         _KEYWORDS.get(key, key): _value_of(_KEYWORDS.get(key, key), value)
-        for key, value in written.items()
+        for key, value in given.items()
         if value is not None and key not in _LEFT_OUT and value != "TYPE_UNSPECIFIED"
     }
     if schema.get("format") == "enum":
