@@ -16,7 +16,7 @@ SUITE = "- {utterance: set a timer for five minutes, tool: set_timer}"
         ("", ["--target", "openai"], "has no address"),
         ("", ["--target", "openai:127.0.0.1:8080"], "not a valid address"),
         ("", ["--target", "openai:http://[bad"], "not a valid address"),
-        ("", ["--target", "jarvis:http://127.0.0.1:1", "--stream"], "--stream means nothing"),
+        ("", ["--target", "python:json:dumps", "--stream"], "--stream means nothing"),
         ("", ["--target", "sample:no-such-fault"], "no-such-fault"),
         ('[targets.local]\nkind = "sample"', ["--target", "locl"], 'did you mean "local"'),
         ('[targets.a]\nurl = "x"', ["--target", "a"], "callsheet.toml:1: error: [targets.a] has no kind"),
