@@ -91,7 +91,7 @@ def read(path: Path) -> list[Drafted | LeftOut] | None:
     tests, left_out = [], []
     for index, entry in enumerate(file.test_results):
         try:
-            tests.append(msgspec.convert(entry, _Test))
+            tests.append(msgspec.convert(entry, _Test, strict=False))
         except msgspec.ValidationError as error:
             place = source.locate(document["test_results"], index)
             left_out.append(LeftOut(f"the test is not whole: {error}", place))
