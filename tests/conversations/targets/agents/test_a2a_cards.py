@@ -169,6 +169,14 @@ def test_a_stream_that_starts_with_the_last_turns_question_is_read_on(run, serve
     assert agent.posts[1][2]["params"]["message"]["taskId"] == "t"
 
 
+@pytest.mark.parametrize(
+    ("history", "verdict"), [([], "error harness calls-hidden"), ([said("hi", "u", "ROLE_USER")], "pass")]
+)
+def test_a_task_from_adk_shows_its_calls_only_if_it_has_its_history(run, serve, history, verdict):
+    answer = task(message=said("Hello."), history=history, metadata={"adk_invocation_id": "e"})
+    assert run(Agent(serve, card(), answer).url, suite="- {utterance: hi, never: refund}").verdict == verdict
+
+
 def test_data_is_a_reply_in_json(run, serve):
     agent = Agent(serve, card(), task(artifacts=[{"artifactId": "a", "parts": [{"data": {"total": 12.0}}]}]))
     assert run(agent.url, suite="""- {utterance: hi, reply: {exact: '{"total":12}'}}""").verdict == "pass"

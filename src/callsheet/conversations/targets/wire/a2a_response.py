@@ -57,7 +57,9 @@ class Response:
 
     def add(self, update: Update) -> None:
         self.context_id = update.context_id or self.context_id
-        self.is_from_adk |= "adk_invocation_id" in (update.metadata or {})
+        if not isinstance(update, Task) or any(each.is_users for each in update.history or ()):
+            # A task's calls are in its history, which a server may cut short.
+            self.is_from_adk |= "adk_invocation_id" in (update.metadata or {})
         if isinstance(update, Task):
             self._add_task(update)
         elif isinstance(update, StatusUpdate):
