@@ -1,10 +1,10 @@
 """Turns the replies of Jarvis's command center into events."""
 
 import ast
+import datetime as dt
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -26,7 +26,7 @@ _STOP_REASONS: dict[str | None, StopReason] = {
 
 
 class _Current(Struct):
-    datetime: datetime
+    datetime: dt.datetime  # From Python 3.14, a bare `datetime` here would mean this field.
 
 
 class DateContext(Struct):
