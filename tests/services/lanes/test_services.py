@@ -2,6 +2,7 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -218,3 +219,13 @@ def test_a_mistake_in_the_lane_is_one_error(project, service, lane, words):
 
 def test_no_lanes_to_list(project):
     assert project.cli("lane", "list").code == 5
+
+
+def test_the_manuals_compose_recipe_notices_a_crash_without_waiting_for_health(project):
+    """The stand-in for Docker exits as Compose does when its container crashes."""
+    manual = (Path(__file__).parents[3] / "docs" / "lanes.md").read_text()
+    recipe = manual.partition("## Docker Compose")[2].split("```")[1].removeprefix("toml")
+    project.write(".venv/bin/docker", '#!/bin/sh\ncase "$*" in *"--exit-code-from auth"*) exit 7;; esac')
+    (project.folder / ".venv/bin/docker").chmod(0o755)
+    finished = project.run(recipe.replace("600", "20") + '[lanes.it]\nservices = ["auth"]\nrun = "true"')
+    assert (finished.code, "exited with code 7" in finished.out) == (3, True), finished.text
