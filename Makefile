@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 PINS := pyproject.toml requirements-dev.txt
 AI_SDK := tests/conversations/targets/agents/ai_sdk
 
-.PHONY: demo demo-voice demo-call test lint bench pins
+.PHONY: demo demo-voice demo-call lane mosquitto test lint bench pins
 
 demo: .venv/.core
 	$(BIN)/callsheet demo
@@ -15,6 +15,16 @@ demo-voice: .venv/.voice
 
 demo-call: .venv/pipecat/.ready
 	.venv/pipecat/bin/python examples/pipecat/run.py $(FLAGS)
+
+lane: .venv/.dev mosquitto
+	cd examples/stack && ../../$(BIN)/callsheet lane run fast
+
+# The example's MQTT broker. Debian keeps it in /usr/sbin.
+mosquitto:
+	@PATH="$$PATH:/usr/sbin"; sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+	if command -v mosquitto >/dev/null; then :; \
+	elif command -v brew >/dev/null; then brew install mosquitto; \
+	else $$sudo apt-get update -qq && $$sudo apt-get install -y -qq --no-install-recommends mosquitto; fi
 
 # Many tests start a process, which is slow if it has to compile the source each time.
 test: .venv/.dev .venv/old-pytest/.ready $(AI_SDK)/node_modules/.ready
