@@ -77,3 +77,9 @@ $(AI_SDK)/node_modules/.ready: $(AI_SDK)/package.json
 	.venv/pipecat/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
 		--requirement examples/pipecat/requirements.txt --editable ".[piper,calls]"
 	touch $@
+
+# So has LiteLLM, whose server the tests of the responses and anthropic targets run against.
+.venv/litellm/.ready: tests/conversations/targets/litellm/requirements.txt
+	test -x .venv/litellm/bin/python || $(PYTHON) -m venv .venv/litellm
+	.venv/litellm/bin/python -m pip install --quiet --disable-pip-version-check --no-compile --requirement $<
+	touch $@
