@@ -14,6 +14,7 @@ class Call(Struct, frozen=True, gc=False, omit_defaults=True, tag="call"):
     aliases: dict[str, list[Any]] = {}  # Other names for an argument's value, such as a device's entity id.
     round: int = 0
     at: float = 0.0
+    handoff: str | None = None  # The agent that it passed the conversation to. It did nothing else.
 
     @property
     def args(self) -> dict[str, Any] | None:

@@ -42,7 +42,7 @@ def call_mutants(saved: SavedTurn, wrong_values: WrongValues) -> Iterator[Mutant
 def _is_spare(saved: SavedTurn, index: int) -> bool:
     """Whether the case permits this call and does not need it, as with a retry that could take its place."""
     call = saved.context.calls[index]
-    if not saved.is_permitted(call.name):
+    if not (saved.is_permitted(call.name) or call.handoff):
         return False
     has_twin = any(each is not call and each.name == call.name for each in saved.context.calls)
     return saved.expected_for(index) is None or (has_twin and not saved.is_caught(_dropped(saved, call)))

@@ -33,11 +33,21 @@ def check_calls_are_visible(expectation: Expectation, context: TurnContext) -> I
 
 
 def surplus_calls(pairing: Pairing, context: TurnContext) -> list[Call]:
-    return [
+    """Which agent does the work is judged only in a turn that names a handoff."""
+    unnamed = [
         call
         for index, call in enumerate(context.calls)
         if pairing.expected_for(index) is None and call.name not in context.case.allow
     ]
+    if any(call.handoff for call in unnamed) and not _names_a_handoff(pairing, context):
+        return [call for call in unnamed if not call.handoff]
+    return unnamed
+
+
+def _names_a_handoff(pairing: Pairing, context: TurnContext) -> bool:
+    return any(expected.tool.startswith("transfer_to_") for expected in pairing.unmet) or any(
+        call.handoff and pairing.expected_for(index) for index, call in enumerate(context.calls)
+    )
 
 
 def check_unnamed_calls(

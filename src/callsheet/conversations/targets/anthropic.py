@@ -12,7 +12,7 @@ from callsheet.conversations.targets.model_api import Settings as Settings
 from callsheet.conversations.targets.returned_usage import total_tokens
 from callsheet.conversations.targets.wire import anthropic as wire
 from callsheet.conversations.targets.wire.anthropic_reply import MessagesReply
-from callsheet.conversations.targets.wire.replies import Document
+from callsheet.conversations.targets.wire.replies import Document, stop_after_calls
 from callsheet.model.case import Tool
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Event, Stop
@@ -80,7 +80,8 @@ class _Chat(Conversation):
                     yield event
             raise
         events = self._events(replies)
-        for event in (*events, self._target.ending(events, _stop_after(replies))):
+        self._target.refuse_waiting_calls(events)
+        for event in (*events, stop_after_calls(events, _stop_of(replies))):
             yield event
 
     async def _read_into(self, replies: list[MessagesReply]) -> AsyncGenerator[Signal]:
@@ -101,7 +102,7 @@ class _Chat(Conversation):
         return list(wire.events_of([block for each in replies for block in each.blocks], self._tool_names))
 
 
-def _stop_after(replies: list[MessagesReply]) -> Stop:
+def _stop_of(replies: list[MessagesReply]) -> Stop:
     return replace(
         replies[-1].stop,
         input_tokens=total_tokens([each.stop.input_tokens for each in replies]),

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from callsheet.conversations.targets import python
 from callsheet.conversations.targets.registry import NO_FLAGS, ChosenTarget, TargetFlags, choose_targets
 from callsheet.model.errors import UsageError
 from callsheet.plugins.target import Target
@@ -37,6 +36,8 @@ def choose(given: Sequence[GivenTarget], config: Config, flags: TargetFlags = NO
 
 
 def _from_function(function: object, taken: Sequence[str]) -> ReadyTarget:
+    from callsheet.conversations.targets import python  # Most runs have no use for it.
+
     if not callable(function):
         hint = 'give text such as "openai:http://127.0.0.1:8080/v1", or a function'
         raise UsageError(f"a target cannot be of type {type(function).__name__}", hint=hint)

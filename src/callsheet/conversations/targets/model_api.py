@@ -1,20 +1,19 @@
 """The base of the `responses` and `anthropic` targets: their settings, and how a request is sent."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, AsyncIterator, Collection, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
 from contextlib import aclosing, asynccontextmanager
 from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
 import aiohttp
-from msgspec.structs import replace
 
 from callsheet import plugins
 from callsheet.conversations.targets.wire.openai_endings import rejected_call
-from callsheet.conversations.targets.wire.replies import Document, Reply
+from callsheet.conversations.targets.wire.replies import Document, Reply, waiting_call
 from callsheet.model.case import Briefing, Tool
 from callsheet.model.errors import OutageError, UsageError
-from callsheet.model.events import Call, Event, Stop
+from callsheet.model.events import Event, Stop
 from callsheet.plugins.target import Backoff, Capabilities, FirstOutput, Signal, Target
 from callsheet.support import http
 from callsheet.support.refusals import Refusal
@@ -118,15 +117,11 @@ class ModelApi(Target, ABC):
                         return
         raise OutageError(f"the stream ended before {reply.last_event}", rule="cut-stream")
 
-    def ending(self, events: Collection[Event], stop: Stop) -> Stop:
-        """`stop`, as it is once the calls among `events` that wait for us are taken into account."""
-        waiting = next((each for each in events if isinstance(each, Call) and not each.observed), None)
-        if waiting is None:
-            return stop
-        if not self.capabilities.takes_tools:
+    def refuse_waiting_calls(self, events: Iterable[Event]) -> None:
+        """An agent that was offered no tools must not wait for us to run one."""
+        if not self.capabilities.takes_tools and (call := waiting_call(events)):
             hint = 'list it under the suite\'s `tools`, and give the target calls = "answered"'
-            raise OutageError(f"the agent waits for its client to run {waiting.name}", hint=hint)
-        return replace(stop, reason="tool_calls") if stop.reason in ("complete", "lost_calls") else stop
+            raise OutageError(f"the agent waits for its client to run {call.name}", hint=hint)
 
     async def _refusal(self, response: aiohttp.ClientResponse, body: Document) -> OutageError:
         refusal, credentials = await Refusal.read(response), f"{self.key_variable}, or the target's headers"

@@ -1,10 +1,11 @@
-"""The `python` target: calls a function in the user's own code as the assistant."""
+"""The `python` target: calls a function, or an object for each conversation, in the user's own code."""
 
 import copy
 import inspect
-from collections.abc import AsyncGenerator, Callable, Iterator
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from functools import reduce
+from types import MethodType
 from typing import Any
 
 import msgspec
@@ -12,11 +13,14 @@ from msgspec.structs import replace
 
 from callsheet import plugins
 from callsheet.conversations.targets.chat_messages import as_messages, opening_messages
+from callsheet.conversations.targets.python_objects import opened
+from callsheet.conversations.targets.returned_items import ReturnedItems, holds_items
 from callsheet.conversations.targets.returned_messages import first_new, first_new_in_greeting, role_of
 from callsheet.conversations.targets.returned_usage import as_plain, stop_after, unwrapped
 from callsheet.conversations.targets.wire import openai
+from callsheet.conversations.targets.wire.responses_items import from_chat
 from callsheet.model.errors import OutageError, UsageError
-from callsheet.model.events import Call, Event, Reasoning, Text, ToolResult
+from callsheet.model.events import Call, Event, Reasoning, Stop, Text, ToolResult
 from callsheet.plugins.target import (
     Capabilities,
     Conversation,
@@ -31,6 +35,8 @@ from callsheet.support.text import did_you_mean, excerpt
 from callsheet.support.user_code import call_user, describe, import_user_module
 
 PARAMETERS = ("messages", "tools", "conversation_id", "context")
+# Given only where they are required: `**kwargs` may go on to a server, and a default may mean something else.
+_IF_REQUIRED = ("items", "utterance")
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 
 
@@ -54,81 +60,141 @@ def create(settings: Settings, config: Config) -> Target:
 
 
 class PythonTarget(Target):
+    """`respond` is a function, or a class with a method of that name."""
+
     def __init__(self, name: str, respond: Callable[..., Any]) -> None:
         self.name, self.respond = name, respond
-        try:
-            parameters = inspect.signature(respond).parameters
-        except ValueError:
-            raise UsageError(f"{name} does not say what it takes", hint="wrap it in a function") from None
-        for each in parameters.values():
-            is_open = each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) or each.default is not each.empty
-            if each.name not in PARAMETERS and not is_open:
-                hint = f"it may name any of {', '.join(PARAMETERS)}"
-                raise UsageError(f'{name} takes "{each.name}", which we cannot fill', hint=hint)
-        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
-        self.parameters = [each for each in PARAMETERS if takes_any or each in parameters]
+        self._is_class = inspect.isclass(respond) and callable(getattr(respond, "respond", None))
+        self._opening = _fillable(name, respond, ("conversation_id", "context"))[0] if self._is_class else []
+        function = _method_of(respond) if self._is_class else respond
+        self.parameters, parameters = _fillable(name, function, PARAMETERS, _IF_REQUIRED)
+        self.takes_last_agent = "last_agent" in parameters
+        takes_conversation = "messages" in self.parameters or "items" in self.parameters
         # `**kwargs` may ignore them, so only a function that names `tools` vouches for making no call.
         self.names_tools = "tools" in parameters
         self.capabilities = Capabilities(
             calls="answered",
             takes_tools="tools" in self.parameters,
-            takes_system="messages" in self.parameters,
-            takes_history="messages" in self.parameters,
-            greets="messages" in self.parameters,
+            takes_system=takes_conversation,
+            takes_history=takes_conversation,
+            greets=takes_conversation,
             has_unseen_tools=self.names_tools,
             runs_own_tools=not self.names_tools,
         )
 
     def converse(self, setup: ConversationSetup) -> AbstractAsyncContextManager[Conversation]:
-        return nullcontext(_Dialogue(self, setup))
+        return (
+            self._with_object(setup) if self._is_class else nullcontext(_Dialogue(self, setup, self.respond))
+        )
+
+    @asynccontextmanager
+    async def _with_object(self, setup: ConversationSetup) -> AsyncIterator[Conversation]:
+        arguments = {name: copy.deepcopy(getattr(setup, name)) for name in self._opening}
+        async with opened(self.name, self.respond, arguments) as instance:
+            yield _Dialogue(self, setup, instance.respond)
+
+
+def _method_of(kind: Any) -> Callable[..., Any]:
+    """Its `respond`, less `self`."""
+    method: Callable[..., Any] = kind.respond
+    return MethodType(method, kind) if inspect.isfunction(inspect.getattr_static(kind, "respond")) else method
+
+
+def _fillable(
+    name: str, function: Callable[..., Any], usual: Sequence[str], if_required: Sequence[str] = ()
+) -> tuple[list[str], Collection[str]]:
+    """The arguments to give it, and the parameters that it names."""
+    try:
+        parameters = inspect.signature(function).parameters
+    except ValueError:
+        raise UsageError(f"{name} does not say what it takes", hint="wrap it in a function") from None
+    required = [
+        each.name
+        for each in parameters.values()
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD) and each.default is each.empty
+    ]
+    if unknown := next((each for each in required if each not in (*usual, *if_required)), None):
+        hint = f"it may name any of {', '.join([*usual, *if_required])}"
+        if unknown == "last_agent":
+            hint = "give it the agent that starts as its default"
+        raise UsageError(f'{name} takes "{unknown}", which we cannot fill', hint=hint)
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    given = [each for each in usual if takes_any or each in parameters]
+    return given + [each for each in if_required if each in required], parameters
 
 
 class _Dialogue(Conversation):
-    def __init__(self, target: PythonTarget, setup: ConversationSetup) -> None:
-        self._target, self._setup = target, setup
+    def __init__(self, target: PythonTarget, setup: ConversationSetup, respond: Callable[..., Any]) -> None:
+        self._target, self._setup, self._function = target, setup, respond
         self._messages = opening_messages(setup)
         self._utterance: int | None = 0  # The index of this turn's first message. None in a greeting.
+        # It takes the place of `_messages` once the function has asked for items, or returned some.
+        self._thread: ReturnedItems | None = None
+        self._words: str | None = None
+        if "items" in target.parameters:
+            self._thread = self._as_items()
 
     async def send(self, message: Message) -> AsyncGenerator[Event]:
         if isinstance(message, Utterance):
-            self._utterance = len(self._messages)
+            self._utterance, self._words = len(self._messages), message.text
         elif isinstance(message, Greet):
-            self._utterance = None
+            self._utterance, self._words = None, None
         self._messages += as_messages(message)
-        returned, stop = unwrapped(await self._respond())
+        if not (events := self._thread.take(message) if self._thread else []):
+            returned, stop = unwrapped(await self._respond())
+            try:
+                if holds_items(returned):
+                    self._thread = self._thread or self._as_items()
+                    events = self._thread.read(returned, stop)
+                else:
+                    events = self._read_messages(returned, stop)
+                msgspec.json.encode(events)  # Half a character, for one, could not be saved.
+            except (msgspec.ValidationError, UnicodeError, TypeError, RecursionError) as error:
+                problem = f"{self._target.name} returned a message of the wrong shape: {error}"
+                raise OutageError(problem) from error
+        for event in events:
+            yield event
+
+    def _as_items(self) -> ReturnedItems:
+        tools = self._setup.briefing.tools if self._target.capabilities.takes_tools else ()
+        return ReturnedItems(from_chat(self._messages), {tool.name for tool in tools})
+
+    def _read_messages(self, returned: Any, stop: Stop | None) -> list[Event]:
         added = self._added_by(returned)
         stop = stop or stop_after(added)
         # The function may pass the conversation on to a server, which would refuse this key.
         added = [{key: value for key, value in each.items() if key != "usage"} for each in added]
-        try:
-            events = list(_events_of(added))
-            msgspec.json.encode(events)  # Half a character, for one, could not be saved.
-        except (msgspec.ValidationError, UnicodeError, TypeError, RecursionError) as error:
-            raise OutageError(
-                f"{self._target.name} returned a message of the wrong shape: {error}"
-            ) from error
+        events = list(_events_of(added))
         is_one_response = len(added) == 1 and not any(isinstance(event, ToolResult) for event in events)
-        self._messages += [added[0] | openai.assistant_message(events)] if is_one_response else added
-        for event in events:
-            yield event
+        added = [added[0] | openai.assistant_message(events)] if is_one_response else added
+        self._messages += added
+        if self._thread:
+            self._thread.items += from_chat(added)
         is_waiting = any(isinstance(event, Call) and not event.observed for event in events)
         says_nothing_of_calls = (
             not self._target.names_tools if isinstance(returned, str) else _has_results_without_calls(events)
         )
         reason = "tool_calls" if is_waiting and stop.reason == "complete" else stop.reason
-        yield replace(stop, reason=reason, calls_hidden=says_nothing_of_calls)
+        return [*events, replace(stop, reason=reason, calls_hidden=says_nothing_of_calls)]
 
     async def _respond(self) -> Any:
-        setup = self._setup
+        setup, thread, parameters = self._setup, self._thread, self._target.parameters
+        conversation = thread.items if thread else self._messages
         offered = {
-            "messages": self._messages,
+            "messages": conversation,
+            "items": conversation,
+            "utterance": self._words,
             "tools": [tool.spec for tool in setup.briefing.tools],
             "conversation_id": setup.conversation_id,
             "context": setup.context,
         }
-        arguments = {name: copy.deepcopy(offered[name]) for name in self._target.parameters}
+        arguments = {name: copy.deepcopy(offered[name]) for name in parameters}
+        if thread and thread.resumed_state is not None:
+            arguments |= {name: thread.resumed_state for name in ("messages", "items") if name in parameters}
+        if thread and thread.last_agent is not None and self._target.takes_last_agent:
+            arguments["last_agent"] = thread.last_agent
         try:
-            return await call_user(self._target.respond, **arguments)
+            return await call_user(self._function, **arguments)
         except Exception as error:
             raise OutageError(
                 f"{self._target.name} raised {excerpt(describe(error))}", rule="crashed"
@@ -140,7 +206,7 @@ class _Dialogue(Conversation):
         items = returned if isinstance(returned, list | tuple) else [returned]
         messages = [as_plain(each) for each in items]
         if not all(map(_is_openai_message, messages)):
-            hint = "return an OpenAI-style assistant message, a list of messages, or a string"
+            hint = "return an OpenAI-style assistant message, a list of messages or items, or a string"
             raise OutageError(f"{self._target.name} returned {excerpt(repr(returned), 120)}", hint=hint)
         if self._utterance is None:
             return messages[first_new_in_greeting(messages, self._messages) :]

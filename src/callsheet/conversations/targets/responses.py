@@ -3,26 +3,22 @@
 from collections.abc import AsyncGenerator
 from contextlib import AbstractAsyncContextManager, aclosing, nullcontext, suppress
 
-from msgspec.structs import replace
-
 from callsheet.conversations.targets.api_keys import with_api_key
 from callsheet.conversations.targets.model_api import ModelApi
 from callsheet.conversations.targets.model_api import Settings as Settings
-from callsheet.conversations.targets.wire import responses_items as wire
 from callsheet.conversations.targets.wire.replies import Document
 from callsheet.conversations.targets.wire.responses import ResponsesReply
+from callsheet.conversations.targets.wire.responses_items import events_of, from_chat, read_items
+from callsheet.conversations.targets.wire.responses_thread import ItemThread
 from callsheet.model.case import Tool
 from callsheet.model.errors import OutageError
-from callsheet.model.events import Call, Event, Question, Stop
-from callsheet.plugins.approvals import approval_question, approves
+from callsheet.model.events import Event
 from callsheet.plugins.target import (
     Conversation,
     ConversationSetup,
     Message,
     Signal,
     Target,
-    ToolResults,
-    Utterance,
 )
 from callsheet.support import http
 from callsheet.support.config import Config
@@ -43,70 +39,36 @@ class ResponsesTarget(ModelApi):
         return {"type": "function", "strict": False, **tool.spec["function"], "parameters": parameters}
 
     def converse(self, setup: ConversationSetup) -> AbstractAsyncContextManager[Conversation]:
-        return nullcontext(_Thread(self, setup))
+        return nullcontext(_Exchange(self, setup))
 
 
-class _Thread(Conversation):
+class _Exchange(Conversation):
     def __init__(self, target: ResponsesTarget, setup: ConversationSetup) -> None:
         self._target, self._setup = target, setup
-        self._items = list(wire.from_chat(setup.history))
-        self._offered = {tool.name for tool in target.offered(setup.briefing)}
-        self._approvals: list[wire.Item] = []
+        offered = {tool.name for tool in target.offered(setup.briefing)}
+        self._thread = ItemThread(from_chat(setup.history), offered)
 
     async def send(self, message: Message) -> AsyncGenerator[Event | Signal]:
-        self._take(message)
-        if self._approvals:  # Our tools are answered, and the agent still needs the user.
-            for event in (*self._questions(), Stop("question", 0, 0)):
-                yield event
-            return
-        reply = ResponsesReply()
-        try:
-            async with aclosing(self._target.read_into(reply, self._request_body())) as signals:
-                async for signal in signals:
-                    yield signal
-        except OutageError:
-            with suppress(OutageError):  # They show how far it got.
-                for each in wire.events_of(wire.read_items(reply.items), self._offered.__contains__):
-                    yield each
-            raise
-        for each in self._finish(reply):
-            yield each
-
-    def _take(self, message: Message) -> None:
-        if isinstance(message, ToolResults):
-            self._items += map(wire.result_item, message.results)
-        elif isinstance(message, Utterance):
-            answers = [_approval_response(each, message.text) for each in self._approvals]
-            self._items += answers or [{"role": "user", "content": message.text}]
-            self._approvals = []
+        if not (events := self._thread.take(message)):
+            reply = ResponsesReply()
+            try:
+                async with aclosing(self._target.read_into(reply, self._request_body())) as signals:
+                    async for signal in signals:
+                        yield signal
+            except OutageError:
+                with suppress(OutageError):  # They show how far it got.
+                    for event in events_of(read_items(reply.items), self._thread.offered):
+                        yield event
+                raise
+            events = self._thread.add(reply.items, reply.stop)
+            self._target.refuse_waiting_calls(events)
+        for event in events:
+            yield event
 
     def _request_body(self) -> Document:
         body, system = self._target.request_body(self._setup.briefing), self._setup.system
         if "max_tokens" in body:  # Our hints use the name that the other APIs have for it.
             body.setdefault("max_output_tokens", body.pop("max_tokens"))
-        if system and not self._items:  # A greeting, and the API refuses an empty input.
+        if system and not self._thread.items:  # A greeting, and the API refuses an empty input.
             return body | {"input": [{"role": "system", "content": system}]}
-        return body | ({"instructions": system} if system else {}) | {"input": self._items}
-
-    def _finish(self, reply: ResponsesReply) -> list[Event]:
-        items = wire.read_items(reply.items)
-        events = list(wire.events_of(items, self._offered.__contains__))
-        self._items += reply.items
-        self._approvals = [each for each in items if each.type == "mcp_approval_request"]
-        stop = self._target.ending(events, reply.stop)
-        if self._approvals and stop.reason == "complete":
-            return [*events, *self._questions(), replace(stop, reason="question")]
-        return [*events, stop]
-
-    def _questions(self) -> list[Question]:
-        calls = [Call("", each.name or "", each.given) for each in self._approvals]
-        return [approval_question(call.name, call.args) for call in calls]
-
-
-def _approval_response(request: wire.Item, answer: str) -> Document:
-    response = {
-        "type": "mcp_approval_response",
-        "approval_request_id": request.id,
-        "approve": approves(answer),
-    }
-    return response if response["approve"] else response | {"reason": answer}
+        return body | ({"instructions": system} if system else {}) | {"input": self._thread.items}

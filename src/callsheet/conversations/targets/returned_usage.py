@@ -37,13 +37,13 @@ def unwrapped(returned: Any) -> tuple[Any, Stop | None]:
         return {"role": "assistant", **whole["choices"][0]["message"]}, stop
     for key in ("message", "messages"):
         if key in whole and "usage" in whole:
-            return whole[key], _stop_with(whole["usage"])
+            return whole[key], stop_with(whole["usage"])
     return returned, None
 
 
 def stop_after(messages: Messages) -> Stop:
     """With the sum of their `usage`. A sum that lacks one of the assistant's messages would be too low."""
-    stops = [_stop_with(each.get("usage")) for each in messages if role_of(each) == "assistant"]
+    stops = [stop_with(each.get("usage")) for each in messages if role_of(each) == "assistant"]
     return Stop(
         input_tokens=total_tokens([each.input_tokens for each in stops]),
         output_tokens=total_tokens([each.output_tokens for each in stops]),
@@ -54,7 +54,7 @@ def total_tokens(counts: list[int | None]) -> int | None:
     return sum(filter(None, counts)) if counts and None not in counts else None
 
 
-def _stop_with(usage: Any) -> Stop:
+def stop_with(usage: Any) -> Stop:
     """A `usage` of another shape reports nothing."""
     if usage is None:
         return Stop()

@@ -17,7 +17,7 @@ _ABOUT_GREETING = ("before the caller spoke", "the greeting")
 
 class Line(NamedTuple):
     # The user's side: new, user, said, heard, waits, keys or cut-in.
-    # The assistant's: greets, call, result, error, thinks, asks, reply or hangup.
+    # The assistant's: greets, call, agent, result, error, thinks, asks, reply or hangup.
     speaker: str
     text: str
     is_at_fault: bool = False
@@ -88,6 +88,9 @@ def _assistant_lines(record: TurnRecord, faults: Sequence[Finding]) -> Iterator[
 
 
 def _line_of(event: Event) -> tuple[str, str] | None:
+    if isinstance(event, Call) and event.handoff:
+        call = f"{event.name} {event.arguments}".removesuffix(" {}")
+        return "agent", f"handoff to {event.handoff} ({call})"
     if isinstance(event, Call):
         return "call", f"{event.name} {event.arguments}"
     if isinstance(event, ToolResult):

@@ -1,13 +1,15 @@
 """A reply that comes whole, or as a stream of JSON events that each have a `type`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from callsheet.conversations.targets.wire.openai_endings import reported_error
 from callsheet.model.errors import OutageError
-from callsheet.model.events import Stop
+from callsheet.model.events import Call, Event, Stop
 from callsheet.support.http import decode_json
 from callsheet.support.server_sent_events import ServerSentEvent
 from callsheet.support.text import excerpt
@@ -74,3 +76,12 @@ def text_of(content: object) -> object:
 def known_tokens(tokens_in: int | None, tokens_out: int | None) -> tuple[int | None, int | None]:
     """These APIs require the counts, so a server that does not count sends zeros."""
     return (tokens_in, tokens_out) if tokens_in or tokens_out else (None, None)
+
+
+def waiting_call(events: Iterable[Event]) -> Call | None:
+    return next((each for each in events if isinstance(each, Call) and not each.observed), None)
+
+
+def stop_after_calls(events: Iterable[Event], stop: Stop) -> Stop:
+    is_whole = stop.reason in ("complete", "lost_calls")
+    return replace(stop, reason="tool_calls") if is_whole and waiting_call(events) else stop

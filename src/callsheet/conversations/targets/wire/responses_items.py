@@ -1,7 +1,7 @@
 """Turns the items of OpenAI's Responses API into events, and chat messages and tool results into items."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -66,7 +66,7 @@ def read_items(items: Iterable[Document]) -> list[Item]:
     return [read_as(Item, each) for each in items]
 
 
-def events_of(items: Sequence[Item], is_offered: Callable[[str], bool]) -> Iterator[Event]:
+def events_of(items: Sequence[Item], offered: Collection[str]) -> Iterator[Event]:
     """A call is observed if its result is here, or if the tool is not ours and the agent went on to reply."""
     names: dict[str | None, str] = {}
     last_answers = {each.call_id: at for at, each in enumerate(items) if each.type.endswith("_output")}
@@ -86,8 +86,9 @@ def events_of(items: Sequence[Item], is_offered: Callable[[str], bool]) -> Itera
             name = names[call_id] = item.name or item.type.removesuffix("_call").removesuffix("function")
             has_run = last_answers.get(call_id, -1) > position
             if item.type == "function_call":
-                is_observed = has_run or (position < last_words and not is_offered(name))
-                yield Call(call_id, name, item.given, observed=is_observed)
+                is_observed = has_run or (position < last_words and name not in offered)
+                handoff = _handed_to(name, items[last_answers[call_id]]) if has_run else None
+                yield Call(call_id, name, item.given, observed=is_observed, handoff=handoff)
             elif item.call_id and not has_run:
                 hint = "Callsheet can answer only function tools"
                 raise OutageError(f"the agent waits for its client to run {name}", hint=hint)
@@ -95,6 +96,18 @@ def events_of(items: Sequence[Item], is_offered: Callable[[str], bool]) -> Itera
                 yield Call(call_id, name, item.given, observed=True)
                 if not has_run and item.status in (None, "completed", "failed"):
                     yield _result(item, call_id, name)
+
+
+def _handed_to(name: str, answer: Item) -> str | None:
+    """The Agents SDK writes a handoff as a call to `transfer_to_NAME` whose result names the new agent."""
+    if not (name.startswith("transfer_to_") and isinstance(answer.output, str)):
+        return None
+    result = Call("", "", answer.output).args or {}
+    return (
+        result["assistant"]
+        if result.keys() == {"assistant"} and isinstance(result["assistant"], str)
+        else None
+    )
 
 
 def _result(item: Item, call_id: str, name: str) -> ToolResult:
