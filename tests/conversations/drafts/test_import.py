@@ -1,10 +1,12 @@
 """`callsheet import` turns a saved conversation into a scripted case."""
 
+import json
 from pathlib import Path
 
 import pytest
 import yaml
 
+from tests.conversations.drafts.logs import forecast, import_draft, write_lines
 from tests.scripted import call, run_suite, tools_yaml
 
 GOAL = "id: broken, utterance: my order arrived broken, user: {facts: {order number: '1002'}}"
@@ -120,3 +122,17 @@ def test_bad_input_is_named_and_nothing_is_written(cli, two_cases, tokens, code,
     finished = cli("import", *tokens.split())
     assert (finished.code, said in finished.text) == (code, True), finished.text
     assert (list(Path().glob("draft.*")), Path("suite.yaml").read_text()) == ([], suite)
+
+
+@pytest.mark.parametrize("order", [list, sorted, reversed])
+def test_the_first_releases_results_are_imported_whole_in_any_order_of_keys(cli, order):
+    saved = json.loads((Path(__file__).parents[2] / "release/v1/run/results.json").read_bytes())
+    Path("saved.json").write_text(json.dumps({key: saved[key] for key in order(saved)}))
+    assert len(import_draft(cli, "saved.json").cases) == 13
+
+
+@pytest.mark.parametrize("name", ["out.json", "log.jsonl"])
+def test_a_markdown_fence_is_named(cli, two_cases, name):
+    write_lines("log.jsonl", [forecast()])
+    Path(name).write_text(f"```json\n{Path(name).read_text()}```\n")
+    assert "Markdown fence" in cli("import", name, "-o", "draft.yaml").text

@@ -20,7 +20,7 @@ _UNSAID_PARTS = ("thinking", "redacted_thinking", "reasoning")
 
 
 class _Message(Struct):
-    role: str = "assistant"
+    role: str
     content: Any = None
     refusal: str | None = None
     tool_calls: list[openai.ToolCall] | None = None
@@ -89,7 +89,7 @@ def _response(line: dict[str, Any]) -> list[_Message]:
     """The answer, where it is logged beside the request."""
     response = line.get("response", line)
     if isinstance(response, str):
-        return [_Message(content=response)]
+        return [_Message("assistant", response)]
     if not isinstance(response, dict):
         return []
     if "role" in response:

@@ -26,6 +26,7 @@ from callsheet.conversations.matchers import fold
 from callsheet.conversations.suites.foreign_files import recognise
 from callsheet.model.errors import Location, NothingSelectedError, UsageError
 from callsheet.model.transcript import Visibility
+from callsheet.support.documents.fences import naming_a_fence
 from callsheet.support.documents.source import MAX_SUITE_BYTES
 from callsheet.support.files import MEGABYTE, anchored, write_text
 
@@ -106,7 +107,8 @@ def _found_in(path: Path) -> Iterable[Found]:
     hint = f"give {', or '.join(each.name for each in READERS)}"
     if foreign := recognise(path):
         raise UsageError(f"this is {foreign.name}, which cannot be imported", where=where, hint=hint)
-    raise UsageError("this is no kind of file that can be imported", where=where, hint=hint)
+    with naming_a_fence(path):
+        raise UsageError("this is no kind of file that can be imported", where=where, hint=hint)
 
 
 def _candidates(files: Sequence[Path]) -> Iterator[_Candidate | LeftOut]:

@@ -71,7 +71,8 @@ def _record(line: str, where: Location) -> Record | LeftOut:
     try:
         return Record(json.loads(line), where)
     except (ValueError, RecursionError):
-        return LeftOut("the line is not valid JSON", where)
+        is_fence = line.startswith(("```", "~~~"))
+        return LeftOut("the line is a Markdown fence" if is_fence else "the line is not valid JSON", where)
 
 
 def _spread_values(path: Path) -> Iterator[Record]:

@@ -7,15 +7,18 @@ from callsheet.conversations.drafts.json_records import start_of
 from callsheet.conversations.drafts.scripting import Happened
 from callsheet.runs.store.results_file import read_results
 
-# The second is for a file whose keys a tool has sorted.
-_RESULTS_START = re.compile(
-    r'\s*\{\s*(?:"format_version":\s*\d+,\s*"kind"|"analysis":.*"briefings")', re.DOTALL
+# A tool may have put the keys in another order.
+_FIRST_KEY = re.compile(
+    r'\s*\{\s*"(?:format_version|kind|complete|interrupted|summary|analysis|policy|provenance|test_results'
+    r'|pending|briefings)"'
 )
+_OWN_KEY = re.compile(r'"(?:format_version|provenance|briefings)"\s*:')
 
 
 def read(path: Path) -> list[Happened] | None:
     """Of a repeated case, the attempt that best explains its result. One that was never heard is left out."""
-    if not _RESULTS_START.match(start_of(path)):
+    start = start_of(path)
+    if not (_FIRST_KEY.match(start) and _OWN_KEY.search(start)):
         return None
     found = []
     for result in read_results(path).results:

@@ -58,7 +58,7 @@ def script_case(happened: Happened) -> Drafted:
         _line(turn, record) | as_written(expect)
         for turn, record, expect in zip(case.turns, transcript.turns, expectations, strict=False)
     ]
-    keys = {"id": case.id, **_set_keys(case, _CASE_KEYS), **_rules(case)}
+    keys = {"id": case.id, **_set_keys(_without_absent_tools(case), _CASE_KEYS), **_rules(case)}
     keys["until"] = case.until or "turn_end"
     if case.briefing.system:
         keys["system"] = case.briefing.system
@@ -67,6 +67,14 @@ def script_case(happened: Happened) -> Drafted:
     if MASK in repr((keys, turns)):
         remarks.append(f"{MASK} stands for a secret, which was not saved. Put a value in its place.")
     return Drafted(keys | {"turns": turns}, remarks, _set_keys(case, _SUITE_KEYS))
+
+
+def _without_absent_tools(case: Case) -> Case:
+    """A suite's `allow` and `results` may name a tool that a case with its own tools lacks."""
+    if not (briefing := case.briefing).tools:
+        return case
+    results = {name: each for name, each in case.results.items() if briefing.tool(name)}
+    return replace(case, allow=tuple(filter(briefing.tool, case.allow)), results=results)
 
 
 def _set_keys(holder: Case | Turn, names: tuple[str, ...]) -> dict[str, Any]:
