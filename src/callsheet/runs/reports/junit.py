@@ -81,9 +81,11 @@ def _case_without_verdict(result: Result) -> TestCase:
     case = _PlacedCase(printable(_name(result.key)), printable(result.key.suite), result.seconds or 0)
     file, line = _place(result)
     if file:
-        case.file, case.line = printable(file), line
+        case.file = printable(file)
+    if file and line:
+        case.line = str(line)
     if isinstance(result.detail, ProcessDetail) and result.detail.cases:
-        case.append(properties := Properties())
+        case.append(properties := Properties())  # type: ignore[no-untyped-call]
         for case_id in result.detail.cases:
             properties.add_property(Property(CASE_PROPERTY, printable(case_id)))
     return case
