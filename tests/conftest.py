@@ -18,7 +18,16 @@ from callsheet.support import secrets
 from callsheet.support.sample_process import sample_process
 from tests.scripted import ScriptedModel
 
-CREDENTIAL_PREFIXES = ("OPENAI_", "JARVIS_", "HASS_", "NEXUS_", "ANDROID_TOKEN", "INTEGRATION_", "GITHUB_")
+CREDENTIAL_PREFIXES = (
+    "OPENAI_",
+    "ANTHROPIC_",
+    "JARVIS_",
+    "HASS_",
+    "NEXUS_",
+    "ANDROID_TOKEN",
+    "INTEGRATION_",
+    "GITHUB_",
+)
 
 
 @dataclass

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict, fields, replace
 
+from callsheet.conversations.targets.bare_addresses import hint_for_bare
 from callsheet.model.errors import UsageError
 from callsheet.plugins.registry import Registry
 from callsheet.plugins.target import Settings, Target
@@ -86,7 +87,8 @@ def choose_targets(specs: Sequence[str], config: Config, flags: TargetFlags = NO
     all_settings = {spec: settings_of(spec, config) for spec in specs}
     for flag, is_given in (("model", flags.models), ("stream", flags.stream)):
         if is_given and not any(hasattr(settings, flag) for settings in all_settings.values()):
-            raise UsageError(f"--{flag} means nothing to {', '.join(specs)}", hint="it is for openai targets")
+            hint = "it is for openai, responses and anthropic targets"
+            raise UsageError(f"--{flag} means nothing to {', '.join(specs)}", hint=hint)
     if flags.hides_calls:
         all_settings = {spec: _with_calls_hidden(spec, each) for spec, each in all_settings.items()}
     chosen, names = [], _names(list(all_settings), config)
@@ -127,7 +129,7 @@ def settings_of(spec: str, config: Config) -> Settings:
     hide_in_addresses([spec])
     kind, _, address = spec.partition(":")
     if address.startswith("//"):
-        raise UsageError(f'the target "{spec}" has no kind', hint=f"write it as openai:{spec}")
+        raise UsageError(f'the target "{spec}" has no kind', hint=hint_for_bare(spec))
     if kind not in TARGETS:
         known = TARGETS.names() if address else [*named, "sample"]
         hint = f"{did_you_mean(kind, known)}; or write KIND:ADDRESS"
