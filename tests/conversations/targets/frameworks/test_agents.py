@@ -3,7 +3,7 @@ import pytest
 from tests.conversations.targets.frameworks.examples import outcomes, run_example
 
 
-@pytest.mark.parametrize("framework", ["langgraph", "pydantic_ai"])
+@pytest.mark.parametrize("framework", ["langgraph", "pydantic_ai", "openai_agents"])
 def test_the_agents_calls_are_seen_and_its_tools_run_exactly_once(framework, tmp_path):
     cases = [
         {
