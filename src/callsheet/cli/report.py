@@ -40,7 +40,7 @@ def report(
         name: value for name, value in asdict(leniency).items() if value is not None and value is not False
     }
     run = replace(run, policy=replace(run.policy, **given))
-    summary = summarize(run.results)
+    summary = summarize(run.results, run.pending)
     outputs.write(run, summary)
     show_run(run, summary)
     return exit_code(run)

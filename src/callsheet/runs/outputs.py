@@ -59,7 +59,7 @@ class Outputs:
 
     def write(self, run: Run, summary: Summary | None = None, journal: JournalLink | None = None) -> None:
         """Write every output. One that fails does not cost the others. Pass `summary` if you have it."""
-        summary = summary or summarize(run.results)
+        summary = summary or summarize(run.results, run.pending)
         writers = [partial(_write_results, self.results, journal)] if self.results else []
         writers += [partial(_write_report, name, path) for name, path in self.reports.items()]
         problems = []

@@ -157,7 +157,7 @@ class RunRecorder:
         stack.enter_context(self._journal.writing(run_id, self._resume_hash, self.provenance, so_far.results))
 
     def _finish(self, run: Run) -> None:
-        self.run, summary, overlaps = run, summarize(run.results), []
+        self.run, summary, overlaps = run, summarize(run.results, run.pending), []
         with suppress(CallsheetError):  # It only adds how long the run took.
             self._journal.describe(run.provenance)
         try:

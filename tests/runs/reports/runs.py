@@ -4,6 +4,7 @@ import math
 import wave
 from array import array
 from datetime import UTC, datetime
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -29,11 +30,11 @@ HOSTILE = (
 
 
 def render_html(run):
-    return html.render(run, summarize(run.results))
+    return html.render(run, summarize(run.results, run.pending))
 
 
 def render_markdown(run):
-    return markdown.render(run, summarize(run.results))
+    return markdown.render(run, summarize(run.results, run.pending))
 
 
 def write_html(path, run):
@@ -61,9 +62,9 @@ def talk(name, tool="lamp", called=None, *, target="home", condition="", finding
     )
 
 
-def outage(name, message="the server is down"):
+def outage(name, message="the server is down", **rest):
     found = [undecided("unreachable", message, turn=0)]
-    return talk(name, findings=found, events=(), outage=Outage("unreachable", message))
+    return talk(name, findings=found, events=(), outage=Outage("unreachable", message), **rest)
 
 
 def skipped(name, reason="not today", *, requested=True):
@@ -123,6 +124,22 @@ def mixed_run():
         talk("cool me down", "fan", "blinds"),
         warned("dim it slowly"),
     )
+
+
+def side(target, letters):
+    """A target's results and pending keys, from a letter for each case: Pass, Fail, Error or - (not run)."""
+    makers = {"P": talk, "F": partial(talk, called="fan"), "E": outage}
+    named = [(f"case {number}", letter) for number, letter in enumerate(letters)]
+    return (
+        [makers[letter](name, target=target) for name, letter in named if letter != "-"],
+        tuple(Key("suite.yaml", name, target) for name, letter in named if letter == "-"),
+    )
+
+
+def two_sides(strong, weak):
+    (first, first_pending), (second, second_pending) = side("strong", strong), side("weak", weak)
+    targets = {"strong": "strong", "weak": "weak"}
+    return run_of(*first, *second, pending=first_pending + second_pending, origin={"targets": targets})
 
 
 def noisy_run():

@@ -1,11 +1,11 @@
 """The HTML report in real Chromium. Each test also fails on any request, script error or policy breach."""
 
 import re
-import shutil
 
 import pytest
 
 from callsheet.support import secrets
+from tests.runs.reports.pages import CONTRASTS, focused, open_all, titles
 from tests.runs.reports.runs import (
     HOSTILE,
     barge_in,
@@ -23,55 +23,6 @@ from tests.runs.reports.runs import (
 from tests.waiting import wait_until
 
 playwright = pytest.importorskip("playwright.sync_api")
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
-
-
-@pytest.fixture(scope="module")  # No wider: Playwright holds this thread's event loop while it runs.
-def tab():
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
-        yield browser.new_page(offline=True)
-        browser.close()
-
-
-@pytest.fixture
-def show(tab, tmp_path):
-    path, complaints = tmp_path / "report.html", []
-    listeners = {
-        "request": lambda request: (
-            request.url.startswith((path.as_uri(), "data:")) or complaints.append(request)
-        ),
-        "console": lambda message: complaints.append(message.text),
-        "pageerror": lambda error: complaints.append(error),
-    }
-
-    def open_report(run, *, width=1280, scheme="light"):
-        write_html(path, run)
-        tab.set_viewport_size({"width": width, "height": 800})
-        tab.emulate_media(color_scheme=scheme)
-        tab.goto(path.as_uri())
-        return tab
-
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-    yield open_report
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert complaints == []
-
-
-def titles(page):
-    return page.locator(".case .title").all_text_contents()
-
-
-def open_all(page):
-    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
-    page.locator(".case:last-child .body").wait_for()
-
-
-def focused(page):
-    return page.evaluate("document.activeElement.textContent")
 
 
 def test_it_opens_on_the_first_failure_with_the_fault_marked(show):
@@ -91,6 +42,7 @@ def test_cells_layers_and_outcomes_filter_the_cases(show):
     assert cell.get_attribute("aria-pressed") == "true"
     page.click("#views [value=Flaky]")
     assert titles(page) == ["glow"]
+    page.click("#views [value=All]")
     page.get_by_role("button", name="Expected fan, got blinds: 1").click()
     assert titles(page) == ["cool me down"]
     page.click("#layers button:has-text('transport')")
@@ -134,17 +86,9 @@ def test_the_keyboard_is_enough(show):
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     assert titles(page) == ["cool me down"]
-    page.keyboard.press("Enter")  # On the filter's chip, which hands the focus back to the cell.
+    page.keyboard.press("Enter")  # On the filter's chip, which leaves the focus at the top of the list.
     assert len(titles(page)) == 8
-    assert page.locator(":focus").get_attribute("data-label") == "Expected fan, got blinds"
-
-
-def test_two_targets_stand_side_by_side(show):
-    old = [talk(f"case {n}", called="fan", target="old") for n in range(8)]
-    page = show(run_of(*old, *(talk(f"case {n}", target="new") for n in range(8))))
-    assert "new is ahead of old beyond noise" in page.inner_text("#sides")
-    page.click("#sides button:text('new')")
-    assert page.locator(".case").count() == page.locator(".case.pass").count() == 8
+    assert focused(page) == "All8"
 
 
 def test_a_spoken_run_charts_noise_and_the_budget(show):
@@ -184,7 +128,7 @@ def test_other_peoples_text_stays_text_and_secrets_stay_out(show):
     open_all(page)
     assert page.title() == "Failed · Assistant tests · Callsheet"
     assert page.locator("img, [onerror], [autofocus], a:not(.skip-link)").count() == 0
-    assert page.locator("script").count() == 2
+    assert page.locator("script").count() == 3
     assert page.inner_text(".by-thinks .bubble").endswith("=1+1 \\x1b[31m\\x00\\u202e\n# title***")
     assert not re.search("[\x00\x1b\u202e]|quoted", page.content())
 
@@ -202,28 +146,6 @@ def test_nothing_overflows_a_phone(show, run):
     page = show(run, width=375)
     open_all(page)
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-
-
-CONTRASTS = """() => {
-  const pen = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
-  const rgba = (colour) => {
-    pen.clearRect(0, 0, 1, 1);
-    pen.fillStyle = colour;
-    pen.fillRect(0, 0, 1, 1);
-    return [...pen.getImageData(0, 0, 1, 1).data].map((part) => part / 255);
-  };
-  const linear = (part) => (part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4);
-  const light = ([r, g, b]) => 0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05;
-  const behind = (node) => {
-    const colour = rgba(getComputedStyle(node).backgroundColor);
-    return colour[3] ? colour : behind(node.parentElement);
-  };
-  const texts = [...document.querySelectorAll("main *")].filter((node) => node.firstChild?.data?.trim());
-  return texts.map((node) => {
-    const ratio = light(rgba(getComputedStyle(node).color)) / light(behind(node));
-    return Math.max(ratio, 1 / ratio);
-  });
-}"""
 
 
 def test_text_is_legible_in_light_and_dark(show):

@@ -1,8 +1,10 @@
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from tests.runs.reports.runs import HOSTILE
+from callsheet.runs.outputs import Outputs
+from tests.runs.reports.runs import HOSTILE, run_of, talk
 from tests.scripted import run_suite
 
 SUITE = "- {utterance: hello, reply: {contains: hi}}"
@@ -35,3 +37,27 @@ def test_a_spoilt_results_file_is_refused_by_name(cli, model, spoil):
     assert refused.code == 2
     assert "spoilt.json" in refused.err
     assert not list(Path().glob("report.*"))
+
+
+def test_a_saved_suite_name_that_no_file_can_have_is_only_text(cli):
+    result = talk("lamp on", called="fan")
+    odd = replace(result, key=replace(result.key, suite="a\x00b.yaml"))
+    Outputs(results=Path("odd.json")).write(run_of(odd))
+    shown = cli("report", "odd.json", *outputs("report"))
+    assert (shown.code, "a\\x00b.yaml" in shown.out) == (1, True)
+
+
+@pytest.mark.parametrize("page", ["old.json", "suite.yaml"])
+def test_the_page_of_compare_replaces_no_input(cli, model, page):
+    run_suite(cli, SUITE, "--target", model("hi").target, output="old.json")
+    kept = Path(page).read_bytes()
+    assert cli("compare", "old.json", "old.json", "--html", page).code == 2
+    assert Path(page).read_bytes() == kept
+
+
+def test_a_comparison_that_cannot_be_made_leaves_no_earlier_page(cli):
+    Outputs(results=Path("old.json")).write(run_of(talk("a")))
+    assert cli("compare", "old.json", "old.json", "--html", "page.html").code == 0
+    assert Path("page.html").exists()
+    assert cli("compare", "old.json", "missing.json", "--html", "page.html").code == 2
+    assert not Path("page.html").exists()

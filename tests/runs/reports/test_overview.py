@@ -23,7 +23,7 @@ GOOD, BAD = talk("good"), talk("bad", called="fan")
     [
         (run_of(GOOD), "pass", "Passed"),
         (run_of(GOOD, BAD, policy={"min_pass_rate": 50}), "pass", "Passed, with 1 failure allowed"),
-        (run_of(origin={"shard": (2, 2)}), "pass", "Passed"),
+        (run_of(origin={"shard": (2, 2)}), "pass", "Passed (shard 2 of 2)"),
         (run_of(GOOD, BAD), "fail", "Failed"),
         (run_of(warned("slow"), policy={"strict": True}), "fail", "Failed"),
         (run_of(GOOD, pending=(Key("suite.yaml", "next"),)), "error", "Incomplete"),

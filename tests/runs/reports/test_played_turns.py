@@ -41,7 +41,7 @@ def report_on(cli, result):
     finished = cli("report", "saved.json", "-o", "out.json", "--html", "out.html", "--markdown", "out.md")
     assert read_results(Path("out.json")).results == run.results
     page = Path("out.html").read_text(encoding="utf-8")
-    (row,) = json.loads(re.search(r'id="case-data"[^>]*>(.*?)</script>', page)[1])
+    (row,) = json.loads(re.search(r'id="case-data"[^>]*>(.*?)</script>', page)[1])["cases"]
     return finished, json.loads(Path("out.json").read_bytes()), row
 
 
@@ -62,7 +62,7 @@ def test_reports_show_the_turns_that_were_played(cli, written, tools):
     assert (entry["voice_command"], entry["expected"]["command"]) == ("use the fan", "fan")
     assert list(saved["analysis"]["command_success_rates"]) == ["fan" if len(tools) == 1 else "lamp"]
     assert row["title"] == f"use the {tools[0]}"
-    assert [value for name, value in row["facts"] if name == "Expects"] == tools
+    assert [value for name, value in row["results"][0]["facts"] if name == "Expects"] == tools
     comment = Path("out.md").read_text(encoding="utf-8")
     for text in (finished.out, comment):
         assert 'fan was taken for siren, 1 time: "use the fan"' in text

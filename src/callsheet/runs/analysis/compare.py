@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from enum import Enum, auto
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from callsheet.model.errors import ExitCode
-from callsheet.model.results import Result, Run
+from callsheet.model.results import Key, Result, Run
 from callsheet.runs.analysis.call_times import CALL_TIMES, latencies
 from callsheet.runs.analysis.forgiveness import has_error, is_critical_failure, is_unwanted_skip
-from callsheet.runs.analysis.statistics import ALPHA, PairedTest, answered_attempts_of, paired_test
+from callsheet.runs.analysis.statistics import ALPHA, PairedTest, answered_attempts_of, paired_test, score_of
 from callsheet.runs.analysis.tally import Spread, grouped
 from callsheet.runs.analysis.usage import Usage, usage_of
 
@@ -24,6 +25,13 @@ class Change(Struct, frozen=True):
         """From always passing to always failing, over repeats."""
         before, after = answered_attempts_of(self.old), answered_attempts_of(self.new)
         return min(len(before), len(after)) > 1 and set(before) == {"pass"} and set(after) == {"fail"}
+
+
+class Pair(NamedTuple):
+    """One case in both runs: its result, its key where it was not run, or None where it is not there."""
+
+    old: Result | Key | None
+    new: Result | Key | None
 
 
 class SideTest(Struct, frozen=True):
@@ -49,6 +57,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
     in_doubt: list[Result]  # Likewise its errors and unwanted skips.
     added: list[Result]
     removed: list[Result]
+    not_run: list[Result]  # The old results of cases that the new run planned, and did not reach.
+    cases: list[Pair]  # Every case of either run.
     paired: int
     judged: int  # Of the paired cases, in the new run.
     tests: list[SideTest]
@@ -58,10 +68,28 @@ class Comparison(Struct, frozen=True, kw_only=True):
     call_times: dict[str, tuple[Spread, Spread]] = {}  # Old and new, over the cases that gave each in both.
     usage: dict[str, tuple[Usage, Usage]] = {}  # Old and new, by role, over the cases that both runs tried.
 
+    @property
+    def compared(self) -> int:
+        """How many cases both runs judged."""
+        return sum(all(map(_is_judged, pair)) for pair in self.cases)
+
+    @property
+    def planned(self) -> int:
+        """How many cases both runs hold, less those that both skipped."""
+        return sum(None not in pair and not all(map(_is_skip, pair)) for pair in self.cases)
+
+
+def _is_judged(entry: Result | Key | None) -> bool:
+    return isinstance(entry, Result) and entry.outcome in ("pass", "fail")
+
+
+def _is_skip(entry: Result | Key | None) -> bool:
+    return isinstance(entry, Result) and entry.outcome == "skip"
+
 
 def compare(old: Run, new: Run) -> Comparison:
-    pairs = list(_pair(old, new))
-    in_old, in_new = {each.old.key for each in pairs}, {each.new.key for each in pairs}
+    cases = _pair(old, new)
+    pairs = [Change(was, now) for was, now in cases if isinstance(was, Result) and isinstance(now, Result)]
     timed = [
         (each.old.seconds, each.new.seconds)
         for each in pairs
@@ -80,8 +108,10 @@ def compare(old: Run, new: Run) -> Comparison:
             for each in new.results
             if has_error(each) or is_unwanted_skip(each, allow_skips=new.policy.allow_skips)
         ],
-        added=[each for each in new.results if each.key not in in_new],
-        removed=[each for each in old.results if each.key not in in_old],
+        added=[now for was, now in cases if isinstance(now, Result) and not isinstance(was, Result)],
+        removed=[was for was, now in cases if isinstance(was, Result) and now is None],
+        not_run=[was for was, now in cases if isinstance(was, Result) and isinstance(now, Key)],
+        cases=cases,
         paired=len(pairs),
         judged=sum(each.new.outcome in ("pass", "fail") for each in pairs),
         tests=_test_each_side(pairs),
@@ -151,7 +181,9 @@ def comparison_verdict(comparison: Comparison, *, significant: bool) -> Comparis
         return ComparisonVerdict.DROPPED
     if comparison.critical:
         return ComparisonVerdict.CRITICAL_FAILURE
-    if comparison.unjudged or any(each.outcome == "pass" for each in comparison.removed):
+    if comparison.unjudged or any(
+        each.outcome == "pass" for each in (*comparison.removed, *comparison.not_run)
+    ):
         return ComparisonVerdict.LOST_PASSES
     if comparison.in_doubt or comparison.incomplete:
         return ComparisonVerdict.IN_DOUBT
@@ -163,25 +195,34 @@ def comparison_verdict(comparison: Comparison, *, significant: bool) -> Comparis
 
 
 def comparison_exit_code(comparison: Comparison, *, significant: bool) -> ExitCode:
-    return _EXIT_CODES[comparison_verdict(comparison, significant=significant)]
+    return exit_code_of(comparison_verdict(comparison, significant=significant))
 
 
-def _pair(old: Run, new: Run) -> Iterator[Change]:
+def exit_code_of(verdict: ComparisonVerdict) -> ExitCode:
+    return _EXIT_CODES[verdict]
+
+
+def _pair(old: Run, new: Run) -> list[Pair]:
     """By id. Targets' names count only where a run has several, and a suite's only where an id is shared."""
-    one_target_each = all(len({each.key.target for each in run.results}) <= 1 for run in (old, new))
+    runs: list[list[Result | Key]] = [[*run.results, *run.pending] for run in (old, new)]
+    one_target_each = all(len({key_of(each).target for each in run}) <= 1 for run in runs)
 
-    def by_id(result: Result) -> Hashable:
-        return result.key.id, result.key.condition, "" if one_target_each else result.key.target
+    def by_id(entry: Result | Key) -> Hashable:
+        key = key_of(entry)
+        return key.id, key.condition, "" if one_target_each else key.target
 
-    shared = {
-        name for run in (old, new) for name, count in Counter(map(by_id, run.results)).items() if count > 1
-    }
+    shared = {name for run in runs for name, count in Counter(map(by_id, run)).items() if count > 1}
 
-    def name_of(result: Result) -> Hashable:
-        return by_id(result), result.key.suite if by_id(result) in shared else ""
+    def name_of(entry: Result | Key) -> Hashable:
+        return by_id(entry), key_of(entry).suite if by_id(entry) in shared else ""
 
-    before = {name_of(each): each for each in old.results}
-    return (Change(before[name_of(each)], each) for each in new.results if name_of(each) in before)
+    before, after = ({name_of(each): each for each in run} for run in runs)
+    removed = [Pair(each, None) for each in runs[0] if name_of(each) not in after]
+    return [Pair(before.get(name_of(each)), each) for each in runs[1]] + removed
+
+
+def key_of(entry: Result | Key) -> Key:
+    return entry.key if isinstance(entry, Result) else entry
 
 
 def _test_each_side(pairs: list[Change]) -> list[SideTest]:
@@ -192,8 +233,8 @@ def _test_each_side(pairs: list[Change]) -> list[SideTest]:
 
 
 def _test_side(side: tuple[str, str], changes: Sequence[Change], alpha: float) -> SideTest:
-    before = {each.new.key: _score(each.old) for each in changes}
-    after = {each.new.key: _score(each.new) for each in changes}
+    before = {each.new.key: score_of(each.old) for each in changes}
+    after = {each.new.key: score_of(each.new) for each in changes}
     test = paired_test(before, after)
     passes = [
         (
@@ -213,8 +254,3 @@ def _test_side(side: tuple[str, str], changes: Sequence[Change], alpha: float) -
             if each.new.outcome == "fail"
         ),
     )
-
-
-def _score(result: Result) -> float:
-    outcomes = answered_attempts_of(result)
-    return outcomes.count("pass") / len(outcomes)

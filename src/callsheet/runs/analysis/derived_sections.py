@@ -8,9 +8,10 @@ from callsheet.model.results import Result, Run
 from callsheet.model.rules import NO_CALL
 from callsheet.runs.analysis.recommendations import recommend
 from callsheet.runs.analysis.routing import routing_of
-from callsheet.runs.analysis.summary import Figures, Summary
+from callsheet.runs.analysis.summary import Figures, Summary, depths_of
 from callsheet.runs.analysis.usage import usage_figures
 from callsheet.runs.store.entries import jarvis_keys
+from callsheet.runs.store.jarvis_response import jarvis_response
 
 
 def derived_sections(run: Run, summary: Summary) -> dict[str, Any]:
@@ -22,7 +23,7 @@ def derived_sections(run: Run, summary: Summary) -> dict[str, Any]:
     if run.kind != "run":
         return {"summary": head}
     return {
-        "summary": head | _conversation_figures(summary),
+        "summary": head | _conversation_figures(run, summary),
         "analysis": _analysis(run),
         "failed_test_details": [_failure(each) for each in run.results if each.outcome in ("fail", "error")],
         "slow_tests": [_identity(each) | {"response_time_seconds": each.seconds} for each in summary.slow],
@@ -60,12 +61,17 @@ def _figures(figures: Figures) -> dict[str, Any]:
     }
 
 
-def _conversation_figures(summary: Summary) -> dict[str, Any]:
+def _conversation_figures(run: Run, summary: Summary) -> dict[str, Any]:
     sides = [
-        {"target": target, "condition": condition, **_figures(each)}
+        {"target": target, "condition": condition, **_figures(each.with_errors)}
         for (target, condition), each in summary.sides.items()
+        if each.with_errors.tally.total
     ]
-    return {"depths": summary.depths, "flaky": [each.key.id for each in summary.flaky], "sides": sides}
+    return {
+        "depths": depths_of(run.results),
+        "flaky": [each.key.id for each in summary.flaky],
+        "sides": sides,
+    }
 
 
 def _analysis(run: Run) -> dict[str, Any]:
@@ -79,6 +85,10 @@ def _analysis(run: Run) -> dict[str, Any]:
                 "total": tally.judged,
             }
             for name, tally in routing.rates.items()
+        },
+        "tool_success_rates": {
+            name: {"success_rate": round(tally.pass_rate, 2), "passed": tally.passed, "failed": tally.failed}
+            for name, tally in routing.answered_rates.items()
         },
         "command_confusion_matrix": {
             f"{expected} → {actual}": len(results)
@@ -112,6 +122,7 @@ def _failure(result: Result) -> dict[str, Any]:
         "expected_command": keys["expected"]["command"],
         "expected_params": keys["expected"]["parameters"],
         "failure_reason": result.blamed and result.blamed.message,
+        "actual_response": jarvis_response(result),
         "conversation_id": keys["conversation_id"],
     }
 

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from callsheet.model.results import Result
 from callsheet.model.rules import NO_CALL
-from callsheet.runs.analysis.routing import Routing, command_of
-from callsheet.runs.analysis.tally import grouped
+from callsheet.runs.analysis.routing import Routing
+from callsheet.runs.analysis.tally import Tally, grouped
 from callsheet.runs.analysis.turn_at_fault import turn_at_fault
 from callsheet.support.text import counted, excerpt
 
@@ -51,18 +51,18 @@ class Recommendation(Struct, frozen=True):
 
 def recommend(results: Sequence[Result], routing: Routing) -> list[Recommendation]:
     failures = [each for each in results if each.outcome == "fail" and each.blamed]
-    weak = list(_weak_tools(failures, routing))
+    weak = list(_weak_tools(routing))
     return [*weak, *_confusions(routing), *_arguments(routing), *_other_causes(failures, weak)]
 
 
-def _weak_tools(failures: Sequence[Result], routing: Routing) -> Iterator[Recommendation]:
-    by_command = grouped(failures, command_of)
+def _weak_tools(routing: Routing) -> Iterator[Recommendation]:
     for name, tally in routing.answered_rates.items():
-        if tally.pass_rate < LOW_PASS_RATE and (failed := by_command.get(name)):
+        failed = routing.failures.get(name, [])
+        expected = Tally(tally.passed, len(failed))  # Calls by mistake have their own advice, as confusions.
+        if failed and expected.pass_rate < LOW_PASS_RATE:
             layer = Counter(each.layer for each in failed).most_common(1)[0][0]
-            issue = (
-                f"{name} passes {tally.passed} of {tally.judged}, failing most in {layer}: {_quoted(failed)}"
-            )
+            share = f"{expected.passed} of {expected.judged}" + " that expect it" * (expected != tally)
+            issue = f"{name} passes {share}, failing most in {layer}: {_quoted(failed)}"
             remedy = _REMEDIES.get(str(layer), "Start with the first of its failures.")
             if layer == "routing" and not _were_offered_tools(failed):
                 remedy = _OWN_ROUTING

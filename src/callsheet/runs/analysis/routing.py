@@ -1,42 +1,51 @@
 """Works out each tool's pass rate, and which tools were called in place of which."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
-from callsheet.model.findings import Finding
+from callsheet.model.findings import Finding, Outcome
 from callsheet.model.results import Result
 from callsheet.model.rules import NO_CALL
 from callsheet.runs.analysis.tally import Tally, grouped
+from callsheet.runs.analysis.tool_outcomes import tool_outcomes
 
 _MISROUTINGS = ("wrong-tool", "missing-call", "unexpected-call")
 
 
 class Routing(Struct, frozen=True, kw_only=True):
-    rates: dict[str, Tally]  # By expected tool, worst first, errors included.
+    rates: dict[str, Tally]  # As Jarvis counts: each case once, under `command_of`, errors included.
+    answered_rates: dict[str, Tally]  # By `tool_outcomes`, without the errors. Both are worst first.
+    failures: dict[str, list[Result]]  # By expected tool, the results in which it is at fault.
     matrix: dict[tuple[str, str], int]  # (expected, actual), with the right answers on the diagonal.
     confused: dict[tuple[str, str], list[Result]]  # The cells off the diagonal, most frequent first.
     argument_faults: dict[str, list[Result]]  # By tool: the right one was called, wrongly.
 
-    @property
-    def answered_rates(self) -> dict[str, Tally]:
-        """`rates` with the errors left out, worst first."""
-        return _worst_first(
-            {name: each.without_errors for name, each in self.rates.items() if each.judged > each.errors}
-        )
 
-
-def _worst_first(rates: dict[str, Tally]) -> dict[str, Tally]:
-    return dict(sorted(rates.items(), key=lambda item: (item[1].pass_rate, item[0])))
+def _worst_first(outcomes: Mapping[str, Iterable[Outcome]]) -> dict[str, Tally]:
+    rates = [(name, Tally.of_outcomes(each)) for name, each in outcomes.items()]
+    return dict(sorted(rates, key=lambda item: (item[1].pass_rate, item[0])))
 
 
 def routing_of(results: Sequence[Result]) -> Routing:
     judged = [each for each in results if each.outcome != "skip" and each.conversation]
-    rates = {name: Tally.of(each) for name, each in grouped(judged, command_of).items() if name}
+    by_command: dict[str, list[Outcome]] = defaultdict(list)
+    by_tool: dict[str, list[Outcome]] = defaultdict(list)
     matrix: Counter[tuple[str, str]] = Counter()
-    confused = defaultdict(list)
+    confused, failures = defaultdict(list), defaultdict(list)
     for result in judged:
+        if command := command_of(result):
+            by_command[command].append(result.outcome)
+        if result.outcome == "error":
+            continue
+        tools = tool_outcomes(result)
+        for tool, outcome in tools.expected.items():
+            by_tool[tool].append(outcome)
+            if outcome == "fail":
+                failures[tool].append(result)
+        for tool in tools.unwanted:
+            by_tool[tool].append("fail")
         for expected, actual in cells_of(result):
             matrix[expected, actual] += 1
             if expected != actual:
@@ -45,7 +54,9 @@ def routing_of(results: Sequence[Result]) -> Routing:
         (each for each in judged if (each.outcome, each.layer) == ("fail", "arguments")), command_of
     )
     return Routing(
-        rates=_worst_first(rates),
+        rates=_worst_first(by_command),
+        answered_rates=_worst_first(by_tool),
+        failures=dict(failures),
         matrix=dict(matrix),
         confused=dict(sorted(confused.items(), key=lambda item: -len(item[1]))),
         argument_faults={name: each for name, each in wrongly_called.items() if name},
@@ -53,7 +64,7 @@ def routing_of(results: Sequence[Result]) -> Routing:
 
 
 def command_of(result: Result) -> str | None:
-    """The tool that a case is about: the expected one at fault, else its first."""
+    """The one tool that a case is about: the expected one at fault, else its first."""
     if not (detail := result.conversation):
         return None
     case, blamed = detail.shown_case, result.blamed

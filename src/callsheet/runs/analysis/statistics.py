@@ -6,17 +6,18 @@ The case is the unit, since attempts at one case are not independent.
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import NormalDist, fmean
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from msgspec import Struct
 
 from callsheet.model.findings import Outcome
-from callsheet.model.results import Result
+from callsheet.model.results import Key, Result
 from callsheet.runs.analysis.tally import grouped
 
 ALPHA = 0.05
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 _Name = TypeVar("_Name")
+CaseName: TypeAlias = tuple[str, str]  # Its suite and id.
 
 
 class Rate(Struct, frozen=True):
@@ -49,9 +50,13 @@ def _wilson(mean: float, size: float) -> Rate:
     return Rate(100 * mean, round(100 * max(middle - margin, 0), 2), round(100 * min(middle + margin, 1), 2))
 
 
-def pass_rate(results: Iterable[Result]) -> Rate | None:
-    """A case that ran on several targets or under several conditions is still one case."""
-    judged = [each for each in results if each.outcome != "skip"]
+def pass_rate(results: Iterable[Result], *, with_errors: bool = False) -> Rate | None:
+    """A case that ran on several targets or under several conditions is still one case.
+
+    A run's own rate counts errors as not passed. A rate that is set beside another leaves them out.
+    """
+    left_out = ("skip",) if with_errors else ("skip", "error")
+    judged = [each for each in results if each.outcome not in left_out]
     if len({(each.key.target, each.key.condition) for each in judged}) == 1:
         return rate_over_cases([(1, 1) if each.outcome == "pass" else (0, 1) for each in judged])
     by_case = _by_case(judged).values()
@@ -108,7 +113,13 @@ def answered_attempts_of(result: Result) -> list[Outcome]:
     return [outcome for outcome in attempts_of(result) if outcome != "error"]
 
 
-def scores(results: Iterable[Result]) -> dict[tuple[str, str], float]:
+def score_of(result: Result) -> float:
+    """The share of passes among the answered attempts of a result that passed or failed."""
+    outcomes = answered_attempts_of(result)
+    return outcomes.count("pass") / len(outcomes)
+
+
+def scores(results: Iterable[Result]) -> dict[CaseName, float]:
     """Each case's share of passes among its answered attempts, by suite and id."""
     answered = _by_case(each for each in results if each.outcome != "error")
     tries = {
@@ -118,7 +129,7 @@ def scores(results: Iterable[Result]) -> dict[tuple[str, str], float]:
     return {case: outcomes.count("pass") / len(outcomes) for case, outcomes in tries.items()}
 
 
-def _by_case(results: Iterable[Result]) -> dict[tuple[str, str], list[Result]]:
+def _by_case(results: Iterable[Result]) -> dict[CaseName, list[Result]]:
     return grouped(
         (each for each in results if each.outcome != "skip"), lambda each: (each.key.suite, each.key.id)
     )
@@ -152,21 +163,56 @@ class Lead(Struct, frozen=True):
     runner_up: str
     test: PairedTest
     is_beyond_noise: bool
+    margins: dict[CaseName, float]  # For each case compared, the best's share of passes less the other's.
+    planned: int  # The cases that either target was to be judged on.
+
+    @property
+    def compared(self) -> int:
+        return len(self.margins)
 
 
-def lead_among(results: Sequence[Result]) -> Lead | None:
-    """Whether the best target is ahead of the next, allowing for having picked it from several."""
-    by_target = {
-        name: each
-        for name, same in grouped(results, lambda r: r.key.target).items()
-        if (each := scores(same))
-    }
-    if len(by_target) < 2:
+def lead_among(results: Sequence[Result], pending: Sequence[Key] = ()) -> Lead | None:
+    """The test allows for the best having been picked from several."""
+    planned = grouped([*(each.key for each in results if each.outcome != "skip"), *pending], _target_of)
+    if len(planned) < 2:
         return None
-    best, runner_up, *_ = sorted(
-        by_target, key=lambda name: -sum(by_target[name].values()) / len(by_target[name])
-    )
-    test = paired_test(by_target[runner_up], by_target[best])
+    judged = grouped((each for each in results if each.outcome in ("pass", "fail")), lambda r: r.key.target)
+    margins = {
+        (one, other): _margins(judged.get(one, []), judged.get(other, []))
+        for one in planned
+        for other in planned
+        if one != other
+    }
+
+    def standing(target: str) -> tuple[bool, float]:
+        """Not its pass rate, which a target that died before the hard cases would win."""
+        return target in judged, sum(
+            sum(margins[target, each].values()) for each in planned if each != target
+        )
+
+    best, runner_up, *_ = sorted(planned, key=standing, reverse=True)
+    ahead = margins[best, runner_up]
+    test = paired_test(dict.fromkeys(ahead, 0.0), ahead)
     return Lead(
-        best, runner_up, test, test.better > test.worse and test.p_value <= ALPHA / (len(by_target) - 1)
+        best,
+        runner_up,
+        test,
+        is_beyond_noise=test.better > test.worse and test.p_value <= ALPHA / max(len(judged) - 1, 1),
+        margins=ahead,
+        planned=len({(key.suite, key.id) for key in (*planned[best], *planned[runner_up])}),
     )
+
+
+def _target_of(key: Key) -> str:
+    return key.target
+
+
+def _margins(one: Sequence[Result], other: Sequence[Result]) -> dict[CaseName, float]:
+    """A case counts only under the voices and noise levels in which both were judged."""
+
+    def trial(result: Result) -> tuple[str, str, str]:
+        return result.key.suite, result.key.id, result.key.condition
+
+    shared = set(map(trial, one)).intersection(map(trial, other))
+    ours, theirs = (scores(each for each in side if trial(each) in shared) for side in (one, other))
+    return {case: score - theirs[case] for case, score in ours.items()}

@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 
 from msgspec import Struct
 
+from callsheet.model.findings import Outcome
 from callsheet.model.results import Result
 
 _Item = TypeVar("_Item")
@@ -21,7 +22,11 @@ class Tally(Struct, frozen=True):
 
     @classmethod
     def of(cls, results: Iterable[Result]) -> Self:
-        counts = Counter(result.outcome for result in results)
+        return cls.of_outcomes(result.outcome for result in results)
+
+    @classmethod
+    def of_outcomes(cls, outcomes: Iterable[Outcome]) -> Self:
+        counts = Counter(outcomes)
         return cls(counts["pass"], counts["fail"], counts["error"], counts["skip"])
 
     @property

@@ -25,7 +25,7 @@ def _quote(where: Location | None) -> list[str]:
     try:
         with Path(where.file).open(encoding="utf-8-sig") as file:
             source = next(islice(file, where.line - 1, None), "").rstrip()
-    except (OSError, UnicodeError):
+    except (OSError, ValueError):  # Bytes that are not text, or a name that no file can have.
         return []
     if not source or len(source) > _MAX_QUOTED_LINE:
         return []

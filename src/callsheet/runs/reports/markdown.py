@@ -7,7 +7,7 @@ from callsheet.model.results import Result, Run
 from callsheet.model.rules import SLOW_SECONDS
 from callsheet.runs.analysis.recommendations import recommend
 from callsheet.runs.analysis.routing import routing_of
-from callsheet.runs.analysis.summary import Figures, Summary
+from callsheet.runs.analysis.summary import Side, Summary
 from callsheet.runs.analysis.tally import grouped
 from callsheet.runs.reports.kinds import view_of
 from callsheet.runs.reports.overview import (
@@ -96,9 +96,10 @@ def _verdict(run: Run, summary: Summary) -> Iterator[str]:
     if headline.reason:
         yield f"**{_text(headline.reason, 1000)}**"
     counts = [f"{count:,}" for count in (tally.passed, tally.failed, tally.errors, tally.skipped)]
+    rate = figures.rate if tally.passed or tally.failed else None
     yield table(
         ["Passed", "Failed", "Errors", "Skipped", "Pass rate", "Time"],
-        [[*counts, with_interval(figures.rate), "-" if seconds is None else duration(seconds)]],
+        [[*counts, with_interval(rate), "-" if seconds is None else duration(seconds)]],
     )
     if summary.layers:
         yield "Broken layers: " + ", ".join(f"**{name}** {count:,}" for name, count in summary.layers.items())
@@ -142,10 +143,12 @@ def _notices(run: Run) -> Iterator[str]:
 
 
 def _sides(run: Run, summary: Summary) -> Iterator[str]:
-    def cells(figures: Figures) -> list[str]:
+    def cells(figures: Side) -> list[str]:
         times, tally, hearing = figures.times, figures.tally, figures.hearing
         return [
             f"{tally.passed:,}/{tally.judged:,}",
+            *[f"{figures.errors:,}"] * has_errors,
+            *[f"{figures.not_run:,}"] * bool(run.pending),
             with_interval(figures.rate),
             *([duration(times.p50), duration(times.p95)] if times else ["-", "-"]),
             *usage_cells(figures.usage, with_cost=has_cost) * has_tokens,
@@ -153,16 +156,26 @@ def _sides(run: Run, summary: Summary) -> Iterator[str]:
         ]
 
     if len(summary.sides) > 1:
-        has_speech = summary.overall.hearing is not None
+        has_speech, has_errors = summary.overall.hearing is not None, summary.overall.tally.errors > 0
+        not_judged = ["Errors"] * has_errors + ["Not run"] * bool(run.pending)
         has_tokens, has_cost = "assistant" in summary.overall.usage, summary.overall.has_cost
         spent = ["Tokens in", "Tokens out"] * has_tokens + ["Cost"] * has_cost
         sides = list(summary.sides.items())[:_MOST_ROWS]
         rows = [[_name(side_name(run, *side)), *cells(figures)] for side, figures in sides]
-        headings = ["", "Passed", "Pass rate", "p50", "p95", *spent, *["Word errors"] * has_speech]
+        headings = [
+            "",
+            "Passed",
+            *not_judged,
+            "Pass rate",
+            "p50",
+            "p95",
+            *spent,
+            *["Word errors"] * has_speech,
+        ]
         yield from _section("Side by side", headings, rows, len(summary.sides))
         yield from (_text(line, 400) for line in pass_k_by_side(run, summary)[:_MOST_ROWS])
     if summary.lead:
-        yield _text(lead_in_words(summary.lead), 400)
+        yield _text(lead_in_words(summary.lead), 600)
 
 
 def _doubts(run: Run, summary: Summary) -> Iterator[str]:

@@ -7,15 +7,16 @@ from callsheet.model.errors import ExitCode
 from callsheet.model.results import Result, Run, RunKind
 from callsheet.runs.analysis.exit_code import exit_code
 from callsheet.runs.analysis.summary import Figures, Summary
-from callsheet.runs.analysis.tally import Spread
+from callsheet.runs.analysis.tally import Spread, grouped
 from callsheet.runs.reports.kinds import view_of
 from callsheet.runs.reports.kinds.scenario import PARTIAL
 from callsheet.runs.reports.phrases import pass_k_in_words, side_name
-from callsheet.runs.reports.verdict_text import why_this_exit
+from callsheet.runs.reports.verdict_text import shard_of, why_this_exit
 from callsheet.support.text import counted
 
 FORMAT_VERSION = 1
 _MOST_NOTICES = 10
+_MOST_IDS = 5
 KIND_NAMES: dict[RunKind, str] = {
     "run": "Assistant tests",
     "atom": "Atom tests",
@@ -33,6 +34,11 @@ class Headline(NamedTuple):
 
 def headline_of(run: Run, summary: Summary) -> Headline:
     """It follows the exit code, so that a run that did not finish never looks green."""
+    headline, shard = _headline(run, summary), shard_of(run)
+    return headline._replace(title=f"{headline.title} ({shard})") if shard else headline
+
+
+def _headline(run: Run, summary: Summary) -> Headline:
     code, reason, tally = exit_code(run), why_this_exit(run, summary), summary.overall.tally
     if code == ExitCode.PASSED:
         forgiven = f", with {counted(tally.failed, 'failure')} allowed" if tally.failed else ""
@@ -72,14 +78,27 @@ def pass_k_by_side(run: Run, summary: Summary) -> list[str]:
     ]
 
 
+def not_run_by_side(run: Run) -> list[str]:
+    """A line for each side that has cases with no result, naming the first few."""
+    lines = []
+    for side, keys in grouped(run.pending, lambda key: (key.target, key.condition)).items():
+        name, more = side_name(run, *side), len(keys) - _MOST_IDS
+        ids = ", ".join(key.id for key in keys[:_MOST_IDS]) + f" and {counted(more, 'more case')}" * (
+            more > 0
+        )
+        lines.append(f"{name}: {ids}" if name else ids)
+    return lines
+
+
 def worst_first(results: Iterable[Result]) -> list[Result]:
-    """Failures (critical ones first), errors, surprise skips, warnings, the rest; else in suite order."""
+    """By `attention_rank`, and else in suite order."""
+    return sorted(results, key=attention_rank)
 
-    def rank(result: Result) -> int:
-        if result.outcome == "fail":
-            return 0 if result.critical else 1
-        if result.outcome == "skip":
-            return 6 if result.skip_requested else 3
-        return 2 if result.outcome == "error" else 4 if result.findings else 5
 
-    return sorted(results, key=rank)
+def attention_rank(result: Result) -> int:
+    """From 0: critical failures, other failures, errors, surprise skips, warnings, passes, other skips."""
+    if result.outcome == "fail":
+        return 0 if result.critical else 1
+    if result.outcome == "skip":
+        return 6 if result.skip_requested else 3
+    return 2 if result.outcome == "error" else 4 if result.findings else 5

@@ -88,12 +88,29 @@ def place_of(result: Result, finding: Finding | None) -> str:
     return f"{file}:{finding.line}" if finding and finding.line else file
 
 
-def lead_in_words(lead: Lead) -> str:
-    evidence = (
-        f"better on {lead.test.better:,} cases, worse on {lead.test.worse:,}; p = {lead.test.p_value:.2g}"
+def not_judged_in_words(errors: int, not_run: int) -> str:
+    """Empty where every case was judged."""
+    parts = [counted(errors, "error")] * bool(errors) + [f"{counted(not_run, 'case')} not run"] * bool(
+        not_run
     )
+    return " and ".join(parts)
+
+
+def lead_in_words(lead: Lead) -> str:
+    best, other, test = lead.best, lead.runner_up, lead.test
+    if not lead.compared:
+        return f"No case was judged on both {best} and {other}, so they cannot be compared."
+    if lead.compared < lead.planned:
+        basis = f"Only {lead.compared:,} of {lead.planned:,} cases were judged on both. On those"
+    else:
+        basis = f"Over {counted(lead.compared, 'case')}"
+    if not (test.better or test.worse):
+        return f"{basis}, {best} and {other} did equally well."
     if lead.is_beyond_noise:
-        return f"{lead.best} is ahead of {lead.runner_up} beyond noise ({evidence})."
-    if lead.test.has_too_few:
-        return f"{lead.best} and {lead.runner_up} differ on too few cases to tell ({evidence})."
-    return f"{lead.best} and {lead.runner_up} are within noise of each other ({evidence})."
+        finding = f"{best} is ahead of {other} beyond noise"
+    elif test.has_too_few:
+        finding = f"{best} and {other} differ on too few cases to tell"
+    else:
+        finding = f"{best} and {other} are within noise of each other"
+    evidence = f"better on {counted(test.better, 'case')}, worse on {test.worse:,}; p = {test.p_value:.2g}"
+    return f"{basis}, {finding} ({evidence})."

@@ -7,8 +7,10 @@ from callsheet.model.results import Run
 from callsheet.runs.analysis.forgiveness import RunVerdict, errors_in, run_verdict
 from callsheet.runs.analysis.summary import Summary
 from callsheet.runs.analysis.tally import grouped
+from callsheet.runs.reports.phrases import not_judged_in_words, side_name
 from callsheet.support.text import counted, excerpt
 
+_MOST_SIDES = 3
 _CAUSES = {
     "transport": "An outage hit {cases}",
     "harness": "The test itself broke in {cases}, which says nothing about the assistant",
@@ -17,7 +19,31 @@ _CAUSES = {
 
 def why_this_exit(run: Run, summary: Summary) -> str | None:
     """What the counts alone do not tell. It may quote a server's words."""
-    return " ".join(filter(None, [_reason(run, summary), errors_in_words(run)])) or None
+    sentences = [_shard(run), _reason(run, summary), _uneven_sides(run, summary), errors_in_words(run)]
+    return " ".join(filter(None, sentences)) or None
+
+
+def shard_of(run: Run) -> str | None:
+    """Such as "shard 2 of 3", for a run that is a part of a larger one."""
+    index, count = run.provenance.shard or (1, 1)
+    return f"shard {index} of {count}" if count > 1 else None
+
+
+def _shard(run: Run) -> str | None:
+    shard = shard_of(run)
+    return shard and f"This is only {shard}; callsheet report merges the shards for the whole verdict."
+
+
+def _uneven_sides(run: Run, summary: Summary) -> str | None:
+    gaps = [
+        f"{excerpt(side_name(run, *name), 80)} has {words}"
+        for name, side in summary.sides.items()
+        if (words := not_judged_in_words(side.errors, side.not_run))
+    ]
+    if not gaps or len(summary.sides) < 2:
+        return None
+    more = [f"and {counted(len(gaps) - _MOST_SIDES, 'more side')}"] * (len(gaps) > _MOST_SIDES)
+    return f"Left out of the comparison: {'; '.join([*gaps[:_MOST_SIDES], *more])}."
 
 
 def _reason(run: Run, summary: Summary) -> str | None:

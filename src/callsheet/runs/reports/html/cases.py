@@ -1,5 +1,6 @@
-"""Turns each result into the data that the HTML report's script lays out. Empty fields are left out."""
+"""Turns each case into the data that the HTML report's script lays out. Empty fields are left out."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
@@ -8,13 +9,16 @@ from msgspec.structs import replace
 from callsheet.model.findings import Finding
 from callsheet.model.results import Result, Run
 from callsheet.model.transcript import TurnRecord
-from callsheet.runs.analysis.routing import cells_of, command_of
+from callsheet.runs.analysis.routing import cells_of
+from callsheet.runs.analysis.statistics import attempts_of
+from callsheet.runs.analysis.tool_outcomes import tool_outcomes
 from callsheet.runs.reports.dialogue import dialogue
 from callsheet.runs.reports.html.audio import Clips
 from callsheet.runs.reports.html.calls import call_data
+from callsheet.runs.reports.html.rows import Entry, Row
 from callsheet.runs.reports.kinds import view_of
 from callsheet.runs.reports.kinds.view import TitledTranscript
-from callsheet.runs.reports.phrases import as_json, duration, place_of, side_name
+from callsheet.runs.reports.phrases import as_json, duration, place_of
 from callsheet.runs.reports.timeline import calls_in
 from callsheet.support.text import printable
 
@@ -22,36 +26,77 @@ MAX_TEXT = 10_000
 Data: TypeAlias = dict[str, Any]
 
 
-class Tags:
-    """A number for each thing that cases can be filtered by, shared by the cases and the buttons."""
+def list_data(rows: Sequence[Row], clips: Clips) -> Data:
+    """The cases, and the tags that they can be filtered by. A result names its tags by their places."""
+    tags: dict[str, int] = {}
+    results: dict[int, Data] = {}
+    entries = [(row, entry) for row in rows for entry in row.entries]
+    # In this order, failures have the first claim on the room for audio.
+    for row, entry in sorted(entries, key=lambda pair: pair[1].rank):
+        numbers = [tags.setdefault(tag, len(tags)) for tag in _tags(row, entry)]
+        results[id(entry)] = _entry(entry, clips) | {"rank": entry.rank, "tags": numbers}
+    cases = [
+        _data(
+            title=_title(row),
+            label=row.label,
+            groups=list(row.groups),
+            results=[results[id(entry)] for entry in row.entries],
+        )
+        | {"link": link}
+        for row, link in zip(rows, _links(rows), strict=True)
+    ]
+    return {"cases": cases, "tags": list(map(printable, tags))}
 
-    def __init__(self) -> None:
-        self._numbers: dict[tuple[object, ...], int] = {}
 
-    def of(self, *name: object) -> int:
-        return self._numbers.setdefault(name, len(self._numbers))
+def cell_name(expected: str, called: str) -> str:
+    return f"{expected} → {called}"
 
 
-def case_data(run: Run, result: Result, tags: Tags, clips: Clips) -> Data:
-    key, view, blamed = result.key, view_of(result), result.blamed
+def _links(rows: Sequence[Row]) -> Iterator[str]:
+    """How the address names each case: by its id, and by more only where that is shared."""
+    names = [row.key.id + (f" ({row.label})" if row.label else "") for row in rows]
+    uses, seen = Counter(names), Counter[str]()
+    for row, name in zip(rows, names, strict=True):
+        link = _text(name if uses[name] == 1 else f"{row.key.suite}:{name}")
+        seen[link] += 1
+        yield link if seen[link] == 1 else f"{link} ({seen[link]})"
+
+
+def _title(row: Row) -> str:
+    titles = (view_of(each.found).title() for each in reversed(row.entries) if isinstance(each.found, Result))
+    return next(titles, row.key.id)
+
+
+def _tags(row: Row, entry: Entry) -> list[str]:
+    names = [("suite", row.key.suite), ("side", entry.side), ("lead", row.lead)]
+    if isinstance(result := entry.found, Result):
+        names += [("layer", result.layer), ("category", result.category)]
+        names += [("tool", tool) for tool in tool_outcomes(result).every]
+        names += [("cell", cell_name(*cell)) for cell in cells_of(result)]
+    return [f"{group}={name}" for group, name in names if name]
+
+
+def _entry(entry: Entry, clips: Clips) -> Data:
+    if isinstance(entry.found, Result):
+        return _data(side=entry.side) | _result(entry.run, entry.found, clips)
+    if entry.found is None:
+        return _data(side=entry.side, outcome="absent")
+    facts = [["Id", _text(entry.found.id)], ["Suite", _text(entry.found.suite)]]
+    return _data(side=entry.side, outcome="pending", why="not run", facts=facts)
+
+
+def _result(run: Run, result: Result, clips: Clips) -> Data:
+    view, blamed, attempts = view_of(result), result.blamed, attempts_of(result)
     findings = sorted(result.findings, key=lambda each: (each is not blamed, each.severity != "error"))
-    facts = [("Id", key.id), ("Category", result.category), *view.facts()]
-    names = [("suite", key.suite), ("side", key.target, key.condition), ("layer", result.layer)]
-    names += [("category", result.category), ("tool", command_of(result))]
-    names += [("cell", *cell) for cell in cells_of(result)]
+    facts = [("Id", result.key.id), ("Category", result.category), *view.facts()]
     return _data(
-        id=key.id,
-        title=view.title(),
         outcome=result.outcome,
         layer=result.layer,
-        side=side_name(run, key.target, key.condition)
-        if key.condition or len(run.provenance.targets) > 1
-        else None,
+        attempts=f"{attempts.count('pass')}/{len(attempts)}" if len(attempts) > 1 else None,
         flags=list(_flags(result, view.labels())),
         seconds=result.seconds,
         time=None if result.seconds is None else duration(result.seconds),
         why=result.skip_reason or (findings[0].message if findings else view.subtitle()),
-        tags=[tags.of(*name) for name in names],
         findings=[_finding(result, each) for each in findings],
         talks=[_talk(each, clips) for each in view.transcripts()],
         facts=[[_text(name), _text(value)] for name, value in facts if value],

@@ -16,6 +16,7 @@ from callsheet.runs.reports.phrases import side_name
 
 MOST_TOOLS = 20
 _FEW_TOOLS = 8
+_MOST_IN_A_NARROW_PANEL = 10
 _NOISE_LEVEL = re.compile(r"(?:^|, )(?:SNR (-?\d+(?:\.\d+)?) dB|clean)$")  # The end of a condition.
 
 
@@ -30,6 +31,10 @@ class HeatMap(NamedTuple):
     rows: dict[str, list[Cell]]
     others: int  # Tools that are not on the map.
     hidden_confusions: int
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.names) > _MOST_IN_A_NARROW_PANEL
 
 
 def heat_map(routing: Routing) -> HeatMap | None:

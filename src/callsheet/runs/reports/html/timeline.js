@@ -1,4 +1,4 @@
-// The timeline of a live call. It follows report.js in the page, and uses its `element` and `button`.
+// The timeline of a live call.
 // A piece is placed by its start and end in seconds, which the style sheet turns into a position.
 
 const ROWS = {

@@ -29,7 +29,8 @@ class ConversationView(ResultView[ConversationDetail]):
                 name = "Expects" if expectation is turn.expect else "Accepts"
                 for call in expectation.calls or ():
                     yield name, f"{call.tool} {as_json(call.args) if call.args else ''}".strip()
-        yield "Judged", _DEPTHS.get(str(case.until)) if self.detail.attempts else None
+        if self.detail.attempts and self.result.outcome != "error":
+            yield "Judged", _DEPTHS.get(str(case.until))
 
     def dialogue(self) -> Iterable[Line]:
         attempt, turns = self.detail.shown, self.detail.shown_case.turns

@@ -1,8 +1,10 @@
 """What reports show of a test that another program ran: a service's own, or a lane's case."""
 
+import shlex
 from collections.abc import Iterator
 
 from callsheet.model.process import ProcessDetail
+from callsheet.model.results import Run
 from callsheet.runs.reports.kinds.view import ResultView
 from callsheet.runs.reports.phrases import percent
 
@@ -23,3 +25,8 @@ class ProcessView(ResultView[ProcessDetail]):
 
     def log(self) -> str:
         return self.detail.log
+
+    def rerun_command(self, run: Run) -> str | None:
+        """A lane runs as a whole, since its tests share the services that it starts."""
+        command = run.provenance.rerun
+        return shlex.join([*command, *["--allow-skips"] * run.policy.allow_skips]) if command else None

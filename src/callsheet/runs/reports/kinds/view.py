@@ -59,5 +59,5 @@ class ResultView(ABC, Generic[OneDetail]):
         return ()
 
     def rerun_command(self, run: Run) -> str | None:
-        """A shell command that runs only this result's case again, where there is one."""
+        """A shell command that runs this result's case again, where there is one."""
         return None
