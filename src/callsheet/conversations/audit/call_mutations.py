@@ -69,7 +69,7 @@ def _wrong_tools(
         arguments = raw_arguments({key: args.get(key, value) for key, value in usual.items()} or args)
         record = swapped(
             saved.record,
-            (call, replace(call, name=name, arguments=arguments)),
+            (call, replace(call, name=name, arguments=arguments, handoff=None)),
             (result, result and replace(result, name=name, error=None)),
         )
         is_allowed = is_unjudged and saved.is_permitted(name)

@@ -56,7 +56,7 @@ def _quiet_failures(saved: SavedTurn, wrong_values: WrongValues) -> Iterator[Mut
         record = swapped(record, (result, replace(result, output=failure)))
         if len(calls) == 1 and record.state_before is not None:
             record = replace(record, state_after=record.state_before)
-        is_free = saved.expected_for(index) is None and saved.is_permitted(call.name)
+        is_free = saved.expected_for(index) is None and (saved.is_permitted(call.name) or call.handoff)
         excuse: Excuse | None = "allowed" if is_free else None
         change = f"carries on as if {call.name} had worked, when it returns {shown(failure)}"
         yield Mutant("quiet-failure", change, record, excuse, call=index)

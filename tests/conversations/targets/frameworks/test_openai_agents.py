@@ -177,3 +177,11 @@ def test_the_result_of_the_tool_that_an_agent_stops_at_is_its_reply(run):
 
 def test_a_streamed_run_that_was_not_read_to_its_end_is_an_error(run):
     assert "stream_events()" in run("unread", "- {utterance: hi, silent: true}", "Hello.").text
+
+
+def test_an_audit_does_not_count_an_unnamed_handoff_as_a_gap(run, cli):
+    suite = "- {utterance: where is 12, tool: find_order, args: {number: 12}, reply: Done.}"
+    assert run("run", suite, TO_BILLING, FIND, "Done.").verdict == "pass"
+    audit = cli("audit", "out.json").text
+    assert "as if find_order had worked" in audit
+    assert "as if transfer_to_billing had worked" not in audit
