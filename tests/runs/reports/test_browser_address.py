@@ -163,11 +163,21 @@ def test_cases_that_were_not_run_are_listed(show):
 
 
 @pytest.mark.parametrize(
-    ("tools", "width"), [(7, 1920), (20, 1920), (10, 1280), (20, 1280), (20, 1024), (9, 375)]
+    ("tools", "times", "width"),
+    [
+        (7, 1, 1920),
+        (20, 10, 1920),
+        (11, 100, 1280),
+        (20, 10, 1280),
+        (12, 10, 1024),
+        (20, 1, 1024),
+        (9, 10, 375),
+    ],
 )
-def test_the_heat_map_is_not_cut_off(show, tools, width):
+def test_the_heat_map_is_not_cut_off(show, tools, times, width):
     names = [f"a_rather_long_tool_name_{n}" for n in range(tools)]
-    page = show(run_of(*(talk(f"case {n}", name, names[n - 1]) for n, name in enumerate(names))), width=width)
+    confused = [talk(f"case {n}", names[n % tools], names[n % tools - 1]) for n in range(tools * times)]
+    page = show(run_of(*confused), width=width)
     assert page.locator(".heat thead th").count() == tools
     assert page.eval_on_selector("#confusion .scroll", "box => box.scrollWidth - box.clientWidth") == 0
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from callsheet.runs.outputs import Outputs
 from tests.runs.reports.pages import CONTRASTS, open_all, titles
-from tests.runs.reports.runs import HOSTILE, flaky, run_holding, run_of, side, talk, two_sides
+from tests.runs.reports.runs import HOSTILE, barge_in, flaky, run_holding, run_of, side, talk, two_sides
 
 
 def outcomes(page):
@@ -67,6 +67,15 @@ def test_transcripts_stand_side_by_side_and_stack_on_a_phone(show, visit):
     upper, lower = columns(visit(width=375))
     assert upper["y"] + upper["height"] < lower["y"]
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_live_calls_stand_side_by_side_with_their_timelines(show, width):
+    slow, quick = barge_in(), barge_in(stop=0.5)
+    page = show(run_of(slow, replace(quick, key=replace(quick.key, target="other"))), width=width)
+    assert [each.locator(".band.at-fault").count() for each in page.locator(".result").all()] == [1, 0]
+    assert page.locator(".call-track").count() == 2
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from callsheet.runs.reports.phrases import side_name
 
 MOST_TOOLS = 20
 _FEW_TOOLS = 8
-_MOST_IN_A_NARROW_PANEL = 10
+_MOST_IN_A_NARROW_PANEL = 12
 _NOISE_LEVEL = re.compile(r"(?:^|, )(?:SNR (-?\d+(?:\.\d+)?) dB|clean)$")  # The end of a condition.
 
 

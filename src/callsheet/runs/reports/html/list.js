@@ -2,6 +2,8 @@
 
 const FIRST_PAGE = 25;
 const NEXT_PAGE = 100;
+const DIGIT_PIXELS = 9;
+const CELL_EDGE_PIXELS = 4;
 
 const filterButtons = [...document.querySelectorAll("[data-group]")];
 let choice; // What the reader chose. See address.js.
@@ -151,10 +153,11 @@ function onKey(event) {
   event.preventDefault();
 }
 
-// The style sheet gives the tools' names the room that the columns leave.
+// The style sheet widens the panels, and shortens the tools' names, until every column of the heat map fits.
 function fitHeatMap() {
-  const map = document.querySelector(".heat");
-  map?.style.setProperty("--columns", map.tBodies[0].rows.length);
+  const digits = Math.max(2, ...[...document.querySelectorAll(".heat button")].map((cell) => cell.textContent.length));
+  const columns = document.querySelectorAll(".heat thead th").length;
+  document.body.style.setProperty("--heat-cells", `${columns * (digits * DIGIT_PIXELS + CELL_EDGE_PIXELS)}px`);
 }
 
 function start() {
