@@ -74,7 +74,7 @@ def measure(browser: Browser, run: Run, path: Path) -> dict[str, float]:
 
 def photograph(browser: Browser, run: Run, path: Path) -> None:
     Outputs(reports={"html": path}).write(run)
-    page = browser.new_page(viewport={"width": 1280, "height": 858}, device_scale_factor=1.5, offline=True)
+    page = browser.new_page(viewport={"width": 1360, "height": 900}, device_scale_factor=1.5, offline=True)
     page.goto(path.as_uri())
     page.wait_for_selector(".case .body")
     page.screenshot(path=SCREENSHOT)
