@@ -12,7 +12,7 @@ from callsheet.runs.analysis.exit_code import exit_code
 from callsheet.runs.analysis.merge import merge
 from callsheet.runs.analysis.summary import summarize
 from callsheet.runs.claimed_outputs import claim_outputs
-from callsheet.runs.flags import NO_LENIENCY, NO_OUTPUTS, Leniency, OutputFlags
+from callsheet.runs.flags import NO_LENIENCY, NO_OUTPUTS, Leniency, OutputFlags, Verbose
 from callsheet.runs.input_files import sources_of
 from callsheet.runs.reports.terminal import show_run
 from callsheet.runs.store.results_file import read_results
@@ -26,6 +26,7 @@ def report(
     *results: Annotated[Path, Parameter(help="Results files. Several are merged.")],
     leniency: Leniency = NO_LENIENCY,
     out: OutputFlags = NO_OUTPUTS,
+    verbose: Verbose = False,
 ) -> int:
     if not results:
         raise UsageError("there are no results to report", hint="name a file, such as test_results.json")
@@ -42,5 +43,5 @@ def report(
     run = replace(run, policy=replace(run.policy, **given))
     summary = summarize(run.results, run.pending)
     outputs.write(run, summary)
-    show_run(run, summary)
+    show_run(run, summary, verbose=verbose)
     return exit_code(run)

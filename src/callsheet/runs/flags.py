@@ -4,13 +4,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 from callsheet.runs.outputs import Outputs
 from callsheet.runs.reports import REPORT_FLAGS
 from callsheet.support.flags import PERCENT
 
 _Flags = TypeVar("_Flags", bound=type)
+# In --help, these follow the groups that say what is tested.
+_OUTPUT, _VERDICT = Group("Output", sort_key=10), Group("Verdict", sort_key=11)
+
+Verbose = Annotated[
+    bool, Parameter(alias="-v", group=_OUTPUT, help="Print every conversation in full, passing ones too.")
+]
 
 
 def _with_report_flags(flags: _Flags) -> _Flags:
@@ -21,7 +27,7 @@ def _with_report_flags(flags: _Flags) -> _Flags:
     return flags
 
 
-@Parameter(name="*", group="Output")
+@Parameter(name="*", group=_OUTPUT)
 @dataclass(frozen=True, kw_only=True)
 @_with_report_flags
 class OutputFlags:
@@ -32,7 +38,7 @@ class OutputFlags:
         return Outputs(results=self.output, reports=reports)
 
 
-@Parameter(name="*", group="Verdict")
+@Parameter(name="*", group=_VERDICT)
 @dataclass(frozen=True, kw_only=True)
 class Leniency:
     min_pass_rate: Annotated[

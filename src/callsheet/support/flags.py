@@ -13,7 +13,7 @@ _HELP_FLAGS = ("-h", "--help")
 
 def command_app(name: str, summary: str | None = None) -> App:
     """A command's parser. Its functions return the exit code."""
-    return App(
+    app = App(
         name=f"callsheet {name}",
         help=summary,
         help_format="plaintext",
@@ -24,6 +24,8 @@ def command_app(name: str, summary: str | None = None) -> App:
         print_error=False,
         suppress_keyboard_interrupt=False,
     )
+    app["--help"].show = False  # Whoever reads the help has found it.
+    return app
 
 
 def invoke(app: App, tokens: list[str]) -> int:

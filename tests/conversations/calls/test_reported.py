@@ -36,7 +36,7 @@ def test_a_call_with_no_answer_has_no_time(phone):
         None,
         False,
     )
-    assert "a turn took" not in ran.text
+    assert "Time for a turn" not in ran.text
 
 
 @pytest.mark.parametrize(("top", "sound"), [("never_says: kitchen", None), ("", [])])

@@ -126,6 +126,6 @@ def test_pass_k_counts_an_error_as_no_success(cli, model):
     figures = {each["k"]: each["value"] for each in ran.results["summary"]["pass_k"]}
     assert figures == {1: 87.5, 2: 75, 4: 50}
     for text in (ran.text, Path("r.md").read_text(), Path("r.html").read_text()):
-        assert "pass^4: 50.0% (95% interval 9–91), over 2 repeated cases" in text
+        assert "passes 4 times in a row: 50.0% (95% interval 9–91), over 2 cases" in text
     assert '<property name="pass^4" value="50.0"' in Path("r.xml").read_text()
     assert "pass^4: 50.0% (95% interval 9–91) → 50.0%" in cli("compare", "out.json", "out.json").text

@@ -42,7 +42,7 @@ def test_values_are_a_union_and_filters_intersect(cli, flags, numbers):
         ("-k nothing-like-it", 5, "matches no case"),
         ("-t 1 4", 5, "numbered 0 to 3"),
         ("-c calculate -t 1", 5, "all the filters"),
-        ("--failed", 5, "none of these cases failed"),
+        ("--failed", 5, "none of these cases has run"),
         ("-t", 2, "-t"),
         ("-k -h", 2, "needs a value"),
         ("--shard 0/2", 2, "1/4"),

@@ -30,10 +30,10 @@ def record_suite(
     utterances: Annotated[Path, Parameter(help="A text file with one utterance on each line.")],
     /,
     *,
-    output: Annotated[Path, Parameter(alias="-o", help="Write the draft here, as YAML.")],
     target: Annotated[
         str | None, Parameter(help="KIND:ADDRESS, a name from callsheet.toml, or `sample`.")
     ] = None,
+    output: Annotated[Path, Parameter(alias="-o", help="Write the draft here, as YAML.")],
     tools: Annotated[Path | None, Parameter(help="A file of tool schemas to offer.")] = None,
     system: Annotated[str | None, Parameter(help="The system prompt; {today} is filled in.")] = None,
     until: Annotated[

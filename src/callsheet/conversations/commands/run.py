@@ -12,7 +12,7 @@ from callsheet.conversations.commands.case_list import show_cases
 from callsheet.conversations.commands.run_flags import NO_FLAGS, Filters, RunFlags
 from callsheet.conversations.runner.pipeline import RunIO, run_request
 from callsheet.conversations.runner.request import Request, load
-from callsheet.conversations.runner.selection import is_in_shard
+from callsheet.conversations.runner.selection import NoFailuresLeftError, is_in_shard
 from callsheet.runs.analysis.exit_code import exit_code
 from callsheet.runs.claimed_outputs import claim_outputs
 from callsheet.runs.outputs import Outputs
@@ -46,8 +46,22 @@ def run_suites(
     introduction: str | None = None,
 ) -> int:
     """`command`, followed by `-t N`, runs one case again."""
-    if flags.filters.list_only:
-        return _list_cases(structs.replace(flags.request(suites), root=root))
+    try:
+        if flags.filters.list_only:
+            return _list_cases(structs.replace(flags.request(suites), root=root))
+        return _run_cases(suites, flags, command, root, introduction)
+    except NoFailuresLeftError as news:
+        say(news.message)
+        return news.exit_code
+
+
+def _run_cases(
+    suites: Sequence[Path],
+    flags: RunFlags,
+    command: Sequence[str],
+    root: Path | None,
+    introduction: str | None,
+) -> int:
     source = flags.source
     outputs = claim_outputs(
         _outputs(flags), [*suites, flags.targets.tools, flags.speech.noise, source.replay]
@@ -61,7 +75,7 @@ def run_suites(
         replay=source.replay,
         dask=source.dask,
         rerun=("callsheet", *command),
-        listeners=(ProgressBar(), TerminalReport()),
+        listeners=(ProgressBar(), TerminalReport(verbose=flags.verbose)),
     )
     return exit_code(run_request(request, io, config))
 

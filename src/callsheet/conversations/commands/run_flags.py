@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 from callsheet.conversations.runner.options import DEFAULT_TIMEOUT, RunOptions, Selection
 from callsheet.conversations.runner.request import Request
@@ -14,19 +14,28 @@ from callsheet.conversations.targets.registry import TargetFlags
 from callsheet.conversations.voice.options import SpeechOptions
 from callsheet.model.errors import UsageError
 from callsheet.model.results import Policy
-from callsheet.runs.flags import NO_LENIENCY, NO_OUTPUTS, Leniency, OutputFlags
+from callsheet.runs.flags import NO_LENIENCY, NO_OUTPUTS, Leniency, OutputFlags, Verbose
 from callsheet.support.flags import POSITIVE, SEVERAL
+
+_TARGET, _CASES, _RUNNING, _SPEECH = (
+    Group(name, sort_key=place)
+    for place, name in enumerate(("Target", "Choosing cases", "Running", "Speech"))
+)
 
 
 def _flag(description: str, *names: str, **settings: Any) -> Parameter:
     return Parameter(name=names or None, help=description, **settings)
 
 
-@Parameter(name="*", group="Target")
+@Parameter(name="*", group=_TARGET)
 @dataclass(frozen=True, kw_only=True)
 class TargetChoice:
     target: Annotated[
-        tuple[str, ...], _flag("KIND:ADDRESS, a name from callsheet.toml, or `sample`. Repeat it to compare.")
+        tuple[str, ...],
+        _flag(
+            "The assistant: KIND:ADDRESS, such as openai:http://127.0.0.1:8080/v1, "
+            "a name from callsheet.toml, or `sample`. Repeat it to compare."
+        ),
     ] = ()
     model: Annotated[tuple[str, ...], _flag("The model to ask for. Repeat it to compare.")] = ()
     stream: Annotated[bool, _flag("Ask for streamed responses.")] = False
@@ -40,7 +49,7 @@ class TargetChoice:
         return TargetFlags(models=self.model, stream=self.stream, act=self.act, hides_calls=bool(self.calls))
 
 
-@Parameter(name="*", group="Choosing cases")
+@Parameter(name="*", group=_CASES)
 @dataclass(frozen=True, kw_only=True)
 class Filters:
     list_only: Annotated[bool, _flag("List the cases, and run nothing.", "--list", "--list-tests", "-l")] = (
@@ -56,7 +65,7 @@ class Filters:
         tuple[str, ...], _flag("By text in the id, description or utterances.", "--keyword", "-k")
     ] = ()
     failed: Annotated[bool, _flag("Those that failed or errored when they last ran.")] = False
-    shard: Annotated[str | None, _flag("I/N: the I-th of N stable parts, from 1.")] = None
+    shard: Annotated[str | None, _flag("Only one part of the cases, as in 1/4.")] = None
 
     def selection(self) -> Selection:
         shard = None if self.shard is None else _parse_shard(self.shard)
@@ -65,17 +74,19 @@ class Filters:
         )
 
 
-@Parameter(name="*", group="Running")
+@Parameter(name="*", group=_RUNNING)
 @dataclass(frozen=True, kw_only=True)
 class Running:
     jobs: Annotated[
         int | None,
         POSITIVE,
-        _flag("Cases at once: 4, or 1 for speech, hooks or shared state.", "--jobs", "-j"),
+        _flag("How many cases to run at once. The default is 4, or 1 with speech or hooks.", "--jobs", "-j"),
     ] = None
-    timeout: Annotated[float, POSITIVE, _flag("Seconds for each turn; 60 by default.")] = DEFAULT_TIMEOUT
+    timeout: Annotated[
+        float, POSITIVE, _flag("Give up on a turn after this many seconds; 60 by default.")
+    ] = DEFAULT_TIMEOUT
     budget: Annotated[float | None, POSITIVE, _flag("Fail a turn that takes more seconds than this.")] = None
-    repeat: Annotated[int | None, POSITIVE, _flag("Attempts at each case.")] = None
+    repeat: Annotated[int | None, POSITIVE, _flag("Run each case this many times.")] = None
     warm_up: Annotated[bool, _flag("Send one untimed request first.")] = False
     judge: Annotated[str | None, _flag("The target that decides `judge:` checks.")] = None
     judge_model: Annotated[str | None, _flag("The judge's model.")] = None
@@ -83,7 +94,7 @@ class Running:
     user_model: Annotated[str | None, _flag("The user's model.")] = None
 
 
-@Parameter(name="*", group="Running")
+@Parameter(name="*", group=_RUNNING)
 @dataclass(frozen=True, kw_only=True)
 class Source:
     resume: Annotated[bool, _flag("Run only what the last run left missing or errored.")] = False
@@ -93,7 +104,7 @@ class Source:
     dask: Annotated[str | None, _flag("A Dask scheduler's address, or `local`.")] = None
 
 
-@Parameter(name="*", group="Speech")
+@Parameter(name="*", group=_SPEECH)
 @dataclass(frozen=True, kw_only=True)
 class Speech:
     full: Annotated[bool, _flag("Speak each utterance, transcribe it, and speak the reply.")] = False
@@ -121,6 +132,7 @@ class RunFlags:
     leniency: Leniency = NO_LENIENCY
     speech: Speech = Speech()
     out: OutputFlags = NO_OUTPUTS
+    verbose: Verbose = False
 
     def request(self, suites: Sequence[Path]) -> Request:
         targets, running, speech = self.targets, self.running, self.speech

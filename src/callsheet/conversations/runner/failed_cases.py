@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from callsheet.conversations import bundled
 from callsheet.model.case import Case
-from callsheet.runs.store.last_outcomes import CaseName, Side, forget, last_failures
+from callsheet.runs.store.last_outcomes import CaseName, Side, cases_that_ran, forget, last_failures
 from callsheet.support.config import Config
 from callsheet.support.text import counted
 
@@ -20,6 +20,7 @@ class FailedCases(Struct, frozen=True):
     names: set[CaseName] = set()
     lost: str | None = None  # Names the failures that match no case.
     elsewhere: str | None = None  # Names the other targets that some cases still fail on.
+    ran: set[CaseName] = set()  # All that have an outcome. It is filled in only where none failed.
 
 
 NONE_FAILED = FailedCases()
@@ -45,7 +46,8 @@ def failed_cases(cases: Sequence[Case], sides: Collection[tuple[str, str]], conf
     lost = [f'"{name}" in {suite}' for suite, name in _lost(cases, config.folder, failures)]
     not_found = f"{counted(len(lost), 'failed case')} cannot be found: {_listed(lost)}. {_LOST_ADVICE}"
     elsewhere = f"some still fail on {_listed([_name_of(side) for side in other_sides])}"
-    return FailedCases(names, not_found if lost else None, elsewhere if other_sides else None)
+    ran = set() if names else cases_that_ran(config.state_folder)
+    return FailedCases(names, not_found if lost else None, elsewhere if other_sides else None, ran)
 
 
 def forget_lost_failures(cases: Sequence[Case], config: Config) -> None:

@@ -9,10 +9,14 @@ from callsheet.conversations.runner.failed_cases import NONE_FAILED, FailedCases
 from callsheet.conversations.runner.options import Selection
 from callsheet.model.case import Case
 from callsheet.model.errors import NothingSelectedError
-from callsheet.support.text import most_alike
+from callsheet.support.text import counted, most_alike
 
 Numbered: TypeAlias = tuple[int, Case]
 _MOST_CANDIDATES = 5000  # Finding near names is slow, and a hint need not be exhaustive.
+
+
+class NoFailuresLeftError(NothingSelectedError):
+    """`--failed` found nothing to run again. That is good news, but it tests nothing, so it is no pass."""
 
 
 def select(cases: Sequence[Case], selection: Selection, failed: FailedCases = NONE_FAILED) -> list[Numbered]:
@@ -55,8 +59,16 @@ def _by_index(cases: Sequence[Case], indices: Sequence[int]) -> set[int]:
 def _by_failure(cases: Sequence[Case], failed: FailedCases) -> set[int]:
     if chosen := {number for number, case in enumerate(cases) if (case.suite, case.id) in failed.names}:
         return chosen
-    hint = "; ".join(filter(None, (failed.elsewhere, failed.lost)))
-    raise NothingSelectedError("none of these cases failed when it last ran", hint=hint or None)
+    if hint := "; ".join(filter(None, (failed.elsewhere, failed.lost))):
+        raise NothingSelectedError("none of these cases failed when it last ran", hint=hint)
+    passed = sum((case.suite, case.id) in failed.ran for case in cases)
+    if not passed:
+        raise NothingSelectedError("none of these cases has run here yet", hint="run them without --failed")
+    others = len(cases) - passed
+    news = f"{counted(passed, 'case')} passed when {'it' if passed == 1 else 'they'} last ran"
+    if others:
+        news += f", and {others:,} {'has' if others == 1 else 'have'} not run"
+    raise NoFailuresLeftError(f"No failures are left: {'all ' * (passed > 1 and not others)}{news}.")
 
 
 def _union(

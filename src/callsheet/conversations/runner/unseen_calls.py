@@ -24,7 +24,8 @@ def notices_of_unseen_calls(results: Iterable[Result]) -> Iterator[str]:
         if target not in cleared:
             yield (
                 f"note: {target} showed no call in this run. If it runs tools of its own, `tool: null` and "
-                "`never` cannot fail on it: say so with --calls hidden, and check `state` instead"
+                "`never` cannot fail on those: check `state` instead. "
+                "If it takes none of your tools, say so with --calls hidden"
             )
 
 

@@ -33,6 +33,7 @@ _REMEDIES = {
 # For a target that is not sent the suite's tools, whose descriptions and schemas then change nothing.
 _OWN_ROUTING = "The assistant routes by itself: change its own sentences, device names or prompt."
 _OWN_ARGUMENTS = "look at how the assistant itself reads it."
+_REPLY_WITHOUT_TOOLS = "No tool ran, so look at what the prompt tells the assistant to say."
 _SERVER_FAULTS = {
     "call-in-text": "The server left calls unparsed: check its chat template and tool-call parser.",
     "malformed-arguments": "Raise the token limit, or have the server constrain calls to the schema.",
@@ -63,7 +64,7 @@ def _weak_tools(routing: Routing) -> Iterator[Recommendation]:
             layer = Counter(each.layer for each in failed).most_common(1)[0][0]
             share = f"{expected.passed} of {expected.judged}" + " that expect it" * (expected != tally)
             issue = f"{name} passes {share}, failing most in {layer}: {_quoted(failed)}"
-            remedy = _REMEDIES.get(str(layer), "Start with the first of its failures.")
+            remedy = _remedy(str(layer), failed) or "Start with the first of its failures."
             if layer == "routing" and not _were_offered_tools(failed):
                 remedy = _OWN_ROUTING
             elif layer == "routing" and name == NO_CALL:
@@ -71,6 +72,14 @@ def _weak_tools(routing: Routing) -> Iterator[Recommendation]:
             elif layer == "arguments":
                 remedy = _argument_remedy(name, failed)
             yield Recommendation("HIGH", name, issue, remedy)
+
+
+def _remedy(layer: str, failures: Sequence[Result]) -> str | None:
+    attempts = (each.conversation.shown for each in failures if each.conversation)
+    turns = (turn for attempt in attempts if attempt for turn in attempt.transcript.turns)
+    if layer == "reply" and not any(turn.tool_results for turn in turns):
+        return _REPLY_WITHOUT_TOOLS
+    return _REMEDIES.get(layer)
 
 
 def _confusions(routing: Routing) -> Iterator[Recommendation]:
@@ -129,7 +138,7 @@ def _other_causes(failures: Sequence[Result], said: Sequence[Recommendation]) ->
         return result.blamed.rule if result.blamed.rule in _REMEDIES_BY_RULE else result.blamed.layer
 
     for cause, results in grouped(failures, cause_of).items():
-        remedy = _REMEDIES_BY_RULE.get(cause) or _REMEDIES.get(cause)
+        remedy = _REMEDIES_BY_RULE.get(cause) or _remedy(cause, results)
         if (
             remedy
             and cause not in ("routing", "arguments")

@@ -34,7 +34,8 @@ def with_interval(rate: Rate | None) -> str:
 
 
 def pass_k_in_words(figure: PassK) -> str:
-    return f"pass^{figure.k}: {with_interval(figure.rate)}, over {counted(figure.cases, 'repeated case')}"
+    chance = f"the chance that a case passes {figure.k} times in a row"
+    return f"pass^{figure.k}, {chance}: {with_interval(figure.rate)}, over {counted(figure.cases, 'case')}"
 
 
 def usage_in_words(usage: Usage) -> str:

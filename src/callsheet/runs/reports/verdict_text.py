@@ -12,6 +12,7 @@ from callsheet.support.text import counted, excerpt
 
 _MOST_SIDES = 3
 _CAUSES = {
+    "cut-response": "The response was cut short in {cases}",
     "transport": "An outage hit {cases}",
     "harness": "The test itself broke in {cases}, which says nothing about the assistant",
 }
@@ -64,11 +65,11 @@ def _reason(run: Run, summary: Summary) -> str | None:
         case RunVerdict.WARNINGS:
             return "Warnings fail under --strict."
         case RunVerdict.ERRORS if least is not None and tally.failed:
-            return "--min-pass-rate forgives no error."
+            return "A run with an error cannot pass, whatever --min-pass-rate allows."
         case RunVerdict.UNWANTED_SKIPS:
             return "Cases were skipped that the suite did not ask to skip; --allow-skips accepts that."
         case RunVerdict.PASSED if least is not None and tally.failed:
-            return f"The failures are within --min-pass-rate {least:g}."
+            return f"The run passes, since it meets --min-pass-rate {least:g}."
         case RunVerdict.PASSED if not tally.judged:
             return "This shard holds only skips." if run.results else "This shard is empty."
     return None
@@ -82,12 +83,16 @@ def errors_in_words(run: Run) -> str | None:
         if result.conversation and (errors := errors_in(result))
     ]
     sentences = []
-    for layer, same in grouped(found, lambda each: each[1].layer).items():
-        cause = _CAUSES.get(layer, f"An error in {layer} hit {{cases}}").format(
+    for kind, same in grouped(found, lambda each: _kind_of(each[1])).items():
+        cause = _CAUSES.get(kind, f"An error in {kind} hit {{cases}}").format(
             cases=counted(len(same), "case")
         )
         sentences.append(f"{cause}: {_commonest(same, names_target=len(run.provenance.targets) > 1)}.")
     return " ".join(sentences) or None
+
+
+def _kind_of(error: Finding) -> str:
+    return error.rule if error.rule in _CAUSES else error.layer
 
 
 def _commonest(errors: list[tuple[str, Finding]], *, names_target: bool) -> str:

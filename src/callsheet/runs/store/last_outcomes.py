@@ -77,6 +77,14 @@ class _Outcomes(Struct, omit_defaults=True):
 
 
 def last_failures(state_folder: Path) -> dict[CaseName, Failure]:
+    return _up_to_date(state_folder).failures()
+
+
+def cases_that_ran(state_folder: Path) -> set[CaseName]:
+    return {(suite, name) for suite, cases in _up_to_date(state_folder).suites.items() for name in cases}
+
+
+def _up_to_date(state_folder: Path) -> _Outcomes:
     path = state_folder / _NAME
     try:
         outcomes = _read(path)
@@ -84,7 +92,7 @@ def last_failures(state_folder: Path) -> dict[CaseName, Failure]:
         hint = "run without --failed"
         raise UsageError(f"it is damaged: {error}", where=Location(str(path)), hint=hint) from error
     outcomes.take_unfinished(state_folder)
-    return outcomes.failures()
+    return outcomes
 
 
 def expect_outcomes(state_folder: Path, run_id: str, journal: Path) -> None:

@@ -9,7 +9,7 @@ from callsheet.runs.reports.kinds.view import ResultView, TitledTranscript
 from callsheet.runs.reports.phrases import as_json
 from callsheet.runs.reports.text_timeline import text_timeline
 
-_DEPTHS = {"first_response": "on the first response", "turn_end": "to the end of each turn"}
+_DEPTHS = {"first_response": "up to the first call or reply", "turn_end": "up to the final reply"}
 
 
 class ConversationView(ResultView[ConversationDetail]):

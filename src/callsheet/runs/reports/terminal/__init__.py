@@ -10,12 +10,18 @@ from callsheet.runs.reports.terminal.page import Page
 class TerminalReport(TerminalListener):
     """Prints notices as they come, and the whole report when the run is saved."""
 
+    def __init__(self, *, verbose: bool = False) -> None:
+        super().__init__()
+        self._verbose = verbose
+
     def finished(self, run: Run, summary: Summary) -> None:
-        show_run(run, summary)
+        show_run(run, summary, verbose=self._verbose)
 
 
-def show_run(run: Run, summary: Summary) -> None:
-    page = Page()
+def show_run(run: Run, summary: Summary, *, verbose: bool = False) -> None:
+    page = Page(verbose=verbose)
+    if verbose:
+        problems.show_passes(page, run)
     problems.show_failures(page, run)
     problems.show_errors(page, run)
     problems.show_warnings(page, run, summary)

@@ -11,7 +11,8 @@ Piece: TypeAlias = str | tuple[str, str]  # Text, or (text, rich style).
 
 
 class Page:
-    def __init__(self) -> None:
+    def __init__(self, *, verbose: bool = False) -> None:
+        self.verbose = verbose  # Conversations are shown whole.
         self._lines: list[list[tuple[str, str]]] = []
 
     def line(self, *pieces: Piece) -> None:

@@ -1,4 +1,4 @@
-"""Prints failures, errors, warnings and skips. One that many cases share is printed once."""
+"""Prints failures, errors, warnings, skips and, with -v, passes. A shared error is printed once."""
 
 import difflib
 import re
@@ -8,6 +8,7 @@ from callsheet.model.findings import Finding
 from callsheet.model.results import ConversationDetail, Result, Run
 from callsheet.runs.analysis.summary import Summary
 from callsheet.runs.analysis.tally import grouped
+from callsheet.runs.reports.dialogue import Line
 from callsheet.runs.reports.kinds import view_of
 from callsheet.runs.reports.phrases import place_of, title_of
 from callsheet.runs.reports.terminal.page import Page, Piece
@@ -15,7 +16,9 @@ from callsheet.support.text import counted, excerpt
 
 MOST_FAILURES = 100
 _MOST_FINDINGS = 4
-_LABELS = {"fail": ("FAIL", "bold red"), "error": ("ERROR", "bold yellow")}
+_MOST_LINES = 40
+_MOST_CHARACTERS = 400
+_LABELS = {"pass": ("PASS", "bold green"), "fail": ("FAIL", "bold red"), "error": ("ERROR", "bold yellow")}
 
 
 def problem_as_text(result: Result) -> str:
@@ -25,11 +28,17 @@ def problem_as_text(result: Result) -> str:
     return page.plain()
 
 
+def show_passes(page: Page, run: Run) -> None:
+    for result in run.results:
+        if result.outcome == "pass":
+            _show_result(page, run, result)
+
+
 def show_failures(page: Page, run: Run) -> None:
     failures = [result for result in run.results if result.outcome == "fail"]
-    for result in failures[:MOST_FAILURES]:
+    for result in failures if page.verbose else failures[:MOST_FAILURES]:
         _show_result(page, run, result)
-    if len(failures) > MOST_FAILURES:
+    if len(failures) > MOST_FAILURES and not page.verbose:
         page.heading(
             f"… and {counted(len(failures) - MOST_FAILURES, 'more failure')}; -o and --html hold them all"
         )
@@ -81,11 +90,11 @@ def _show_result(page: Page, run: Run, result: Result) -> None:
         (layer, "magenta"),
         (f"  {place_of(result, blamed)}", "dim"),
     )
-    for line in view.dialogue():
-        mark, style = ("✗", "red") if line.is_at_fault else (" ", "")
-        page.line(("  " + mark, style), (f" {line.speaker:<7}", "dim"), (excerpt(line.text, 400), style))
+    _show_dialogue(page, list(view.dialogue()))
     for drawn in view.timeline():
         page.line((f"    {drawn}", "red" if drawn.startswith("fault") else ""))
+    if result.outcome == "pass":
+        return
     errors = {each.message: each for each in result.findings if each.severity == "error"}
     others = [each for message, each in errors.items() if not blamed or message != blamed.message]
     for finding in [*filter(None, [blamed]), *others][:_MOST_FINDINGS]:
@@ -96,6 +105,21 @@ def _show_result(page: Page, run: Run, result: Result) -> None:
                 page.line((f"  hint: {finding.hint}", "cyan"))
     if command := view.rerun_command(run):
         page.line((f"  rerun: {command}", "dim"))
+
+
+def _show_dialogue(page: Page, lines: Sequence[Line]) -> None:
+    """Of a long one, the lines that lead up to its first fault, or else to its end."""
+    fault = next((number for number, line in enumerate(lines) if line.is_at_fault), len(lines))
+    start = max(min(fault + _MOST_LINES // 4, len(lines)) - _MOST_LINES, 0)
+    start, end = (0, len(lines)) if page.verbose else (start, start + _MOST_LINES)
+    if start:
+        page.line((f"    … {counted(start, 'earlier line')}; -v prints them", "dim"))
+    for line in lines[start:end]:
+        mark, style = ("✗", "red") if line.is_at_fault else (" ", "")
+        text = line.text if page.verbose else excerpt(line.text, _MOST_CHARACTERS)
+        page.line(("  " + mark, style), (f" {line.speaker:<7}", "dim"), (text, style))
+    if end < len(lines):
+        page.line((f"    … {counted(len(lines) - end, 'more line')}; -v prints them", "dim"))
 
 
 def _show_difference(page: Page, finding: Finding) -> None:

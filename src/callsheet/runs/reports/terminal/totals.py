@@ -19,13 +19,14 @@ from callsheet.runs.reports.terminal.page import Page, Piece
 from callsheet.runs.reports.verdict_text import why_this_exit
 from callsheet.support.text import counted
 
-_DEPTHS = {"first_response": "judged on the first response", "turn_end": "to the end of each turn"}
-
 
 def show_speech(page: Page, run: Run, summary: Summary) -> None:
     figures, engines = summary.overall, run.provenance.engines
     if figures.call_times or ("transcription" in figures.stages and figures.times):
-        page.heading(f"From the end of speech to the reply, against {run.policy.budget or SLOW_SECONDS:g} s")
+        limit = (
+            f"over {run.policy.budget:g} s fails" if run.policy.budget else f"over {SLOW_SECONDS:g} s is slow"
+        )
+        page.heading(f"Time from the end of the user's speech to the reply ({limit})")
         rows = [[name, duration(each.p50), duration(each.p95)] for name, each in time_rows(figures).items()]
         page.table([["stage", "p50", "p95"], *rows])
     if hearing := figures.hearing:
@@ -95,17 +96,18 @@ def show_verdict(page: Page, run: Run, summary: Summary) -> None:
         page.line(
             "Broken layers: ", ", ".join(f"{layer} {count:,}" for layer, count in summary.layers.items())
         )
-    facts = [f"{count:,} {_DEPTHS[depth]}" for depth, count in sorted(summary.depths.items())]
-    if figures.times and run.kind == "run":
-        facts.append(f"a turn took {duration(figures.times.p50)} (p50), {duration(figures.times.p95)} (p95)")
     if figures.attempt_rate:
         page.line(f"Attempts that passed: {with_interval(figures.attempt_rate)}")
     if figures.pass_k:
         page.line(pass_k_in_words(figures.pass_k[-1]))
     for line in usage_lines(figures.usage):
         page.line((line, "dim"))
-    if facts:
-        page.line(("; ".join(facts), "dim"))
+    if depths := _depths_in_words(summary):
+        page.line((depths, "dim"))
+    if (times := figures.times) and run.kind == "run":
+        page.line(
+            (f"Time for a turn: median {duration(times.p50)}, 95th percentile {duration(times.p95)}", "dim")
+        )
     style = {ExitCode.PASSED: "bold green", ExitCode.FAILED: "bold red"}.get(code, "bold yellow")
     page.line(
         (", ".join(counts) + took, style),
@@ -113,3 +115,12 @@ def show_verdict(page: Page, run: Run, summary: Summary) -> None:
     )
     if reason := why_this_exit(run, summary):
         page.line((reason, style))
+
+
+def _depths_in_words(summary: Summary) -> str | None:
+    """Only where some cases stopped early, since the reader assumes that the others ran to their end."""
+    early, whole = (summary.depths.get(depth, 0) for depth in ("first_response", "turn_end"))
+    if not early:
+        return None
+    rest = f", and {whole:,} ran on to its final reply" if whole else ""
+    return f"{counted(early, 'case')} stopped at the assistant's first call or reply{rest}."
