@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 PINS := pyproject.toml requirements-dev.txt
 AI_SDK := tests/conversations/targets/agents/ai_sdk
 
-.PHONY: demo demo-voice demo-call lane mosquitto test lint bench pins
+.PHONY: demo demo-voice demo-call lane mosquitto test test-newest lint bench pins
 
 demo: .venv/.core
 	$(BIN)/callsheet demo
@@ -29,6 +29,12 @@ mosquitto:
 # Many tests start a process, which is slow if it has to compile the source each time.
 test: .venv/.dev .venv/old-pytest/.ready $(AI_SDK)/node_modules/.ready
 	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses auto --dist worksteal $(PYTEST_FLAGS)
+
+# The core, with no extra, on conda-forge's newest Python. The slowest folders are left to `make test`.
+test-newest: .venv/newest/.ready
+	env -u PYTHONDONTWRITEBYTECODE .venv/newest/bin/python -m pytest -p tests.core_only \
+		$(addprefix tests/,atoms cli conversations fakes plugins pytest_plugin runs services/github support) \
+		--ignore tests/conversations/audit --numprocesses auto --dist worksteal $(PYTEST_FLAGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -57,6 +63,12 @@ $(BIN)/python:
 .venv/.dev: $(PINS) | $(BIN)/python
 	$(INSTALL) --editable ".[dev]"
 	touch $@ .venv/.core .venv/.voice
+
+.venv/newest/.ready: $(PINS)
+	test -x $(@D)/bin/python || micromamba create -q -y -p "$(CURDIR)/$(@D)" -c conda-forge python pip
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --constraint requirements-dev.txt \
+		--editable . hypothesis pytest pytest-asyncio pytest-timeout pytest-xdist syrupy
+	touch $@
 
 # The plugin is tested under these too, since every pytest in an environment loads it.
 .venv/old-pytest/.ready: | $(BIN)/python

@@ -149,6 +149,7 @@ def test_a_signal_while_the_users_code_blocks(start, top, code, number):
 
 @pytest.mark.parametrize("signals", [1, 2])
 def test_a_hang_up_while_an_mcp_server_is_busy(start, signals):
+    pytest.importorskip("mcp")
     cases = [{"utterance": name, "tool": name} for name in ("about", "freeze")]
     process = start("", json.dumps({"execute": f"mcp:{UNRULY}", "cases": cases}), *COMMAND, "-j", 1)
     wait_until(Path("frozen").exists)
@@ -164,6 +165,7 @@ def test_a_hang_up_while_an_mcp_server_is_busy(start, signals):
 
 
 def test_the_child_of_an_mcp_tool_that_was_cut_short(start):
+    pytest.importorskip("mcp")
     suite = {"execute": f"mcp:{UNRULY}", "cases": [{"utterance": "spawn", "tool": "spawn"}]}
     process = start("", json.dumps(suite), *COMMAND)
     pid_in(Path("child.pid"))
