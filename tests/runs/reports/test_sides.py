@@ -36,10 +36,10 @@ NONE_COMPARED = "No case was judged on both strong and weak"
 @pytest.mark.parametrize(
     ("letters", "row", "left_out", "compared"),
     [
-        ("PPPFEEEEEE", "3/4 (6 )?75.0%", "6 errors", "Only 4 of 10 cases were judged on both"),
-        ("EEEEEEEEEE", "0/0 (10 )?[-–] ", "10 errors", NONE_COMPARED),
-        ("PP--------", "2/2 (8 )?100.0%", "8 cases not run", "Only 2 of 10 cases were judged on both"),
-        ("----------", "0/0 (10 )?[-–] ", "10 cases not run", NONE_COMPARED),
+        ("PPPFEEEEEE", "3/4 6 (0 )?75.0%", "6 errors", "Only 4 of 10 cases were judged on both"),
+        ("EEEEEEEEEE", "0/0 10 (0 )?[-–] ", "10 errors", NONE_COMPARED),
+        ("PP--------", "2/2 (0 )?8 100.0%", "8 cases not run", "Only 2 of 10 cases were judged on both"),
+        ("----------", "0/0 (0 )?10 [-–] ", "10 cases not run", NONE_COMPARED),
     ],
     ids=["killed", "down", "interrupted", "never started"],
 )

@@ -143,7 +143,10 @@ def _choose_for(role: str, spec: str | None, model: str | None, config: Config) 
     if not model:
         return chosen
     if not hasattr(chosen.settings, "model"):
-        raise UsageError(f"--{role}-model means nothing to {chosen.name}", hint="it is for openai targets")
+        raise UsageError(
+            f"--{role}-model means nothing to {chosen.name}",
+            hint="it is for openai, responses and anthropic targets",
+        )
     return choose_targets([spec], config, TargetFlags(models=(model,)))[0]
 
 

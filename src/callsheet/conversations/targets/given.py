@@ -23,7 +23,9 @@ class ReadyTarget(ChosenTarget, frozen=True):
 def choose(given: Sequence[GivenTarget], config: Config, flags: TargetFlags = NO_FLAGS) -> list[ChosenTarget]:
     specs = [each for each in given if isinstance(each, str)]
     if flags.models and not specs:
-        raise UsageError("a model means nothing to a function", hint="it is for openai targets")
+        raise UsageError(
+            "a model means nothing to a function", hint="it is for openai, responses and anthropic targets"
+        )
     named = choose_targets(specs, config, flags)
     chosen: dict[str, ChosenTarget] = {}
     for each in given:

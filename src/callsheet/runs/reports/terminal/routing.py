@@ -19,7 +19,7 @@ def show_routing(page: Page, run: Run) -> None:
     if len(routing.rates) > 1 and weak:
         page.heading("Weakest tools")
         rows = [[name, f"{tally.passed}/{tally.judged}", f"{tally.pass_rate:.0f}%"] for name, tally in weak]
-        page.table([["expected", "passed", "rate"], *rows[:_MOST_LINES]])
+        page.table([["tool", "passed", "rate"], *rows[:_MOST_LINES]])
     if advice := recommend(run.results, routing):
         page.heading("Recommendations")
         for each in advice[:_MOST_LINES]:

@@ -48,7 +48,18 @@ def show_sides(page: Page, run: Run, summary: Summary) -> None:
         return
     has_speech = summary.overall.hearing is not None
     has_cost = summary.overall.has_cost
-    headings = ["", "passed", "pass rate (95%)", "p50", "p95", "tokens in", "out", *["cost"] * has_cost]
+    has_gaps = any(side.errors or side.not_run for side in summary.sides.values())
+    headings = [
+        "",
+        "passed",
+        *["errors", "not run"] * has_gaps,
+        "pass rate (95%)",
+        "p50",
+        "p95",
+        "tokens in",
+        "out",
+        *["cost"] * has_cost,
+    ]
     rows: list[list[Piece]] = [[*headings, *["word errors"] * has_speech]]
     for (target, condition), figures in summary.sides.items():
         name = side_name(run, target, condition)
@@ -56,7 +67,9 @@ def show_sides(page: Page, run: Run, summary: Summary) -> None:
         rows.append(
             [
                 name,
-                *_side_cells(figures),
+                f"{figures.tally.passed}/{figures.tally.judged}",
+                *[f"{figures.errors:,}", f"{figures.not_run:,}"] * has_gaps,
+                *_rate_and_times(figures),
                 *usage_cells(figures.usage, with_cost=has_cost),
                 *[word_errors] * has_speech,
             ]
@@ -69,14 +82,10 @@ def show_sides(page: Page, run: Run, summary: Summary) -> None:
         page.line(f"  {lead_in_words(summary.lead)}")
 
 
-def _side_cells(figures: Figures) -> list[str]:
-    tally, times = figures.tally, figures.times
+def _rate_and_times(figures: Figures) -> list[str]:
+    times = figures.times
     spread = [duration(times.p50), duration(times.p95)] if times else ["-", "-"]
-    return [
-        f"{tally.passed}/{tally.judged}",
-        with_interval(figures.rate).replace("95% interval ", ""),
-        *spread,
-    ]
+    return [with_interval(figures.rate).replace("95% interval ", ""), *spread]
 
 
 def show_verdict(page: Page, run: Run, summary: Summary) -> None:
