@@ -1,4 +1,4 @@
-"""The walk in docs/atoms.md, run by a shell as it is written."""
+"""The walk in docs/reference/atoms.md, run by a shell as it is written."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from callsheet.atoms.layout import Atom
 from callsheet.model.errors import UnreachableError
 from tests.docs.pages import ROOT, blocks
 
-PAGE = ROOT / "docs/atoms.md"
+PAGE = ROOT / "docs/reference/atoms.md"
 NEXT = "--- next command ---"
 
 

@@ -18,7 +18,7 @@ from callsheet.support.config import SECTIONS
 from tests.docs.pages import PAGES, ROOT, blocks
 
 SAMPLE_TOOLS = (ROOT / "src/callsheet/conversations/bundled/demo/tools.json").read_text()
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def commands(page):
@@ -95,7 +95,7 @@ def test_every_yaml_block_loads(cli, text, keys):
 
 def test_the_table_shown_passes_on_the_sample(cli, sample_url):
     Path("tools.json").write_text(SAMPLE_TOOLS)
-    Path("suite.csv").write_text(*blocks(ROOT / "docs/suites.md", "csv"))
+    Path("suite.csv").write_text(*blocks(ROOT / "docs/reference/suites.md", "csv"))
     finished = cli("run", "suite.csv", "--tools", "tools.json", "--target", f"openai:{sample_url}/v1")
     assert finished.code == 0, finished.text
     assert "2 passed" in finished.out
@@ -103,7 +103,7 @@ def test_the_table_shown_passes_on_the_sample(cli, sample_url):
 
 @pytest.mark.parametrize(("page", "names"), [("suites.md", CASE_KEYS | SUITE_KEYS), ("matchers.md", KINDS)])
 def test_the_reference_names_every_key_and_matcher(page, names):
-    text = (ROOT / "docs" / page).read_text("utf-8")
+    text = (ROOT / "docs/reference" / page).read_text("utf-8")
     assert [name for name in names if f"`{name}`" not in text] == []
 
 

@@ -1,4 +1,4 @@
-"""The recipe for Hermes in docs/gateway.md, against a stand-in that replies as hermes-agent 0.19.0 does."""
+"""The recipe for Hermes in the manual, against a stand-in that replies as hermes-agent 0.19.0 does."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from aiohttp import web
 from tests.docs.pages import ROOT, blocks
 from tests.scripted import run_suite
 
-PAGE = ROOT / "docs/gateway.md"
+PAGE = ROOT / "docs/reference/gateway.md"
 READING = [
     {"type": "function_call", "name": "read_file", "arguments": '{"path": "note.txt"}', "call_id": "c1"},
     {"type": "function_call_output", "call_id": "c1", "output": "walnut"},

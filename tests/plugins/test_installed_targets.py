@@ -1,4 +1,4 @@
-"""Targets from other packages, through the real program. The example is that of docs/plugins.md."""
+"""Targets from other packages, through the real program. The example is the manual's."""
 
 import json
 import shutil
@@ -16,7 +16,7 @@ from tests.scripted import run_suite
 
 PACKAGE = ROOT / "examples/vercel_ai"
 EXAMPLE = (PACKAGE / "callsheet_vercel_ai/__init__.py").read_text()
-_, CONFIG = blocks(ROOT / "docs/plugins.md", "toml")
+_, CONFIG = blocks(ROOT / "docs/how-to/write-a-target.md", "toml")
 KEY = "shop-0123456789"
 SUITE = "- {utterance: lamp on, tool: lamp, args: {room: den}, reply: {contains: it is on}}"
 CHUNKS = [

@@ -1,4 +1,4 @@
-"""docs/python.md, run as written in a copy of examples/pytest."""
+"""docs/reference/python.md, run as written in a copy of examples/pytest."""
 
 import re
 import shlex
@@ -8,7 +8,7 @@ import pytest
 
 from tests.docs import pages
 
-PAGE = pages.ROOT / "docs/python.md"
+PAGE = pages.ROOT / "docs/reference/python.md"
 FILES = {name[1]: code for code in pages.blocks(PAGE) if (name := re.match(r"# (\S+)\n", code))}
 
 

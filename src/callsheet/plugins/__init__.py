@@ -35,7 +35,9 @@ Each error takes a message and a `hint`.
 A voice agent that is phoned is a `LiveTarget` instead, with `LiveSettings`. Its `dial` gives a `LiveCall`.
 
 Over HTTP, use `open_session` with `request` or `RetriedRequest`, and read the response with `read_body` or
-`read_events`. They limit sizes and raise these errors for you. docs/plugins.md has a whole example.
+`read_events`. They limit sizes and raise these errors for you.
+
+docs/how-to/write-a-target.md has a whole example.
 """
 
 from importlib import import_module

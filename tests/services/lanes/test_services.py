@@ -223,7 +223,7 @@ def test_no_lanes_to_list(project):
 
 def test_the_manuals_compose_recipe_notices_a_crash_without_waiting_for_health(project):
     """The stand-in for Docker exits as Compose does when its container crashes."""
-    manual = (Path(__file__).parents[3] / "docs" / "lanes.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/reference/lanes.md").read_text()
     recipe = manual.partition("## Docker Compose")[2].split("```")[1].removeprefix("toml")
     project.write(".venv/bin/docker", '#!/bin/sh\ncase "$*" in *"--exit-code-from auth"*) exit 7;; esac')
     (project.folder / ".venv/bin/docker").chmod(0o755)

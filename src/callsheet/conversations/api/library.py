@@ -1,4 +1,4 @@
-"""The functions that `import callsheet` offers. Their signatures are promised: see docs/python.md."""
+"""The functions that `import callsheet` offers. docs/reference/python.md promises their signatures."""
 
 import os
 import traceback

@@ -23,7 +23,7 @@ from callsheet.support.signals import run_interruptibly
 from callsheet.support.terminal import warn
 
 app = command_app(
-    "e2e", "Run twelve end-to-end scenarios against a running chat gateway. See docs/gateway.md."
+    "e2e", "Run twelve end-to-end scenarios against a running chat gateway. See docs/reference/gateway.md."
 )
 
 

@@ -21,7 +21,9 @@ from callsheet.support.flags import POSITIVE, command_app
 
 USAGE_EXIT_CODE = 64  # 2 means that there was no connection.
 
-app = command_app("probe", "Drive a chat gateway, print its frames and judge them. See docs/gateway.md.")
+app = command_app(
+    "probe", "Drive a chat gateway, print its frames and judge them. See docs/reference/gateway.md."
+)
 
 
 def _flag(summary: str, group: str) -> Parameter:

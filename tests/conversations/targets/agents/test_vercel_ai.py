@@ -167,7 +167,7 @@ def test_the_package_uses_only_the_public_names_of_callsheet_plugins():
 
 
 def test_the_manual_shows_the_package_as_it_is():
-    page = ROOT / "docs/plugins.md"
+    page = ROOT / "docs/how-to/write-a-target.md"
     assert blocks(page, "python") == [(PACKAGE / "callsheet_vercel_ai/__init__.py").read_text()]
     shown = tomllib.loads(blocks(page, "toml")[0])["project"]["entry-points"]
     assert shown == tomllib.loads((PACKAGE / "pyproject.toml").read_text())["project"]["entry-points"]
