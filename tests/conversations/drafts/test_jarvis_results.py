@@ -168,3 +168,10 @@ def test_a_test_that_was_not_saved_whole_is_reported_and_the_rest_are_drafted(im
 def test_a_file_without_the_runs_day_is_refused(imported):
     finished = imported(results_of(entry(0, "one", {}), summary={}))
     assert (finished.code, "test_run_timestamp" in finished.text) == (2, True)
+
+
+def test_the_draft_says_that_it_holds_expectations_and_how_to_give_the_tools(imported):
+    finished = imported(results_of(entry(0, "go", {}, passed=False, called="other")))
+    assert "what the script's tests expected" in finished.draft.partition("\n")[0]
+    assert ("assistant did" in finished.draft, "what happened" in finished.out) == (False, False)
+    assert finished.out.endswith("  callsheet run draft.yaml --tools TOOLS_FILE\n")

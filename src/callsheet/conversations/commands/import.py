@@ -78,8 +78,11 @@ def _show(imported: Imported, request: ImportRequest) -> None:
     for calls, note in _ABOUT_CALLS.items():
         if calls in imported.calls and not request.calls:
             page.line(note)
+    command = ["callsheet", "run", str(request.output)]
     if imported.lacks_tools:
-        page.line(("The log does not list the tools. Give them to `run` with --tools.", "yellow"))
-    page.line("It holds what happened, right or wrong. Review it, then:")
-    page.line(f"  {shlex.join(['callsheet', 'run', str(request.output)])}")
+        page.line(("What was imported does not list the tools. Put them in a JSON or YAML file.", "yellow"))
+        command += ["--tools", "TOOLS_FILE"]
+    holds = "what the script's tests expected" if imported.is_from_tests else "what happened, right or wrong"
+    page.line(f"It holds {holds}. Review it, then:")
+    page.line(f"  {shlex.join(command)}")
     page.print()

@@ -25,8 +25,9 @@ from callsheet.support.documents.source import Source
 from callsheet.support.secrets import MASK, scrub, scrubbed
 from callsheet.support.text import excerpt, printable
 
+AS_IT_WENT = "not what is right: its mistakes are in here too"
 _HEADER = """\
-# A DRAFT. It holds {holds}, not what is right: its mistakes are in here too.
+# A DRAFT. It holds {holds}.
 # Read every case, correct what is wrong, and then delete these lines.
 """
 _LONGEST_REPLY = 200
@@ -38,6 +39,7 @@ class Drafted(Struct, frozen=True):
     keys: dict[str, Any]
     remarks: list[str]  # For whoever reviews it.
     suite_keys: dict[str, Any] = {}  # Those that only the top of a suite can have, such as `timezone`.
+    is_from_test: bool = False  # It holds what another tool's test expected, not what happened.
 
 
 class Unrecorded(Struct, frozen=True):
@@ -65,7 +67,8 @@ def draft_case(case: Case, transcript: Transcript) -> Drafted | Unrecorded:
         if attempt.outcome == "pass":
             keys = {"utterance": turn.utterance, **as_written(expect)}
             is_waiting = any(not call.observed for call in context.calls)
-            if is_waiting and case.until == "first_response" != depth_of(replace(drafted, until=None)):
+            stops_early = is_waiting and case.until == "first_response"
+            if stops_early and depth_of(replace(drafted, until=None)) != case.until:
                 keys["until"] = case.until
             if _holds_secret(keys):  # Masked, it would say or expect something else.
                 return Unrecorded(turn.line, turn.utterance or "", "its case would hold a secret")
@@ -151,7 +154,7 @@ def draft_text(
     cases: Sequence[Drafted],
     lost: Sequence[Unrecorded],
     *,
-    holds: str = "what the assistant does at present",
+    holds: str = f"what the assistant does at present, {AS_IT_WENT}",
 ) -> str:
     blocks = [
         "".join(_comment(each, "  ") for each in case.remarks)

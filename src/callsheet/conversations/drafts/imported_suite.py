@@ -30,7 +30,7 @@ def loadable(case: Drafted, output: Path) -> Drafted:
     (keys,) = top.pop("cases")
     builder = CaseBuilder(source, top, suite=output.name, toolsets=Toolsets({}), tools=None, files={})
     builder.add(source, keys, source.places_of(keys)[None])
-    return Drafted(keys, case.remarks, top)
+    return Drafted(keys, case.remarks, top, case.is_from_test)
 
 
 def lift_shared_keys(cases: Sequence[Drafted]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from callsheet.conversations.drafts.draft import Drafted, check_draft_path, draft_text
+from callsheet.conversations.drafts.draft import AS_IT_WENT, Drafted, check_draft_path, draft_text
 from callsheet.conversations.drafts.imported_suite import (
     lift_shared_keys,
     loadable,
@@ -32,6 +32,7 @@ from callsheet.support.files import MEGABYTE, anchored, write_text
 
 DEFAULT_MAX_CASES = 1000
 
+_EXPECTED = "what the script's tests expected, with Callsheet's nearest matchers"
 _MOST_PLACES = 3
 _MOST_REASONS = 20
 _UNWRITABLE = "it holds half a character, or is nested too deeply"
@@ -60,7 +61,11 @@ class Imported(Struct):
     merged: int = 0
     over_the_limit: int = 0
     calls: set[Visibility] = set()  # How the logged calls were drafted.
-    lacks_tools: bool = False  # A case answers calls, and its log did not list the tools.
+    lacks_tools: bool = False  # A case needs the tools, and its file did not list them.
+
+    @property
+    def is_from_tests(self) -> bool:
+        return all(case.is_from_test for case in self.cases)
 
     def leave_out(self, part: LeftOut) -> None:
         has_room = part.reason in self.gaps or len(self.gaps) < _MOST_REASONS
@@ -91,7 +96,7 @@ def import_conversations(request: ImportRequest) -> Imported:
         raise NothingSelectedError("there is no conversation to import")
     _draft(chosen, request, imported)
     if imported.cases:
-        _write(imported.cases, request, suite=chosen[0].item.suite)
+        _write(imported, request, suite=chosen[0].item.suite)
     return imported
 
 
@@ -191,16 +196,19 @@ def _draft(chosen: Sequence[Merged], request: ImportRequest, imported: Imported)
         else:
             case.remarks.extend([f"It happened {times:,} times."] if times > 1 else [])
             imported.cases.append(case)
+            imported.lacks_tools |= case.is_from_test
 
 
-def _write(cases: Sequence[Drafted], request: ImportRequest, *, suite: str | None) -> None:
+def _write(imported: Imported, request: ImportRequest, *, suite: str | None) -> None:
+    cases = imported.cases
     top = lift_shared_keys(cases)
     number_repeated_ids(cases)
     remark_on_rivals(cases)
     origin = f"Imported from {', '.join(path.name for path in request.files)}."
     if "execute" in top or "hooks" in top:
         origin += f" Keep it beside {suite}, where `execute` and `hooks` are looked for."
-    text = draft_text(top, origin, cases, (), holds="what the assistant did")
+    holds = _EXPECTED if imported.is_from_tests else f"what the assistant did, {AS_IT_WENT}"
+    text = draft_text(top, origin, cases, (), holds=holds)
     if len(text.encode()) > MAX_SUITE_BYTES:
         message = f"the draft would be over a suite's limit of {MAX_SUITE_BYTES // MEGABYTE} MB"
         raise UsageError(message, hint="draft fewer cases, with --max-cases or -k")

@@ -124,7 +124,7 @@ def _draft(test: _Test, clock: Clock) -> Drafted:
         "tool": test.expected.command,
         **({"args": args} if args else {}),
     }
-    return Drafted(keys, list(_remarks(test, args, clock)), {"timezone": clock.timezone})
+    return Drafted(keys, list(_remarks(test, args, clock)), {"timezone": clock.timezone}, is_from_test=True)
 
 
 def _matcher(name: str, value: Any, said: str, clock: Clock) -> Matcher:
