@@ -195,6 +195,17 @@ def test_a_spoken_run_does_not_speak_a_reply_that_came_as_audio(stream, serve):
     assert (ran.verdict, [each["input"] for each in speech.spoken]) == ("pass", ["go"])
 
 
+@pytest.mark.parametrize(
+    ("reply", "is_own"),
+    [(speaking(SAID, SPEECH), True), (speaking("", SPEECH), True), (accepted(DONE), False)],
+)
+def test_a_spoken_run_says_whether_the_replys_audio_was_the_assistants_own(stream, serve, reply, is_own):
+    speech = ScriptedSpeech(serve)
+    speech.heard = lambda upload: "go" if len(speech.uploads) == 1 else SAID
+    ran = stream(NO_CALL, reply, flags=["--full", "--no-listen", *speech.flags])
+    assert ("are its own audio" in ran.text, "own audio was not tested" in ran.text) == (is_own, not is_own)
+
+
 SAMPLE_SUITE = """
     tools: [{type: function, function: {name: set_timer, parameters: {properties: {duration_seconds: {}}}}}]
     cases: [{utterance: set a timer for five minutes, tool: set_timer, reply: {contains: timer}}]

@@ -10,6 +10,7 @@ from callsheet.model.transcript import TurnRecord
 
 MOST_LISTED = 10
 _GOT_TEXT = "The assistant was sent text, so its own audio was not tested. A live call tests that."
+_STREAMED = "The assistant was sent a transcript. Only the replies that it streamed are its own audio."
 
 
 class HearingSummary(Struct, frozen=True):
@@ -21,7 +22,17 @@ class HearingSummary(Struct, frozen=True):
 
 def untested_audio(turns: Iterable[TurnRecord]) -> str | None:
     """What to say where latency and word errors could be taken for those of the assistant's own audio."""
-    return _GOT_TEXT if any(turn.hearing and not turn.live for turn in turns) else None
+    sent_as_text = [turn for turn in turns if turn.hearing and not turn.live]
+    if any(map(_came_as_audio, sent_as_text)):
+        return _STREAMED
+    return _GOT_TEXT if sent_as_text else None
+
+
+def _came_as_audio(turn: TurnRecord) -> bool:
+    """A reply that we spoke ourselves has the time that took, as the stage `synthesis`."""
+    return turn.reply_is_transcript or bool(
+        turn.reply_audio and turn.reply and "synthesis" not in turn.stages
+    )
 
 
 def hearing_summary(results: Iterable[Result]) -> HearingSummary | None:
