@@ -67,3 +67,10 @@ async def test_a_command_that_hangs_is_stopped_where_there_are_no_process_groups
     monkeypatch.delattr("os.killpg")
     with pytest.raises(SchedulerError, match="did not finish within"):
         await scheduler(timeout=0.2, list="sleep 20").jobs()
+
+
+async def test_a_command_keeps_its_backslashes_on_windows(scheduler, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.platform", "win32")
+        echoing = scheduler(create=r"printf [%s] C:\jobs\add.py {name}")
+    assert await echoing.create("n", "chat", "hello") == r"[C:\jobs\add.py][n]"

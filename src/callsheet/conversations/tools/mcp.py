@@ -3,8 +3,6 @@
 import asyncio
 import logging
 import os
-import shlex
-import sys
 import sysconfig
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -18,6 +16,7 @@ import msgspec
 from callsheet.model.case import Tool
 from callsheet.model.errors import OutageError, UsageError
 from callsheet.plugins.toolbox import Toolbox, ToolError
+from callsheet.support.command_words import split_command
 from callsheet.support.config import Config, read_dotenv
 from callsheet.support.extras import require_extra
 from callsheet.support.http import check_url
@@ -62,15 +61,6 @@ async def open_toolbox(address: str, folder: Path, config: Config) -> AsyncItera
             yield toolbox
         finally:
             await toolbox.stop()
-
-
-def split_command(command: str, platform: str = sys.platform) -> list[str]:
-    """The words of `command`. On Windows a backslash is part of a path, and escapes nothing."""
-    words = shlex.shlex(command, posix=True)
-    words.whitespace_split, words.commenters = True, ""
-    if platform == "win32":
-        words.escape = ""
-    return list(words)
 
 
 def _over_stdio(command: str, folder: Path, config: Config, log: IO[bytes]) -> _Connect:

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shlex
 import shutil
 import signal
 import sys
@@ -15,6 +14,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from callsheet.gateway.settings import TOKEN_VARIABLE, Endpoint
+from callsheet.support.command_words import split_command
 from callsheet.support.config import Config
 from callsheet.support.files import MEGABYTE
 from callsheet.support.text import did_you_mean, excerpt, without_colour
@@ -32,6 +32,16 @@ _MAX_OUTPUT_BYTES = 10 * MEGABYTE
 
 
 class JobCommands(Struct, frozen=True):
+    """`[gateway.jobs]` in callsheet.toml. Each command is a string or a list of words.
+
+    Attributes:
+        create: The command that schedules a job. It must use `{name}`.
+        list: The command that lists the jobs.
+        remove: The command that removes a job. It must use `{id}` or `{name}`.
+        pattern: A regular expression that finds each job in the listing, with the groups `name` and,
+            optionally, `id`.
+    """
+
     create: str | tuple[str, ...] = (
         "hermes cron create {when} {prompt} --name {name} --deliver android:{chat_id}"
     )
@@ -162,7 +172,7 @@ def load_scheduler(config: Config, endpoint: Endpoint) -> Scheduler:
 def _words(config: Config, verb: str, command: str | tuple[str, ...]) -> list[str]:
     keys = ("gateway", "jobs", verb)
     try:
-        words = shlex.split(command) if isinstance(command, str) else list(command)
+        words = split_command(command) if isinstance(command, str) else list(command)
     except ValueError as error:
         raise config.error(f"jobs.{verb}: {str(error).lower()}", *keys) from error
     if not words:
