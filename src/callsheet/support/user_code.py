@@ -4,6 +4,8 @@ import asyncio
 import importlib
 import inspect
 import sys
+import sysconfig
+import traceback
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -49,8 +51,9 @@ def import_user_module(name: str, *folders: Path, where: Location | None = None)
         module = _import(name)
     except (Exception, SystemExit) as error:
         is_missing = isinstance(error, ModuleNotFoundError) and name.startswith(error.name or "")
-        hint = "give a module's dotted name, as seen from the working folder" if is_missing else None
-        raise UsageError(f'cannot import "{name}": {describe(error)}', where=where, hint=hint) from error
+        hint = "give a module's dotted name, as seen from the working folder"
+        message = f'cannot import "{name}": {describe(error)}'
+        raise UsageError(message, where=where, hint=hint if is_missing else raised_at(error)) from error
     _refuse_namesake(name.partition(".")[0], [anchored(Path()), *reversed(folders)], where)
     return module
 
@@ -87,6 +90,23 @@ def _refuse_namesake(name: str, folders: list[Path], where: Location | None) -> 
 def describe(error: BaseException) -> str:
     said = str(error).encode(errors="backslashreplace").decode()  # A file's name may not be Unicode.
     return f"{type(error).__name__}: {said}" if said else type(error).__name__
+
+
+def raised_at(error: BaseException) -> str | None:
+    """A hint that names the last line of the user's own code in the traceback, if it has one."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        code, folder = frame.f_code, anchored(Path())
+        if _is_users(path := Path(code.co_filename)):
+            shown = path.relative_to(folder) if path.is_relative_to(folder) else path
+            return f"it was raised at {shown}:{line}, in {code.co_name}"
+    return None
+
+
+def _is_users(path: Path) -> bool:
+    """Whether a source file is outside Callsheet, Python's own library and the installed packages."""
+    if path.name.startswith("<") or {"site-packages", "dist-packages"} & set(path.parts):
+        return False
+    return not any(map(path.is_relative_to, (Path(__file__).parents[1], sysconfig.get_path("stdlib"))))
 
 
 async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

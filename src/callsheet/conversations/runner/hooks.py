@@ -13,7 +13,7 @@ from callsheet.support.config import Config
 from callsheet.support.generators import Steps, call_to_end, generator_in
 from callsheet.support.snapshots import take_snapshot
 from callsheet.support.text import excerpt
-from callsheet.support.user_code import call_user, describe, import_user_module
+from callsheet.support.user_code import call_user, describe, import_user_module, raised_at
 
 _NAMES = ("before", "after", "state")
 _PLAIN_DATA = "return the values that matter, as dicts, lists, text and numbers"
@@ -91,7 +91,7 @@ def _blaming(name: str) -> Iterator[None]:
         yield
     except Exception as error:
         raise OutageError(
-            f"the `{name}` hook raised {excerpt(describe(error))}", rule="hook-failed"
+            f"the `{name}` hook raised {excerpt(describe(error))}", rule="hook-failed", hint=raised_at(error)
         ) from error
 
 

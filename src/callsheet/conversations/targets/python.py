@@ -32,7 +32,7 @@ from callsheet.plugins.target import (
 )
 from callsheet.support.config import Config
 from callsheet.support.text import did_you_mean, excerpt
-from callsheet.support.user_code import call_user, describe, import_user_module
+from callsheet.support.user_code import call_user, describe, import_user_module, raised_at
 
 PARAMETERS = ("messages", "tools", "conversation_id", "context")
 # Given only where they are required: `**kwargs` may go on to a server, and a default may mean something else.
@@ -41,7 +41,11 @@ _ROLES = ("system", "developer", "user", "assistant", "tool")
 
 
 class Settings(plugins.Settings, frozen=True, kw_only=True):
-    pass
+    """The keys of a target of kind `python`.
+
+    Attributes:
+        url: The function or class, as in `my_app:respond`.
+    """
 
 
 def create(settings: Settings, config: Config) -> Target:
@@ -197,7 +201,9 @@ class _Dialogue(Conversation):
             return await call_user(self._function, **arguments)
         except Exception as error:
             raise OutageError(
-                f"{self._target.name} raised {excerpt(describe(error))}", rule="crashed"
+                f"{self._target.name} raised {excerpt(describe(error))}",
+                rule="crashed",
+                hint=raised_at(error),
             ) from error
 
     def _added_by(self, returned: Any) -> list[dict[str, Any]]:

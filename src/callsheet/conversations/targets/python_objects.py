@@ -17,7 +17,7 @@ from callsheet.model.errors import OutageError
 from callsheet.support.generators import Steps
 from callsheet.support.text import excerpt
 from callsheet.support.time_limit import TimeLimit
-from callsheet.support.user_code import describe
+from callsheet.support.user_code import describe, raised_at
 
 CLOSING_SECONDS = 10
 
@@ -68,4 +68,5 @@ def _blaming(name: str, step: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise OutageError(f"{name} raised {excerpt(describe(error))} as it {step}", rule="crashed") from error
+        message = f"{name} raised {excerpt(describe(error))} as it {step}"
+        raise OutageError(message, rule="crashed", hint=raised_at(error)) from error
