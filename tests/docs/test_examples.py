@@ -60,11 +60,11 @@ def test_every_config_shown_is_valid_toml_with_known_sections():
 
 
 def yaml_blocks():
-    """Each YAML block of the manual, with its top-level keys. Only Docker's own file is left out."""
+    """Each YAML block of the manual, with its top-level keys. Docker's and GitHub's are left out."""
     for page in PAGES:
         for number, text in enumerate(blocks(page, "yaml"), 1):
             keys = set(re.findall(r"^(\w+):", text, re.MULTILINE))
-            if keys != {"services"}:
+            if keys != {"services"} and page.name != "ci.md":
                 yield pytest.param(text, keys, id=f"{page.name}-{number}")
 
 
