@@ -95,7 +95,6 @@ def main() -> None:
     print(
         "| Turns | Rule | Requests | Confirmations | Closing offers | Statements |\n|---|---|---|---|---|---|"
     )
-    print("| Goal | | 97% or more | 85% or more | 10% or less | 2% or less |")
     print_rates("Development half", {text: kind for text, kind in turns.items() if not is_held_out(text)})
     print_rates("Held-out half", {text: kind for text, kind in turns.items() if is_held_out(text)})
     print_rates("Both halves", turns)

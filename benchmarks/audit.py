@@ -49,7 +49,7 @@ def main() -> None:
     ):
         try:
             url = server.stdout.readline().strip()
-            print("| Cases | Caught | Run | Audit | Ratio (goal: 1×) |\n|---|---|---|---|---|")
+            print("| Cases | Caught | Run | Audit | Ratio |\n|---|---|---|---|---|")
             for name, text in suites.items():
                 compare(name, text, url, Path(work), rounds)
         finally:

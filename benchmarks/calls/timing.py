@@ -25,7 +25,6 @@ from benchmarks.voice.running import percentile, print_header, print_row, turns
 from callsheet.model.results import Result
 from callsheet.runs.store.results_file import read_results
 
-GOAL_SECONDS = 0.04
 ROUNDS_UP_TO = 24  # With fewer calls at once than this, there are up to three rounds of them.
 FORECAST = "It is sunny in Boston today. Tomorrow will bring heavy rain and a strong wind from the east."
 TIMER = "Your timer is set."
@@ -105,7 +104,6 @@ def main() -> None:
     arguments = parser.parse_args()
     for text in (FORECAST, TIMER):
         speech(text, PipecatCall.rate)  # Or the agent would stall in its first call.
-    print(f"The goal is {GOAL_SECONDS * 1000:.0f} ms at p95, with 8 calls at once.\n")
     times = ("Latency error, p50 / p95", "Time to stop error, p50 / p95", "Latest frame")
     print_header("Calls at once", *times, "Outcomes", "Peak memory")
     for at_once in arguments.calls:

@@ -62,8 +62,8 @@ def sizes(folder: Path) -> tuple[int, int]:
     return sum(each.st_size for each in found), sum(each.st_blocks * 512 for each in found)
 
 
-def row(name: str, figure: str, goal: str = "") -> None:
-    print(f"| {name} | {figure} | {goal} |", flush=True)
+def row(name: str, figure: str) -> None:
+    print(f"| {name} | {figure} |", flush=True)
 
 
 def report(url: str, work: Path, rounds: int) -> None:
@@ -76,7 +76,7 @@ def report(url: str, work: Path, rounds: int) -> None:
         flags = ("--target", f"openai:{url}{path}", "-j", at_once, "-o", "out.json")
         return measure(programs / "callsheet", "run", file.name, *flags, folder=work)
 
-    print("| Measure | Result | Goal |\n|---|---|---|")
+    print("| Measure | Result |\n|---|---|")
     small = in_turns(
         rounds,
         floor=lambda: measure(programs / "python", "-m", "benchmarks.speed.floor", f"{url}/v1", CASES),
@@ -84,16 +84,14 @@ def report(url: str, work: Path, rounds: int) -> None:
     )
     peer = measure(peer_python, "-m", "benchmarks.speed.peer", f"{url}/v1", CASES)
     large = ours(10 * CASES)
-    for name, cost, base, goal in (
-        ("10,000 cases: bare aiohttp (the floor)", small["floor"], "floor", ""),
-        ("10,000 cases: Callsheet", small["ours"], "floor", "2× the floor, 150 MB"),
-        ("10,000 cases: pydantic-evals", peer, "floor", ""),
-        ("100,000 cases: Callsheet", large, "ours", "12× its 10,000, 400 MB"),
+    for name, cost, base in (
+        ("10,000 cases: bare aiohttp (the floor)", small["floor"], "floor"),
+        ("10,000 cases: Callsheet", small["ours"], "floor"),
+        ("10,000 cases: pydantic-evals", peer, "floor"),
+        ("100,000 cases: Callsheet, against its own 10,000", large, "ours"),
     ):
         row(
-            name,
-            f"{cost.seconds / small[base].seconds:.2f}× ({cost.seconds:.1f} s), {cost.megabytes:.0f} MB",
-            goal,
+            name, f"{cost.seconds / small[base].seconds:.2f}× ({cost.seconds:.1f} s), {cost.megabytes:.0f} MB"
         )
     start = in_turns(
         15,
@@ -101,9 +99,8 @@ def report(url: str, work: Path, rounds: int) -> None:
         floor=lambda: measure(programs / "python", "-c", "import aiohttp"),
     )
     row(
-        "`callsheet --help`",
+        "`callsheet --help`, against `import aiohttp`",
         f"{start['ours'].seconds / start['floor'].seconds:.2f}×",
-        "1.25× `import aiohttp`",
     )
     for at_once in (1, AT_ONCE):
         ours(50 * at_once, "/slow/v1", at_once)
@@ -111,9 +108,8 @@ def report(url: str, work: Path, rounds: int) -> None:
         row(
             f"Median latency shown for a 50 ms server, `-j {at_once}`",
             f"{(reported - DELAY_SECONDS) * 1000:+.1f} ms",
-            "5 ms",
         )
-    row("Core install", "{:.1f} MB of files, {:.1f} MB of disk blocks".format(*installed), "60 MB")
+    row("Core install", "{:.1f} MB of files, {:.1f} MB of disk blocks".format(*installed))
 
 
 def main() -> None:
