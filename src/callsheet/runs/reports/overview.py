@@ -83,9 +83,9 @@ def not_run_by_side(run: Run) -> list[str]:
     lines = []
     for side, keys in grouped(run.pending, lambda key: (key.target, key.condition)).items():
         name, more = side_name(run, *side), len(keys) - _MOST_IDS
-        ids = ", ".join(key.id for key in keys[:_MOST_IDS]) + f" and {counted(more, 'more case')}" * (
-            more > 0
-        )
+        ids = ", ".join(key.id for key in keys[:_MOST_IDS])
+        if more > 0:
+            ids += f" and {counted(more, 'more case')}"
         lines.append(f"{name}: {ids}" if name else ids)
     return lines
 

@@ -91,10 +91,8 @@ def place_of(result: Result, finding: Finding | None) -> str:
 
 def not_judged_in_words(errors: int, not_run: int) -> str:
     """Empty where every case was judged."""
-    parts = [counted(errors, "error")] * bool(errors) + [f"{counted(not_run, 'case')} not run"] * bool(
-        not_run
-    )
-    return " and ".join(parts)
+    parts = {counted(errors, "error"): errors, f"{counted(not_run, 'case')} not run": not_run}
+    return " and ".join(words for words, count in parts.items() if count)
 
 
 def lead_in_words(lead: Lead) -> str:
