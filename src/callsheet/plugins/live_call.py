@@ -22,6 +22,8 @@ from callsheet.plugins.target import (
     ToolResults,
 )
 
+EndSilence = Annotated[float, Meta(ge=0.2, le=60)]
+
 
 class LiveSettings(Settings, frozen=True, kw_only=True):
     """The keys that every target which is phoned has. Subclass it to add your own.
@@ -32,7 +34,7 @@ class LiveSettings(Settings, frozen=True, kw_only=True):
     """
 
     greeting_wait: Annotated[float, Meta(ge=0, le=60)] = 2.0
-    end_silence: Annotated[float, Meta(ge=0.2, le=60)] = 1.5
+    end_silence: EndSilence = 1.5
 
 
 class AudioFormat(Struct, frozen=True):

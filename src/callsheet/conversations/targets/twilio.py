@@ -18,6 +18,7 @@ from callsheet.plugins.live_call import (
     CallSignal,
     Cleared,
     Dtmf,
+    EndSilence,
     HungUp,
     LiveCall,
     LiveSettings,
@@ -33,10 +34,20 @@ RATE = 8000
 
 
 class Settings(LiveSettings, frozen=True, kw_only=True):
+    """The keys of a target of kind `twilio`.
+
+    Attributes:
+        url: The agent's WebSocket for Media Streams, such as `ws://127.0.0.1:8765/ws`.
+        headers: Headers to send when the call is placed.
+        proxy: The address of an HTTP proxy.
+        parameters: The values that `<Parameter>` would give in TwiML. A case's `context` is added to them.
+    """
+
     headers: dict[str, str] = {}
     proxy: str | None = None
-    parameters: dict[str, str] = {}  # What <Parameter> would give in TwiML.
-    end_silence: float = 2.5  # Nothing but silence shows that a reply is over, and a tool may be running.
+    parameters: dict[str, str] = {}
+    # Nothing but silence shows that a reply is over, and a tool may be running.
+    end_silence: EndSilence = 2.5
 
 
 def create(settings: Settings, config: Config) -> Target:
