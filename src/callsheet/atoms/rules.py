@@ -41,8 +41,8 @@ DEEPER: dict[str, Severity] = {
     "unused-parameter": "warning",
     "import-time-code": "warning",
 }
-_SEVERITIES: dict[str, Severity] = {**DEEPER, "bad-waiver": "warning", "star-import": "warning"}
-_LAYERS: dict[str, Layer] = {
+SEVERITIES: dict[str, Severity] = {**DEEPER, "bad-waiver": "warning", "star-import": "warning"}
+LAYERS: dict[str, Layer] = {
     CONNECTION_CHECK: "transport",
     "gateway": "transport",
     "atom-raised": "execution",
@@ -52,7 +52,7 @@ _LAYERS: dict[str, Layer] = {
 
 
 def finding(rule: str, line: int | None, message: str, hint: str, **details: Any) -> Finding:
-    severity, layer = _SEVERITIES.get(rule, "error"), _LAYERS.get(rule, "contract")
+    severity, layer = SEVERITIES.get(rule, "error"), LAYERS.get(rule, "contract")
     return Finding(
         rule=rule, severity=severity, layer=layer, message=message, line=line, hint=hint, **details
     )

@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from callsheet.model.findings import Layer
+
 
 class Code(IntEnum):
     NO_CONNECTION = 2
@@ -26,6 +28,13 @@ class Code(IntEnum):
     @property
     def rule(self) -> str:
         return self.name.lower().replace("_", "-")
+
+    @property
+    def layer(self) -> Layer:
+        return "transport" if self in _TRANSPORT else "contract"
+
+
+_TRANSPORT = (Code.NO_CONNECTION, Code.NO_ACK, Code.HELLO_REFUSED, Code.TURN_TIMED_OUT, Code.TURN_CUT)
 
 
 class GatewayError(Exception):

@@ -19,11 +19,22 @@ Feature: TypeAlias = Literal["reasoning", "commentary", "read-receipt", "status"
 
 
 class GatewaySettings(Struct, frozen=True):
+    """`[gateway]` in callsheet.toml.
+
+    Attributes:
+        url: The gateway's WebSocket, unless `--url` names another.
+        codec: A `python:MODULE` that translates the frames of a gateway with another format.
+        expects: Optional features that your gateway has. A scenario that misses one then fails instead of
+            being skipped.
+        prompts: What to say in a scenario in place of its own prompt, by the scenario's name or number.
+        jobs: The commands that manage scheduled jobs, as `[gateway.jobs]`.
+    """
+
     url: str = DEFAULT_URL
     codec: str | None = None
     expects: tuple[Feature, ...] = ()
     prompts: dict[str, str] = {}
-    jobs: dict[str, Any] = {}  # Read by the scheduler.
+    jobs: dict[str, Any] = {}
 
 
 @dataclass(frozen=True, kw_only=True)

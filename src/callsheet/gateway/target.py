@@ -36,11 +36,22 @@ _RULES = {Code.NO_CONNECTION: "unreachable", Code.HELLO_REFUSED: "refused", Code
 
 
 class Settings(plugins.Settings, frozen=True, kw_only=True):
+    """The keys of a target of kind `gateway`.
+
+    Attributes:
+        url: The gateway's WebSocket, such as `ws://127.0.0.1:8790/ws`.
+        token: The gateway's token, in place of `ANDROID_TOKEN`.
+        proxy: The address of an HTTP proxy.
+        codec: A `python:MODULE` that translates the frames. By default, that of `[gateway]` is used.
+        device: The device name that Callsheet gives when it connects.
+        calls: Use `"hidden"` for a gateway that sends no tool frames.
+    """
+
     token: str | None = None
     proxy: str | None = None
-    codec: str | None = None  # By default, that of [gateway].
+    codec: str | None = None
     device: str = "callsheet"
-    calls: Literal["observed", "hidden"] = "observed"  # "hidden" for a gateway that sends no tool frames.
+    calls: Literal["observed", "hidden"] = "observed"
 
 
 def create(settings: Settings, config: Config) -> Target:

@@ -18,7 +18,12 @@ class Price(Struct, frozen=True, gc=False, omit_defaults=True):
 
 
 class PriceSetting(Price, frozen=True, forbid_unknown_fields=True):
-    """As written in callsheet.toml, where a key that we passed over would give a wrong cost."""
+    """A price as written in callsheet.toml, where a key that we passed over would give a wrong cost.
+
+    Attributes:
+        input: The price of a million input tokens.
+        output: The price of a million output tokens, in the same currency.
+    """
 
 
 class Prices(Struct, frozen=True, gc=False, omit_defaults=True):

@@ -27,12 +27,46 @@ CASES = re.compile(r"CASE-([0-9]{1,9})(?:\.\.(?:CASE-)?([0-9]{1,9}))?")
 
 
 class HealthCommand(Struct, frozen=True, forbid_unknown_fields=True):
+    """A health check that runs a command.
+
+    Attributes:
+        command: A shell command that exits with 0 once the service is healthy.
+    """
+
     command: _Text
 
 
 class Service(Struct, frozen=True, kw_only=True):
+    """`[services.NAME]` in callsheet.toml.
+
+    Attributes:
+        path: The service's folder. Its commands run there, or else in the folder of callsheet.toml.
+        install: A command that replaces the install which the service's files imply. `false` skips the
+            install.
+        test: A command that replaces the test command which the service's files imply.
+        coverage: The package whose coverage `--coverage` measures.
+        min_coverage: The percentage of coverage under which `--coverage` fails.
+        start: A shell command that serves on `{port}`.
+        stop: A command that runs before the service's processes are stopped. With it, `start` may return at
+            once.
+        port: A fixed port for the service or its fake. By default, a free port is chosen.
+        bind: The address that fills `{bind}`.
+        health: How to tell that the service is up: a path that must answer with 2xx, `"tcp"`, or a command.
+        health_timeout: How many seconds the service has to become healthy.
+        needs: The services that must start first. They are started even if the lane does not list them.
+        env: The service's environment variables.
+        seed: A command that runs once the service is healthy.
+        fake: What stands in for the service when a lane lists it under `fakes`: `llm`, `whisper` or `tts`.
+        responses: The file of the fake's canned responses.
+        repo: The git URL or path from which the service is built.
+        slug: The service's name in pull requests and in `--from-source`. The default is NAME.
+        build: A command that runs in the checkout, before `start`.
+        cases: The cases that join a lane's plan when this service is built from source.
+        fake_cases: The cases that need this service's fake. They leave the plan when it is built from source.
+    """
+
     path: _Text | None = None
-    install: _Text | bool = True  # A command replaces the install that its files imply, and false skips it.
+    install: _Text | bool = True
     test: _Text | None = None
     coverage: _Text | None = None
     min_coverage: Annotated[float, Meta(ge=0, le=100)] = 80
@@ -46,26 +80,44 @@ class Service(Struct, frozen=True, kw_only=True):
     env: _Environment = {}
     seed: _Text | None = None
     fake: str | None = None
-    responses: _Text | None = None  # The fake's canned responses.
+    responses: _Text | None = None
     repo: _Text | None = None
     slug: str | None = None
     build: _Text | None = None
-    cases: tuple[str, ...] = ()  # These join the plan when it is built from source.
-    fake_cases: tuple[str, ...] = ()  # These need its fake, so they leave the plan then.
+    cases: tuple[str, ...] = ()
+    fake_cases: tuple[str, ...] = ()
 
 
 class Lane(Struct, frozen=True, kw_only=True):
+    """`[lanes.NAME]` in callsheet.toml.
+
+    Attributes:
+        run: The shell command that runs the tests. It should write JUnit XML to `{junit}`.
+        description: The text that `callsheet lane list` shows.
+        services: The services to start for real.
+        fakes: The services to replace with their fakes.
+        from_source: The services to build, each as `SERVICE` or `SERVICE@REF`, unless `--from-source` names
+            others.
+        env: Variables for every real service, every seed and `run`. They win over a service's own.
+        seed: A command that runs once all the services are healthy.
+        cases: The cases that must run, such as `["CASE-001..003"]`. Without it, every test counts. With `[]`,
+            only the `cases` of the services built from source count.
+        requires: Environment variables without which the lane does not run. `"A|B"` accepts either one.
+        allow_skips: Lets a lane without `cases` pass although a test was skipped.
+        timeout: How many seconds each build step, each seed and `run` may take.
+    """
+
     run: _Text
     description: str = ""
     services: tuple[str, ...] = ()
     fakes: tuple[str, ...] = ()
-    from_source: tuple[str, ...] = ()  # SERVICE[@REF], built unless the command line names its own.
+    from_source: tuple[str, ...] = ()
     env: _Environment = {}
     seed: _Text | None = None
-    cases: tuple[str, ...] | None = None  # None lets every test count, and () only the built services' cases.
-    requires: tuple[str, ...] = ()  # "A|B" is met by either variable.
+    cases: tuple[str, ...] | None = None
+    requires: tuple[str, ...] = ()
     allow_skips: bool = False
-    timeout: _Seconds = 1800  # For each build, seed and run.
+    timeout: _Seconds = 1800
 
 
 @dataclass(frozen=True)

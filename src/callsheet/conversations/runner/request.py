@@ -22,7 +22,12 @@ _TARGET_HINT = "give --target openai:http://127.0.0.1:8080/v1 or --target sample
 
 
 class RunDefaults(Struct, frozen=True):
-    """`[run]` in callsheet.toml."""
+    """`[run]` in callsheet.toml.
+
+    Attributes:
+        suites: The suite files or folders to run when the command names none.
+        target: The target, or a list of targets, to use when there is no `--target`.
+    """
 
     suites: str | list[str] = []
     target: str | list[str] = []

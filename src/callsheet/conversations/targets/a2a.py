@@ -37,6 +37,20 @@ _POLL_SECONDS = 0.2
 
 
 class Settings(plugins.Settings, frozen=True, kw_only=True):
+    """The keys of a target of kind `a2a`.
+
+    Attributes:
+        url: The address of the agent or of its card, such as `http://127.0.0.1:8000`.
+        headers: Headers to send with each request.
+        proxy: The address of an HTTP proxy.
+        options: Values to merge into the `params` of each message.
+        stream: Streams each task, which gives the time to first output. `--stream` sets it too.
+        version: The version of A2A to speak. By default, it is the newest that the card offers.
+        endpoint: The address to post to, in place of the one on the card.
+        calls: Use `"observed"` if the agent reports every tool call. `"hidden"` skips the cases that check
+            calls.
+    """
+
     headers: dict[str, str] = {}
     proxy: str | None = None
     options: dict[str, Any] = {}

@@ -38,18 +38,44 @@ from callsheet.support.text import did_you_mean, shown
 
 
 class CallPaths(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Where a reply lists the calls that ran. All but `path` are read within one item of that list."""
+    """Where a reply lists the calls that ran. All but `path` are read within one item of that list.
+
+    Attributes:
+        path: The path to the list of calls, or to a single call.
+        name: The path to the tool's name.
+        args: The path to the arguments, which may be an object or JSON text.
+        result: The path to what the tool returned.
+        error: The path to the tool's error.
+        where: Picks the calls out of a list that holds other steps too, as in `{ type = "tool" }`.
+        optional: Set it if the API leaves out the list, or a call's arguments, when there are none.
+    """
 
     path: str
     name: str = "name"
     args: str = "arguments"
     result: str | None = None
     error: str | None = None
-    where: dict[str, Any] = {}  # Picks the calls out of a list that holds other steps too.
-    optional: bool = False  # The API leaves out the list, or a call's arguments, when there are none.
+    where: dict[str, Any] = {}
+    optional: bool = False
 
 
 class Settings(plugins.Settings, frozen=True, kw_only=True):
+    """The keys of a target of kind `http`.
+
+    Attributes:
+        url: The address of each request, which may hold placeholders.
+        method: The HTTP method of each request.
+        headers: Headers to send with each request. They may hold placeholders.
+        body: The request's JSON, with placeholders such as `{utterance}`.
+        reply: The path to the reply's text in the response.
+        session: The path to the server's own session id. The first response must hold it.
+        calls: Where the response lists the tool calls that ran. Without it, calls are hidden.
+        acts: Set it if the API changes real things. Cases then run one at a time, and a spoken case that
+            fails is not sent again as text.
+        error: The path to a failure that the API reports under HTTP 200.
+        proxy: The address of an HTTP proxy.
+    """
+
     method: Literal["POST", "PUT", "GET"] = "POST"
     headers: dict[str, str] = {}
     body: dict[str, Any] | list[Any] | None = None

@@ -39,12 +39,26 @@ _LONGEST_HEADER = 1 << 18  # One of them holds a spoken reply's whole text.
 
 
 class Settings(plugins.Settings, frozen=True, kw_only=True):
+    """The keys of a target of kind `jarvis`.
+
+    Attributes:
+        url: The command center's address, such as `http://127.0.0.1:7703`.
+        headers: Headers to send with each request, those for speech included.
+        options: Values to merge into the request that starts each conversation.
+        proxy: The address of an HTTP proxy.
+        stream: Uses the routes on which a reply comes as audio. `--stream` sets it too.
+        acts: Set it if the command center's own tools change real things. Cases then run one at a time, and
+            none is sent again unless you ask for repeats.
+        available_commands: A JSON or YAML file with the list that the command center checks argument types
+            against. The path starts from the folder of callsheet.toml.
+    """
+
     headers: dict[str, str] = {}
     options: dict[str, Any] = {}
     proxy: str | None = None
     stream: bool = False
     acts: bool = False
-    available_commands: str | None = None  # A JSON or YAML file.
+    available_commands: str | None = None
 
 
 def create(settings: Settings, config: Config) -> Target:

@@ -38,10 +38,20 @@ _OUR_FORMAT = "Callsheet sends and plays only audio/pcm at 24000 Hz"
 
 
 class Settings(LiveSettings, frozen=True, kw_only=True):
+    """The keys of a target of kind `realtime`.
+
+    Attributes:
+        url: The model's WebSocket, such as `ws://127.0.0.1:8765/v1/realtime`.
+        model: The model's name, which is added to the address. `--model` sets it too.
+        headers: Headers to send when the call is placed. An `Authorization` replaces `OPENAI_API_KEY`.
+        proxy: The address of an HTTP proxy.
+        options: Values to merge into the session's settings.
+    """
+
     model: str | None = None
     headers: dict[str, str] = {}
     proxy: str | None = None
-    options: dict[str, Any] = {}  # Merged into the session.
+    options: dict[str, Any] = {}
 
 
 def create(settings: Settings, config: Config) -> Target:

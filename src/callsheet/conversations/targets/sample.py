@@ -16,6 +16,14 @@ _SPEECH_FAULTS = ("mute", "mishears")  # These show only through the sample's ow
 
 
 class Settings(plugins.Settings, frozen=True, kw_only=True):
+    """The keys of a target of kind `sample`.
+
+    Attributes:
+        url: None is needed. It may name a protocol and a fault, as in `jarvis,wrong-tool`.
+        model: The model name to send to the sample. `--model` sets it too.
+        stream: Asks for a streamed response. `--stream` sets it too.
+    """
+
     url: str = ""
     model: str | None = None
     stream: bool = False

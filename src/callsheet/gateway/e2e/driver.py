@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from callsheet.gateway.assertions import Verdict
 from callsheet.gateway.client import connect
-from callsheet.gateway.codes import Code, GatewayError
+from callsheet.gateway.codes import GatewayError
 from callsheet.gateway.e2e.scenarios import SCENARIOS, Scenario, find_scenario
 from callsheet.gateway.e2e.scheduler import Scheduler, SchedulerError, load_scheduler
 from callsheet.gateway.e2e.stage import PREFIX, AssertionsError, SkippedError, Stage
@@ -31,7 +31,6 @@ from callsheet.support.user_code import describe
 # Each wait has its own limit. This many of them bound a whole scenario, whatever it is stuck in.
 _WAITS_PER_SCENARIO = 10
 _CLEAN_UP_SECONDS = 30.0
-_TRANSPORT = (Code.NO_CONNECTION, Code.NO_ACK, Code.HELLO_REFUSED, Code.TURN_TIMED_OUT, Code.TURN_CUT)
 
 
 def key_of(scenario: Scenario) -> Key:
@@ -129,8 +128,7 @@ def _explain(error: Exception, limit: float) -> tuple[list[Finding], list[Verdic
             *error.failures
         ]
     if isinstance(error, GatewayError):
-        layer: Layer = "transport" if error.code in _TRANSPORT else "contract"
-        return [_failure(error.code.rule, layer, error.message, error.hint)], []
+        return [_failure(error.code.rule, error.code.layer, error.message, error.hint)], []
     if isinstance(error, SchedulerError):
         return [_failure("scheduler", "execution", str(error))], []
     if isinstance(error, TimeoutError):

@@ -18,9 +18,21 @@ from callsheet.support.http import check_proxy, check_url
 
 
 class Settings(LiveSettings, frozen=True, kw_only=True):
+    """The keys of a target of kind `pipecat`.
+
+    Attributes:
+        url: The agent's WebSocket, such as `ws://127.0.0.1:8765/ws`. For WebRTC, give the `http://` address
+            that takes offers.
+        headers: Headers to send when the call is placed.
+        proxy: The address of an HTTP proxy. With WebRTC it carries the offer, and not the audio.
+        sample_rate: The agent's `audio_in_sample_rate`. On a WebSocket, the two must agree.
+        calls: Use `"hidden"` for an agent that does not report its tool calls.
+        ice_servers: The STUN and TURN servers for WebRTC. One of each is used.
+    """
+
     headers: dict[str, str] = {}
-    proxy: str | None = None  # With WebRTC it carries the offer, and not the audio.
-    sample_rate: Annotated[int, Meta(ge=8000, le=48_000)] = 16_000  # The agent's `audio_in_sample_rate`.
+    proxy: str | None = None
+    sample_rate: Annotated[int, Meta(ge=8000, le=48_000)] = 16_000
     calls: Literal["observed", "hidden"] = "observed"
     ice_servers: tuple[IceServer, ...] = ()
 

@@ -17,6 +17,14 @@ _CANDIDATE_ADDRESS = re.compile(r"a=candidate:(?:\S+\s+){4}(\S+)")
 
 
 class IceServer(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A STUN or TURN server, which helps a WebRTC call to connect.
+
+    Attributes:
+        url: The server's address, as in `turn:HOST:3478`.
+        username: The user name for a TURN server.
+        credential: The password for a TURN server.
+    """
+
     url: str
     username: str | None = None
     credential: str | None = None
