@@ -11,8 +11,14 @@ from callsheet.conversations.targets.chat_messages import opening_messages
 from callsheet.conversations.targets.wire import ag_ui as wire
 from callsheet.conversations.targets.wire.ag_ui_events import events_of
 from callsheet.conversations.targets.wire.ag_ui_run import Run, awaited_calls
+from callsheet.conversations.targets.wire.replies import (
+    as_text,
+    refuse_waiting_calls,
+    total_tokens,
+    waiting_call,
+)
 from callsheet.model.errors import OutageError
-from callsheet.model.events import Call, Event, Question, Stop, StopReason
+from callsheet.model.events import Event, Question, Stop, StopReason
 from callsheet.plugins.target import (
     Backoff,
     Capabilities,
@@ -33,6 +39,17 @@ from callsheet.support.text import excerpt
 
 
 class Settings(plugins.Settings, frozen=True, kw_only=True):
+    """The keys of a target of kind `ag-ui`.
+
+    Attributes:
+        url: The route that a front end posts to, such as `http://127.0.0.1:8000/agent`.
+        headers: Headers to send with each request.
+        proxy: The address of an HTTP proxy.
+        options: Values to merge into each request, such as `forwardedProps` or the `state` to start from.
+        calls: Use `"observed"` if the suite's `tools` only describe the agent's own, so that none is offered.
+            Use `"hidden"` for an agent that does not report its calls.
+    """
+
     headers: dict[str, str] = {}
     proxy: str | None = None
     options: dict[str, Any] = {}
@@ -123,7 +140,7 @@ class _Thread(Conversation):
                 }
                 for tool in self._tools
             ],
-            "context": [{"description": name, "value": wire.as_text(each)} for name, each in context.items()],
+            "context": [{"description": name, "value": as_text(each)} for name, each in context.items()],
             "forwardedProps": {},
             **options,
             "threadId": self._setup.conversation_id,
@@ -169,17 +186,15 @@ class _Thread(Conversation):
         self._messages, self._state = run.messages, run.state
         self._interrupts = run.outcome.interrupts if run.outcome else []
         yield from events
+        refuse_waiting_calls(events, self._target.capabilities)
         reason: StopReason = "complete"
-        if waiting := next((each for each in events if isinstance(each, Call) and not each.observed), None):
-            if not self._target.capabilities.takes_tools:
-                hint = 'list it under the suite\'s `tools`, and give the target calls = "answered"'
-                raise OutageError(f"the agent waits for its client to run {waiting.name}", hint=hint)
+        if waiting_call(events):
             reason = "tool_calls"
         elif self._interrupts:
             yield from self._questions()
             reason = "question"
-        tokens_in = _total([each.input_tokens for each in run.usage])
-        self._last_stop = Stop(reason, tokens_in, _total([each.output_tokens for each in run.usage]))
+        tokens_in = total_tokens([each.input_tokens for each in run.usage])
+        self._last_stop = Stop(reason, tokens_in, total_tokens([each.output_tokens for each in run.usage]))
         yield self._last_stop
 
     def _questions(self) -> list[Question]:
@@ -196,8 +211,3 @@ async def _check_is_stream(response: aiohttp.ClientResponse) -> None:
     if response.content_type in ("application/json", "text/html"):
         said = excerpt((await http.read_body(response)).decode(errors="replace"))
         raise OutageError(f"the reply is not a stream of events: {said}", hint="is this an AG-UI route?")
-
-
-def _total(counts: list[int | None]) -> int | None:
-    """A part of the tokens must not pass for all of them."""
-    return None if not counts or None in counts else sum(filter(None, counts))

@@ -8,11 +8,15 @@ from msgspec.structs import replace
 from callsheet.conversations.targets.api_keys import with_api_key
 from callsheet.conversations.targets.chat_messages import opening_messages
 from callsheet.conversations.targets.model_api import ModelApi
-from callsheet.conversations.targets.model_api import Settings as Settings
-from callsheet.conversations.targets.returned_usage import total_tokens
+from callsheet.conversations.targets.model_server import Settings as Settings
 from callsheet.conversations.targets.wire import anthropic as wire
 from callsheet.conversations.targets.wire.anthropic_reply import MessagesReply
-from callsheet.conversations.targets.wire.replies import Document, stop_after_calls
+from callsheet.conversations.targets.wire.replies import (
+    Document,
+    refuse_waiting_calls,
+    stop_after_calls,
+    total_tokens,
+)
 from callsheet.model.case import Tool
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Event, Stop
@@ -80,7 +84,7 @@ class _Chat(Conversation):
                     yield event
             raise
         events = self._events(replies)
-        self._target.refuse_waiting_calls(events)
+        refuse_waiting_calls(events, self._target.capabilities)
         for event in (*events, stop_after_calls(events, _stop_of(replies))):
             yield event
 

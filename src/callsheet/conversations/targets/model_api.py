@@ -1,50 +1,31 @@
-"""The base of the `responses` and `anthropic` targets: their settings, and how a request is sent."""
+"""The base of the `responses` and `anthropic` targets, whose servers may run tools of their own."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Sequence
-from contextlib import aclosing, asynccontextmanager
-from typing import Any, ClassVar, Literal
-from urllib.parse import urlsplit
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from typing import ClassVar
 
-import aiohttp
-
-from callsheet import plugins
-from callsheet.conversations.targets.wire.openai_endings import rejected_call
-from callsheet.conversations.targets.wire.replies import Document, Reply, waiting_call
+from callsheet.conversations.targets.model_server import (
+    PLACEHOLDER_MODEL,
+    ModelServer,
+    Settings,
+    is_stream,
+    read_stream,
+)
+from callsheet.conversations.targets.wire.replies import Document, Reply
 from callsheet.model.case import Briefing, Tool
 from callsheet.model.errors import OutageError, UsageError
-from callsheet.model.events import Event, Stop
-from callsheet.plugins.target import Backoff, Capabilities, FirstOutput, Signal, Target
+from callsheet.model.events import Stop
+from callsheet.plugins.target import Backoff, Capabilities, Signal
 from callsheet.support import http
-from callsheet.support.refusals import Refusal
 from callsheet.support.retries import RetriedRequest
-from callsheet.support.server_sent_events import read_events
-
-_PLACEHOLDER_MODEL = "default"
 
 
-class Settings(plugins.Settings, frozen=True, kw_only=True):
-    model: str | None = None
-    stream: bool = False
-    headers: dict[str, str] = {}
-    proxy: str | None = None
-    options: dict[str, Any] = {}
-    calls: Literal["answered", "observed", "hidden"] = "answered"
-
-
-class ModelApi(Target, ABC):
-    """A model provider's API, which is sent the whole conversation in each request."""
-
-    route: ClassVar[str]
-    key_variable: ClassVar[str]
+class ModelApi(ModelServer, ABC):
     greets: ClassVar[bool] = False
-    session: aiohttp.ClientSession
 
     def __init__(self, settings: Settings, headers: dict[str, str]) -> None:
-        self.settings, self._headers = settings, headers
-        http.check_proxy(settings.proxy)
-        base = urlsplit(http.check_url(settings.url))
-        self.url = base._replace(path=base.path.rstrip("/").removesuffix(self.route) + self.route).geturl()
+        super().__init__(settings, headers)
         self._own_tools = settings.options.get("tools", [])
         if not isinstance(self._own_tools, list):
             raise UsageError("`tools` in the target's options must be a list")
@@ -65,21 +46,13 @@ class ModelApi(Target, ABC):
     def definition_of(tool: Tool) -> Document:
         """A tool of the suite's, as this API wants it."""
 
-    @asynccontextmanager
-    async def open(self) -> AsyncIterator[None]:
-        # llama.cpp's server closes the connection after a stream, though it says that it will not.
-        streams = self.settings.stream or self.settings.options.get("stream")
-        session = http.open_session(self._headers, reuse=not streams, proxy=self.settings.proxy)
-        async with session as self.session:
-            yield
-
     def offered(self, briefing: Briefing) -> Sequence[Tool]:
         return briefing.tools if self.capabilities.takes_tools else ()
 
     def request_body(self, briefing: Briefing) -> Document:
         """All but the conversation. The suite's tools join those of `options`, which the server runs."""
         settings = self.settings
-        body = {"model": _PLACEHOLDER_MODEL, **({"stream": True} if settings.stream else {})}
+        body = {"model": PLACEHOLDER_MODEL, **({"stream": True} if settings.stream else {})}
         body |= settings.options
         if tools := [*self._own_tools, *map(self.definition_of, self.offered(briefing))]:
             body["tools"] = tools
@@ -103,39 +76,12 @@ class ModelApi(Target, ABC):
                 yield Backoff(seconds)
             response = request.response
             if response.status != 200:
-                raise await self._refusal(response, body)
-            if not _is_stream(response, was_asked_for=bool(body.get("stream"))):
+                raise await self.refusal(response, body)
+            if not is_stream(response, body):
                 reply.take(http.decode_json(await http.read_body(response), Document))
                 return
-            async with aclosing(read_events(response, keep_unfinished=True)) as events:
-                async for event in events:
-                    had_output = reply.has_output
-                    reply.add(event)
-                    if reply.has_output and not had_output:
-                        yield FirstOutput()
-                    if reply.is_done:
-                        return
-        raise OutageError(f"the stream ended before {reply.last_event}", rule="cut-stream")
-
-    def refuse_waiting_calls(self, events: Iterable[Event]) -> None:
-        """An agent that was offered no tools must not wait for us to run one."""
-        if not self.capabilities.takes_tools and (call := waiting_call(events)):
-            hint = 'list it under the suite\'s `tools`, and give the target calls = "answered"'
-            raise OutageError(f"the agent waits for its client to run {call.name}", hint=hint)
-
-    async def _refusal(self, response: aiohttp.ClientResponse, body: Document) -> OutageError:
-        refusal, credentials = await Refusal.read(response), f"{self.key_variable}, or the target's headers"
-        error = rejected_call(refusal.details) or refusal.outage(credentials=credentials)
-        if error.rule != "http-status":
-            return error
-        if body["model"] == _PLACEHOLDER_MODEL and "model" in error.message.lower():
-            error.hint = "name a model with --model"
-        elif response.status == 404 and not error.hint:
-            error.hint = f"the address usually ends in /v1, and the server must have /v1{self.route}"
-        return error
-
-
-def _is_stream(response: aiohttp.ClientResponse, *, was_asked_for: bool) -> bool:
-    """Some servers ignore `stream`, and some send a stream as plain text."""
-    content_type = response.headers.get("Content-Type", "")
-    return "event-stream" in content_type or (was_asked_for and "json" not in content_type)
+            async with aclosing(read_stream(response, reply)) as signals:
+                async for signal in signals:
+                    yield signal
+        if not reply.is_done:
+            raise OutageError(f"the stream ended before {reply.last_event}", rule="cut-stream")

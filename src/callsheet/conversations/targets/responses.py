@@ -5,8 +5,8 @@ from contextlib import AbstractAsyncContextManager, aclosing, nullcontext, suppr
 
 from callsheet.conversations.targets.api_keys import with_api_key
 from callsheet.conversations.targets.model_api import ModelApi
-from callsheet.conversations.targets.model_api import Settings as Settings
-from callsheet.conversations.targets.wire.replies import Document
+from callsheet.conversations.targets.model_server import Settings as Settings
+from callsheet.conversations.targets.wire.replies import Document, refuse_waiting_calls
 from callsheet.conversations.targets.wire.responses import ResponsesReply
 from callsheet.conversations.targets.wire.responses_items import events_of, from_chat, read_items
 from callsheet.conversations.targets.wire.responses_thread import ItemThread
@@ -61,7 +61,7 @@ class _Exchange(Conversation):
                         yield event
                 raise
             events = self._thread.add(reply.items, reply.stop)
-            self._target.refuse_waiting_calls(events)
+            refuse_waiting_calls(events, self._target.capabilities)
         for event in events:
             yield event
 

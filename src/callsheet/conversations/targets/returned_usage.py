@@ -6,6 +6,7 @@ import msgspec
 
 from callsheet.conversations.targets.returned_messages import Messages, role_of
 from callsheet.conversations.targets.wire import openai
+from callsheet.conversations.targets.wire.replies import total_tokens
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Stop
 
@@ -48,10 +49,6 @@ def stop_after(messages: Messages) -> Stop:
         input_tokens=total_tokens([each.input_tokens for each in stops]),
         output_tokens=total_tokens([each.output_tokens for each in stops]),
     )
-
-
-def total_tokens(counts: list[int | None]) -> int | None:
-    return sum(filter(None, counts)) if counts and None not in counts else None
 
 
 def stop_with(usage: Any) -> Stop:

@@ -8,6 +8,8 @@ import msgspec
 from msgspec import Struct, field
 
 from callsheet.conversations.targets.wire import openai
+from callsheet.conversations.targets.wire.history import calls_in_history
+from callsheet.conversations.targets.wire.replies import as_text, text_of
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Question, ToolResult
 from callsheet.plugins.approvals import approval_question, approves
@@ -48,11 +50,7 @@ class Message(Struct, rename="camel", omit_defaults=True):
     @property
     def text(self) -> str:
         """Its content, which may be a list of parts."""
-        if isinstance(self.content, list) and all(
-            isinstance(part, dict) and isinstance(part.get("text"), str) for part in self.content
-        ):
-            return "".join(part["text"] for part in self.content)
-        return "" if self.content is None else as_text(self.content)
+        return "" if self.content is None else as_text(text_of(self.content))
 
 
 class Interrupt(Struct, rename="camel"):
@@ -104,19 +102,10 @@ class WireEvent(Struct, rename="camel"):
     parent_tool_call_id: str | None = None
 
 
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else msgspec.json.encode(value, enc_hook=str).decode()
-
-
 def from_chat(messages: Iterable[dict[str, Any]]) -> Iterator[Message]:
     """Messages in OpenAI's shape, which differs only in its ids and its spelling."""
     for each in messages:
-        try:
-            listed = msgspec.convert(each.get("tool_calls") or [], list[openai.ToolCall])
-        except msgspec.ValidationError as error:
-            message = f"the history has a call of the wrong shape: {error}"
-            raise OutageError(message, rule="unusable-check") from None
-        calls = [ToolCall(call.id, Function(call.name, call.arguments)) for call in openai.calls_of(listed)]
+        calls = [ToolCall(call.id, Function(call.name, call.arguments)) for call in calls_in_history(each)]
         yield Message(
             new_id(),
             each["role"],

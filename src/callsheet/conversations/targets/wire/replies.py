@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from callsheet.conversations.targets.wire.openai_endings import reported_error
 from callsheet.model.errors import OutageError
 from callsheet.model.events import Call, Event, Stop
+from callsheet.plugins.target import Capabilities
 from callsheet.support.http import decode_json
 from callsheet.support.server_sent_events import ServerSentEvent
 from callsheet.support.text import excerpt
@@ -78,8 +79,20 @@ def known_tokens(tokens_in: int | None, tokens_out: int | None) -> tuple[int | N
     return (tokens_in, tokens_out) if tokens_in or tokens_out else (None, None)
 
 
+def total_tokens(counts: list[int | None]) -> int | None:
+    """A part of the tokens must not pass for all of them."""
+    return sum(filter(None, counts)) if counts and None not in counts else None
+
+
 def waiting_call(events: Iterable[Event]) -> Call | None:
     return next((each for each in events if isinstance(each, Call) and not each.observed), None)
+
+
+def refuse_waiting_calls(events: Iterable[Event], capabilities: Capabilities) -> None:
+    """An agent that was offered no tools must not wait for us to run one."""
+    if not capabilities.takes_tools and (call := waiting_call(events)):
+        hint = 'list it under the suite\'s `tools`, and give the target calls = "answered"'
+        raise OutageError(f"the agent waits for its client to run {call.name}", hint=hint)
 
 
 def stop_after_calls(events: Iterable[Event], stop: Stop) -> Stop:
