@@ -54,9 +54,8 @@ def record(request: RecordRequest, config: Config, progress: RunListener) -> Rec
     target, briefing = _target(request, config), Briefing.of(tools.values(), request.system)
     takes_tools = target.create(config).capabilities.takes_tools
     turns = [Turn(Expectation(), words, line=line) for words, line in utterances.lines.items()]
-    suite = str(
-        request.output.absolute() if request.execute else request.utterances
-    )  # `execute` starts there.
+    # `execute` is looked for beside the suite.
+    suite = str(request.output.absolute() if request.execute else request.utterances)
     cases = [
         Case(suite, str(turn.line), (turn,), briefing=briefing, until=request.until, execute=request.execute)
         for turn in turns

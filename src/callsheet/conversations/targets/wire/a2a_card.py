@@ -95,9 +95,8 @@ def endpoint_of(interface: Interface, address: URL) -> str:
             hint="to send your cases and headers there, give the target that address as `endpoint`",
         )
     path = named.raw_path
-    if (
-        is_elsewhere
-    ):  # An agent in a container, or behind a gateway, knows only the address that it listens at.
+    # An agent in a container, or behind a gateway, knows only the address that it listens at.
+    if is_elsewhere:
         base = address.raw_path.partition("/.well-known/")[0].rstrip("/")
         if not (base.endswith(".json") or f"{path}/".startswith(f"{base}/")):
             path = base + path
