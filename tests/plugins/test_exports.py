@@ -8,7 +8,7 @@ from tests.docs.pages import ROOT
 
 
 def test_every_public_name_loads_and_is_in_the_manual():
-    page = (ROOT / "docs/how-to/write-a-target.md").read_text()
+    page = (ROOT / "docs/reference/plugins.md").read_text()
     assert [name for name in plugins.__all__ if not hasattr(plugins, name) or f"`{name}`" not in page] == []
     assert not hasattr(plugins, "Targt")
 

@@ -16,7 +16,7 @@ from tests.scripted import run_suite
 
 PACKAGE = ROOT / "examples/vercel_ai"
 EXAMPLE = (PACKAGE / "callsheet_vercel_ai/__init__.py").read_text()
-_, CONFIG = blocks(ROOT / "docs/how-to/write-a-target.md", "toml")
+_, CONFIG = blocks(ROOT / "docs/reference/plugins.md", "toml")
 KEY = "shop-0123456789"
 SUITE = "- {utterance: lamp on, tool: lamp, args: {room: den}, reply: {contains: it is on}}"
 CHUNKS = [

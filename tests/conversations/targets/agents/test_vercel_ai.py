@@ -15,6 +15,7 @@ from callsheet.conversations.targets import registry
 from callsheet.plugins.registry import Registry
 from tests.conversations.targets.agents.servers import streamed
 from tests.docs.pages import ROOT, blocks
+from tests.network import running_proxy
 from tests.scripted import beside, call, calls, run_suite, sse
 
 PACKAGE = ROOT / "examples/vercel_ai"
@@ -147,6 +148,34 @@ def test_a_tool_of_the_browser_is_answered_before_the_approval_that_came_with_it
     assert ran.verdict == "pass", ran.text
 
 
+def run_on_chunks(cli, serve, *chunks, config=""):
+    """For what the package `ai` cannot be made to send."""
+
+    async def answer(_request):
+        lines = [*map(json.dumps, chunks), "[DONE]"]
+        return web.Response(text="".join(f"data: {each}\n\n" for each in lines), content_type="text/event-stream")
+
+    app = web.Application()
+    app.router.add_post("/chat", answer)
+    Path("callsheet.toml").write_text(f'[targets.a]\nkind = "vercel-ai"\nurl = "{serve(app)}/chat"\n{config}')
+    return run_suite(cli, "- {utterance: hi, reply: Hello.}", "--target", "a")
+
+
+HELLO = {"type": "text-start", "id": "t"}, {"type": "text-delta", "id": "t", "delta": "Hello."}
+
+
+def test_the_request_goes_through_the_proxy(cli, serve):
+    with running_proxy() as proxy:
+        assert run_on_chunks(cli, serve, *HELLO, config=f'proxy = "{proxy.url}"').verdict == "pass"
+    assert [(line.split()[0], line.endswith("/chat")) for line in proxy.request_lines] == [("POST", True)]
+
+
+@pytest.mark.parametrize(("reason", "warnings"), [("stop", 0), (None, 0), ("other", 1), ("unknown", 1)])
+def test_a_reply_that_ends_for_no_known_reason_gets_a_warning(cli, serve, reason, warnings):
+    ran = run_on_chunks(cli, serve, *HELLO, {"type": "finish", "finishReason": reason})
+    assert (ran.verdict, len(ran.warnings)) == ("pass", warnings)
+
+
 def test_the_package_uses_only_the_public_names_of_callsheet_plugins():
     nodes = [node for file in PACKAGE.rglob("*.py") for node in ast.walk(ast.parse(file.read_text()))]
     imported = {each.name for node in nodes if isinstance(node, ast.Import) for each in node.names}
@@ -167,7 +196,7 @@ def test_the_package_uses_only_the_public_names_of_callsheet_plugins():
 
 
 def test_the_manual_shows_the_package_as_it_is():
-    page = ROOT / "docs/how-to/write-a-target.md"
+    page = ROOT / "docs/reference/plugins.md"
     assert blocks(page, "python") == [(PACKAGE / "callsheet_vercel_ai/__init__.py").read_text()]
     shown = tomllib.loads(blocks(page, "toml")[0])["project"]["entry-points"]
     assert shown == tomllib.loads((PACKAGE / "pyproject.toml").read_text())["project"]["entry-points"]
