@@ -58,6 +58,8 @@ def test_each_seed_has_a_file_of_its_own_and_the_workflows_is_left_alone(project
         '{"access_token": "aaaa1111", "refresh_token":"rrrr2222", "token_type": "bearer", "email": "a@b.c"}',
         'setup: {\n "refreshToken": "rrrr2222",\n "user": {"key": "aaaa1111"}, "token_type": "bearer"',
         "{'refresh_token': 'rrrr2222', 'token_type': 'bearer'}",
+        r'{"body": "{\"refresh_token\": \"rrrr2222\", \"token_type\": \"bearer\"}"}',
+        "refresh_token: rrrr2222rrrr2222\ntoken: bearer, as asked",
     ],
 )
 def test_the_log_hides_credentials_in_a_reply_that_the_seed_printed(project, said, stream):

@@ -8,6 +8,8 @@ from callsheet.support.secret_sources import hide_in_environment
 _ASSIGNMENT = re.compile(rf"(?:export )?({VARIABLE_NAME.pattern})=([^\0]*)")
 _BLOCK_START = re.compile(rf"({VARIABLE_NAME.pattern})<<(.+)")
 _QUOTED_FIELD = re.compile(r"""["']([\w.-]+)["']\s*:\s*["']([^"'\n]+)""")
+# Without quotes, only a long last word is a value: "token: created" is a sentence.
+_BARE_FIELD = re.compile(r"(?<![\w.-])([\w.-]+): +([\w.+/=-]{16,})\s*$", re.MULTILINE)
 
 
 def printed_variables(output: str) -> dict[str, str]:
@@ -39,5 +41,6 @@ def written_variables(text: str) -> dict[str, str]:
 
 def hide_credential_fields(output: str) -> None:
     """A seed often prints a service's whole reply, with tokens that it never hands on."""
-    for name, value in _QUOTED_FIELD.findall(output):
+    unescaped = re.sub(r'(?<!\\)\\+"', '"', output)  # JSON may be quoted inside JSON.
+    for name, value in [*_QUOTED_FIELD.findall(unescaped), *_BARE_FIELD.findall(output)]:
         hide_in_environment({name: value})
