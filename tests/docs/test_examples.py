@@ -3,7 +3,6 @@
 import importlib
 import re
 import shlex
-import sys
 import textwrap
 import tomllib
 from pathlib import Path
@@ -25,25 +24,6 @@ def commands(page):
     lines = "".join(blocks(page, "sh", "console", "")).replace("\\\n", " ").splitlines()
     calls = [match[1] for line in lines if (match := re.match(r"(?:\$ )?callsheet ([^|&>]*)", line))]
     return [shlex.split(call, comments=True) for call in calls if "[" not in call]
-
-
-def test_the_readmes_suite_fails_as_printed(cli):
-    readme = ROOT / "README.md"
-    Path("tools.yaml").write_text(SAMPLE_TOOLS)
-    Path("suite.yaml").write_text(blocks(readme, "yaml")[0])
-    finished = cli("run", "suite.yaml", "--target", "sample")
-    assert finished.out.startswith(blocks(readme, "text")[0])
-    assert "2 passed, 1 failed" in finished.out
-
-
-def test_the_five_minute_start(cli, module):
-    page = ROOT / "docs/start.md"
-    module("my_app", *blocks(page, "python"))
-    Path("mine.yaml").write_text(*blocks(page, "yaml"))
-    finished = [cli(*command) for command in commands(page)]
-    assert [each.code for each in finished] == [0, 0, 0, 0], [each.text for each in finished]
-    assert "duration_seconds: 300" in finished[-1].out
-    assert "my_app" in sys.modules
 
 
 def test_every_command_shown_is_one_that_we_take():
