@@ -106,7 +106,9 @@ def _is_users(path: Path) -> bool:
     """Whether a source file is outside Callsheet, Python's own library and the installed packages."""
     if path.name.startswith("<") or {"site-packages", "dist-packages"} & set(path.parts):
         return False
-    return not any(map(path.is_relative_to, (Path(__file__).parents[1], sysconfig.get_path("stdlib"))))
+    return not (
+        path.is_relative_to(Path(__file__).parents[1]) or path.is_relative_to(sysconfig.get_path("stdlib"))
+    )
 
 
 async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
