@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 PINS := pyproject.toml requirements-dev.txt
 AI_SDK := tests/conversations/targets/agents/ai_sdk
 
-.PHONY: demo demo-voice demo-call lane mosquitto test test-newest lint bench pins
+.PHONY: demo demo-voice demo-call lane mosquitto test test-newest lint docs bench pins
 
 demo: .venv/.core
 	$(BIN)/callsheet demo
@@ -41,6 +41,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Refreshes the reference pages' tables from the code.
+docs: .venv/.dev
+	$(BIN)/python -m docs.generate
 
 bench: .venv/.core
 	$(BIN)/python -m benchmarks.speed

@@ -81,7 +81,7 @@ def test_the_table_shown_passes_on_the_sample(cli, sample_url):
     assert "2 passed" in finished.out
 
 
-@pytest.mark.parametrize(("page", "names"), [("suites.md", CASE_KEYS | SUITE_KEYS), ("matchers.md", KINDS)])
+@pytest.mark.parametrize(("page", "names"), [("suite-keys.md", CASE_KEYS | SUITE_KEYS), ("matchers.md", KINDS)])
 def test_the_reference_names_every_key_and_matcher(page, names):
     text = (ROOT / "docs/reference" / page).read_text("utf-8")
     assert [name for name in names if f"`{name}`" not in text] == []

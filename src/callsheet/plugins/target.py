@@ -22,8 +22,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     The flags `--model`, `--stream` and `--act` set the fields `model`, `stream` and `act`, if there are any.
 
     Attributes:
-        kind: The name that the target is registered under.
-        url: The ADDRESS of `KIND:ADDRESS`, which need not be a URL. With a default, `KIND` alone is enough.
+        kind: The kind of target, such as `openai`. It is the name that the kind is registered under.
+        url: The ADDRESS of `KIND:ADDRESS`. It need not be a URL, and a kind may give it a default.
         tts: The text-to-speech engine of a spoken run, unless `--tts` names another.
         stt: The speech-to-text engine, unless `--stt` names another.
         price: What a million tokens cost, as `input` and `output`.

@@ -20,6 +20,19 @@ PLACEHOLDER_MODEL = "default"
 
 
 class Settings(plugins.Settings, frozen=True, kw_only=True):
+    """The keys of a target that is a model provider's API.
+
+    Attributes:
+        url: The API's base address, such as `http://127.0.0.1:8080/v1`.
+        model: The model's name. `--model` sets it too. Without either, the name `default` is sent.
+        stream: Asks for a streamed response. `--stream` sets it too.
+        headers: Headers to send with each request. An API key among them replaces the environment's.
+        proxy: The address of an HTTP proxy.
+        options: Values to merge into each request, such as `temperature`.
+        calls: Use `"observed"` for an agent that runs its own tools and shows the calls, and `"hidden"` for
+            one that does not show them. Neither is sent the suite's tools.
+    """
+
     """The keys of a target of kind `responses` or `anthropic`.
 
     Attributes:

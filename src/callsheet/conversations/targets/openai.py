@@ -36,6 +36,12 @@ from callsheet.support.retries import RetriedRequest
 
 
 class Settings(model_server.Settings, frozen=True, kw_only=True):
+    """The keys of a target of kind `openai`, whose API cannot show calls that the server ran.
+
+    Attributes:
+        calls: Use `"hidden"` for an agent that runs its own tools. It is then sent no tools.
+    """
+
     """The keys of a target of kind `openai`.
 
     Attributes:

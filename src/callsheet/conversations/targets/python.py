@@ -1,4 +1,4 @@
-"""The `python` target: calls a function, or an object for each conversation, in the user's own code."""
+"""The `python` target: a function or a class in your own Python code."""
 
 import copy
 import inspect

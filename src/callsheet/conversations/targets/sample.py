@@ -1,4 +1,4 @@
-"""The `sample` target: starts the bundled assistant. `sample:jarvis,wrong-tool` picks protocol and fault."""
+"""The `sample` target: the bundled assistant, which Callsheet starts by itself."""
 
 import asyncio
 from collections.abc import AsyncIterator

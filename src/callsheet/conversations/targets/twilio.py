@@ -1,4 +1,4 @@
-"""The `twilio` target: Callsheet plays Twilio Media Streams to an agent's WebSocket."""
+"""The `twilio` target: a phone agent that takes Twilio Media Streams. Callsheet plays Twilio."""
 
 from base64 import b64encode
 from collections.abc import AsyncGenerator, AsyncIterator

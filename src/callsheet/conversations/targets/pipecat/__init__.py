@@ -1,4 +1,4 @@
-"""The `pipecat` target: phones a Pipecat agent over its WebSocket, or over WebRTC."""
+"""The `pipecat` target: a Pipecat agent, phoned over its WebSocket or over WebRTC."""
 
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
