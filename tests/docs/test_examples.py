@@ -35,8 +35,9 @@ def test_every_command_shown_is_one_that_we_take():
 
 def test_every_config_shown_is_valid_toml_with_known_sections():
     configs = [tomllib.loads(text) for page in PAGES for text in blocks(page, "toml")]
-    assert configs
-    assert {section for config in configs for section in config} <= {*SECTIONS, "project"}
+    ours = [config for config in configs if "project" not in config]  # The rest are pyproject.toml.
+    assert ours
+    assert {section for config in ours for section in config} <= set(SECTIONS)
 
 
 def yaml_blocks():
@@ -81,7 +82,9 @@ def test_the_table_shown_passes_on_the_sample(cli, sample_url):
     assert "2 passed" in finished.out
 
 
-@pytest.mark.parametrize(("page", "names"), [("suite-keys.md", CASE_KEYS | SUITE_KEYS), ("matchers.md", KINDS)])
+@pytest.mark.parametrize(
+    ("page", "names"), [("suite-keys.md", CASE_KEYS | SUITE_KEYS), ("matchers.md", KINDS)]
+)
 def test_the_reference_names_every_key_and_matcher(page, names):
     text = (ROOT / "docs/reference" / page).read_text("utf-8")
     assert [name for name in names if f"`{name}`" not in text] == []
