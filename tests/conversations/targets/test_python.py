@@ -11,11 +11,19 @@ LAMP = {"name": "lamp", "arguments": {"room": "den"}}
 CALL = {"role": "assistant", "tool_calls": [{"id": "1", "function": LAMP}]}
 RESULT = {"role": "tool", "tool_call_id": "1", "content": "lit"}
 DONE = {"role": "assistant", "content": "Done."}
+SIGNED = {
+    "extra_content": {"google": {"thought_signature": "c2ln"}},
+    "provider_specific_fields": {"thought_signature": "c2ln"},
+}
 seen = []
 
 async def answered(messages, tools, conversation_id, context):
     seen.append((messages, context))
     return messages[-1]["content"] if messages[-1]["role"] == "tool" else CALL
+
+def signs(messages):
+    seen.append(messages)
+    return DONE if messages[-1]["role"] == "tool" else {**CALL, "tool_calls": [{"function": LAMP, **SIGNED}]}
 
 def observed(messages): return [CALL, RESULT, DONE]
 def whole_history(messages): return [*messages, DONE if messages[-1]["role"] == "tool" else CALL]
@@ -99,3 +107,12 @@ def test_the_function_is_given_the_context_and_its_own_copy_of_the_messages(cli)
 def test_a_wrong_address_is_refused(cli, target, said):
     ran = run_suite(cli, "- {utterance: go, tool: null}", "--target", target)
     assert (ran.code, said in ran.text) == (2, True)
+
+
+def test_a_call_goes_back_with_its_signatures_and_with_the_id_that_it_lacked(cli):
+    run_suite(cli, "- {utterance: go, tool: lamp, reply: Done.}", "--target", "python:my_app:signs")
+    app = sys.modules["my_app"]
+    _, called, answered = app.seen[-1]
+    function = {"name": "lamp", "arguments": '{"room":"den"}'}
+    sent = {"id": answered["tool_call_id"], "type": "function", "function": function}
+    assert called["tool_calls"] == [sent | app.SIGNED]

@@ -170,7 +170,7 @@ class _Dialogue(Conversation):
         added = [{key: value for key, value in each.items() if key != "usage"} for each in added]
         events = list(_events_of(added))
         is_one_response = len(added) == 1 and not any(isinstance(event, ToolResult) for event in events)
-        added = [added[0] | openai.assistant_message(events)] if is_one_response else added
+        added = [_as_sent_back(added[0], events)] if is_one_response else added
         self._messages += added
         if self._thread:
             self._thread.items += from_chat(added)
@@ -217,6 +217,14 @@ class _Dialogue(Conversation):
         if self._utterance is None:
             return messages[first_new_in_greeting(messages, self._messages) :]
         return messages[first_new(messages, self._messages, self._utterance) :]
+
+
+def _as_sent_back(message: dict[str, Any], events: list[Event]) -> dict[str, Any]:
+    """In the form that servers take. A call keeps its other keys, since one may hold a signature."""
+    sent = openai.assistant_message(events)
+    for call, received in zip(sent.get("tool_calls", ()), message.get("tool_calls") or (), strict=False):
+        call |= {key: value for key, value in received.items() if key not in (*call, "index")}
+    return message | sent
 
 
 def _is_openai_message(message: Any) -> bool:
