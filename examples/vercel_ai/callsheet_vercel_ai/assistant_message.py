@@ -8,7 +8,12 @@ from callsheet import plugins
 
 Json: TypeAlias = dict[str, Any]
 
-_STOP_REASONS: dict[str, plugins.StopReason] = {"length": "length", "content-filter": "filtered"}
+_STOP_REASONS: dict[str, plugins.StopReason] = {
+    "length": "length",
+    "content-filter": "filtered",
+    "other": "unknown",
+    "unknown": "unknown",
+}
 _HAS_RESULT = ("output-available", "output-error")
 
 
@@ -126,13 +131,14 @@ class AssistantMessage:
                 yield plugins.ToolResult(part["toolCallId"], part["toolName"], part.get("output"), error)
             elif part["text"].strip():
                 yield plugins.Text(part["text"]) if kind == "text" else plugins.Reasoning(part["text"])
-        reason = _STOP_REASONS.get(str(self._finish.get("finishReason")), "complete")
+        ending = str(self._finish.get("finishReason"))
+        reason = _STOP_REASONS.get(ending, "complete")
         if any(map(_is_ours, self._calls.values())):
             reason = "tool_calls"
         elif waiting := self._calls_in("approval-requested"):
             yield from (plugins.approval_question(part["toolName"], part.get("input")) for part in waiting)
             reason = "question"
-        yield plugins.Stop(reason, *self._tokens())
+        yield plugins.Stop(reason, *self._tokens(), detail=ending if reason == "unknown" else None)
 
     def _tokens(self) -> tuple[int | None, int | None]:
         match self._finish:

@@ -130,6 +130,7 @@ def test_a_proxy_that_refuses_us_is_blamed_and_not_gone_around(cli, dead_port, k
     ("kind", "scheme", "more"),
     [
         *((kind, scheme, "") for kind, scheme in CALLS),
+        *((kind, "http", "") for kind in ("openai", "responses", "anthropic", "ag-ui", "a2a")),
         ("http", "http", HTTP_KEYS),
         ("gateway", "ws", f'token = "{KEY}"'),
         ("home-assistant", "http", f'token = "{KEY}"'),

@@ -153,7 +153,9 @@ def run_on_chunks(cli, serve, *chunks, config=""):
 
     async def answer(_request):
         lines = [*map(json.dumps, chunks), "[DONE]"]
-        return web.Response(text="".join(f"data: {each}\n\n" for each in lines), content_type="text/event-stream")
+        return web.Response(
+            text="".join(f"data: {each}\n\n" for each in lines), content_type="text/event-stream"
+        )
 
     app = web.Application()
     app.router.add_post("/chat", answer)
