@@ -51,6 +51,7 @@ class Text(Struct, frozen=True, gc=False, omit_defaults=True, tag="text"):
     text: str
     round: int = 0
     at: float = 0.0
+    interim: bool = False  # The user saw it on the way, as a note of progress, so it is not the reply.
 
 
 class Reasoning(Struct, frozen=True, gc=False, omit_defaults=True, tag="reasoning"):

@@ -128,16 +128,22 @@ class TurnRecord(Struct, frozen=True, gc=False, omit_defaults=True):
         """
         words: list[Text | Question] = []
         farewell: list[Text | Question] = []
-        beside_calls = words
+        beside_calls, has_run_a_tool = words, False
         for event in self.events:
-            if isinstance(event, Text | Question):
+            if isinstance(event, Text):
+                if not event.interim:
+                    if has_run_a_tool:  # Some agents show no result, and just go on.
+                        words, has_run_a_tool = [], False
+                    words.append(event)
+            elif isinstance(event, Question):
                 words.append(event)
             elif isinstance(event, Call):
                 beside_calls = words
+                has_run_a_tool = event.observed and not _ENDS_CONVERSATION.match(event.name)
             elif isinstance(event, ToolResult):
                 if event.error is None and _ENDS_CONVERSATION.match(event.name):
                     farewell = beside_calls
-                words = []
+                words, has_run_a_tool = [], False
         return farewell if farewell and not _visible(words) else words
 
     @property

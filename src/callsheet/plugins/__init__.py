@@ -9,7 +9,8 @@ A target is a module with two things, named by an entry point in the group `call
 `Target.converse` starts a `Conversation`, whose `send` takes a `Message` (an `Utterance` or `ToolResults`)
 and yields the events of one response. Leave their `round` and `at` to the runner.
 
-- `Text(text)`: one whole message to the user, never a streamed piece.
+- `Text(text)`: one whole message to the user, never a streamed piece. With `interim=True` it is a note of
+  progress, which `says` and `never_says` read, and which is not the reply.
 - `Reasoning(text)`: what the user is not meant to hear. It satisfies no check of the reply.
 - `Question(text, options)`: the protocol's own sign that the assistant waits for an answer. For a
   call that needs the user's consent, `approval_question` words it, and `approves` reads the answer.

@@ -47,7 +47,8 @@ _NAMED_LIKE_A_CALL = re.compile(
 
 def check_text_is_clean(context: TurnContext) -> Iterator[Finding]:
     for position, event in enumerate(context.record.events):
-        if isinstance(event, Text | Question):
+        # A note of progress may well quote the call that it is about.
+        if isinstance(event, Question) or (isinstance(event, Text) and not event.interim):
             visible = without_reasoning(event.text)
             if visible != event.text.strip():
                 yield warning("leaked-reasoning", "reasoning was left in the reply", event=position)

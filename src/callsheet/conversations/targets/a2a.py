@@ -14,7 +14,7 @@ from callsheet.conversations.targets.wire.a2a_card import endpoint_of, fetch_car
 from callsheet.conversations.targets.wire.a2a_events import Approval, read_response, text_of
 from callsheet.conversations.targets.wire.a2a_response import Response
 from callsheet.model.errors import OutageError
-from callsheet.model.events import Call, Event, Stop, Text
+from callsheet.model.events import Call, Event, Stop, Text, ToolResult
 from callsheet.plugins.approvals import approves
 from callsheet.plugins.target import (
     Backoff,
@@ -142,6 +142,7 @@ class _Context(Conversation):
         self._context_id: str | None = None
         self._waiting: Response | None = None  # The last one, if its task waits for the user.
         self._approvals: list[Approval] = []
+        self._call_ids: set[str] = set()
         self._reports_calls = target.settings.calls == "observed"
 
     async def send(self, message: Message) -> AsyncGenerator[Event | Signal]:
@@ -189,10 +190,15 @@ class _Context(Conversation):
     def _finish(self, response: Response, events: list[Event]) -> Stop:
         self._context_id = response.context_id or self._context_id
         self._waiting = response if response.state == "input-required" else None
-        has_call = bool(self._approvals) or any(isinstance(each, Call) for each in events)
-        self._reports_calls |= has_call or response.is_from_adk
+        self._call_ids |= {
+            each.id for each in (*events, *self._approvals) if isinstance(each, Call | Approval)
+        }
+        self._reports_calls |= bool(self._call_ids) or response.is_from_adk
+        lacks_call = any(
+            isinstance(each, ToolResult) and each.call_id not in self._call_ids for each in events
+        )
         reason: Literal["question", "complete"] = "question" if self._waiting else "complete"
-        return Stop(reason, *response.tokens(), calls_hidden=not self._reports_calls)
+        return Stop(reason, *response.tokens(), calls_hidden=lacks_call or not self._reports_calls)
 
 
 def _check_outcome(response: Response, events: list[Event]) -> None:

@@ -194,7 +194,8 @@ class _Thread(Conversation):
             yield from self._questions()
             reason = "question"
         tokens_in = total_tokens([each.input_tokens for each in run.usage])
-        self._last_stop = Stop(reason, tokens_in, total_tokens([each.output_tokens for each in run.usage]))
+        tokens_out = total_tokens([each.output_tokens for each in run.usage])
+        self._last_stop = Stop(reason, tokens_in, tokens_out, calls_hidden=run.has_result_without_call())
         yield self._last_stop
 
     def _questions(self) -> list[Question]:

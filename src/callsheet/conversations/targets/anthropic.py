@@ -85,7 +85,10 @@ class _Chat(Conversation):
             raise
         events = self._events(replies)
         refuse_waiting_calls(events, self._target.capabilities)
-        for event in (*events, stop_after_calls(events, _stop_of(replies))):
+        answered = (block.get("tool_use_id") for each in replies for block in each.blocks)
+        lacks_call = any(each and each not in self._tool_names for each in answered)
+        stop = replace(_stop_of(replies), calls_hidden=lacks_call)
+        for event in (*events, stop_after_calls(events, stop)):
             yield event
 
     async def _read_into(self, replies: list[MessagesReply]) -> AsyncGenerator[Signal]:

@@ -33,19 +33,6 @@ class Settings(plugins.Settings, frozen=True, kw_only=True):
             one that does not show them. Neither is sent the suite's tools.
     """
 
-    """The keys of a target of kind `responses` or `anthropic`.
-
-    Attributes:
-        url: The base address of the API, such as `http://127.0.0.1:8080/v1`.
-        model: The model to ask for. `--model` sets it too.
-        stream: Streams each response, which gives the time to first output. `--stream` sets it too.
-        headers: Headers to send with each request.
-        proxy: The address of an HTTP proxy.
-        options: Values to merge into each request, such as `temperature`.
-        calls: Use `"observed"` for an agent that runs its own tools and reports its calls, so that none of
-            the suite's is offered. Use `"hidden"` for one that does not report them.
-    """
-
     model: str | None = None
     stream: bool = False
     headers: dict[str, str] = {}

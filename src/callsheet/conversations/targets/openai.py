@@ -42,12 +42,6 @@ class Settings(model_server.Settings, frozen=True, kw_only=True):
         calls: Use `"hidden"` for an agent that runs its own tools. It is then sent no tools.
     """
 
-    """The keys of a target of kind `openai`.
-
-    Attributes:
-        calls: Use `"hidden"` for an agent that runs its own tools and does not report its calls.
-    """
-
     calls: Literal["answered", "hidden"] = "answered"
 
 

@@ -180,3 +180,83 @@ def test_a_task_from_adk_shows_its_calls_only_if_it_has_its_history(run, serve, 
 def test_data_is_a_reply_in_json(run, serve):
     agent = Agent(serve, card(), task(artifacts=[{"artifactId": "a", "parts": [{"data": {"total": 12.0}}]}]))
     assert run(agent.url, suite="""- {utterance: hi, reply: {exact: '{"total":12}'}}""").verdict == "pass"
+
+
+def update(state, words):
+    status = {"state": f"TASK_STATE_{state}", "message": said(words, words)}
+    return {"statusUpdate": {"taskId": "t", "status": status}}
+
+
+def artifact(*parts, **more):
+    return {"artifactUpdate": {"taskId": "t", "artifact": {"artifactId": "a", "parts": parts}, **more}}
+
+
+def function(kind, **fields):
+    return {"data": {"id": "c", "name": "refund", **fields}, "metadata": {"adk_type": f"function_{kind}"}}
+
+
+ON_THE_WAY = {
+    "progress": [update("WORKING", "The code is 4711."), update("COMPLETED", "Hello.")],
+    "history": [task(history=[said("The code is 4711.", "1")], message=said("Hello."))],
+    "replaced": [
+        artifact({"text": "The code is 47"}),
+        artifact({"text": "11."}, append=True),
+        artifact({"text": "Hello."}),
+        task(),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", ON_THE_WAY)
+@pytest.mark.parametrize(
+    ("expects", "verdict"),
+    [
+        ("never_says: '4711'", "fail reply forbidden-words"),
+        ("reply: {contains: '4711'}", "fail reply wrong-reply"),
+        ("reply: {exact: Hello.}, says: {contains: '4711'}", "pass"),
+    ],
+)
+def test_words_on_the_way_are_said_but_are_not_the_reply(run, serve, name, expects, verdict):
+    agent = Agent(serve, card(), stream(*ON_THE_WAY[name]))
+    assert run(agent.url, "stream = true", f"- {{utterance: hi, {expects}}}").verdict == verdict
+
+
+@pytest.mark.parametrize("is_repeated", [False, True])
+def test_an_artifact_that_is_replaced_keeps_its_call_once(run, serve, is_repeated):
+    steps = function("call"), function("response", response={})
+    whole = artifact(*steps * is_repeated, {"text": "Hello."})
+    agent = Agent(serve, card(), stream(artifact(*steps, {"text": "Hel"}), whole, task()))
+    suite = "- {utterance: hi, calls: [{tool: refund}], says: {exact: Hello.}}"
+    ran = run(agent.url, 'stream = true\ncalls = "observed"', suite)
+    assert ran.verdict == "pass", ran.text
+
+
+def test_a_result_without_its_call_passes_no_check_on_calls(run, serve):
+    answer = task(artifacts=[{"parts": [function("response", response={}), {"text": "Hello."}]}])
+    ran = run(Agent(serve, card(), answer).url, 'calls = "observed"', "- {utterance: hi, never: refund}")
+    assert ran.verdict == "error harness calls-hidden"
+
+
+def test_a_result_may_come_a_turn_after_its_call(run, serve):
+    first = task(artifacts=[{"parts": [function("call"), {"text": "Started."}]}])
+    second = task(artifacts=[{"parts": [function("response", response={}), {"text": "Done."}]}])
+    suite = "- turns: [{utterance: hi, tool: refund}, {utterance: and, tool: null}]"
+    assert run(Agent(serve, card(), first, second).url, suite=suite).verdict == "pass"
+
+
+def test_a_second_question_in_an_artifact_is_read_though_the_status_is_the_same(run, serve):
+    one, two = ({"artifactId": each, "parts": [{"text": f"Which {each}?"}]} for each in ("day", "room"))
+    answers = task("INPUT_REQUIRED", artifacts=[one]), task("INPUT_REQUIRED", artifacts=[one, two])
+    suite = "- turns: [{utterance: hi, asks: true}, {utterance: today, asks: {exact: 'Which room?'}}]"
+    assert run(Agent(serve, card(), *answers).url, suite=suite).verdict == "pass"
+
+
+def test_progress_that_is_the_answer_in_pieces_is_said_once(run, serve):
+    pieces = update("WORKING", "Hel"), update("WORKING", "lo."), artifact({"text": "Hello."}), task()
+    agent = Agent(serve, card(), stream(*pieces))
+    assert run(agent.url, "stream = true", "- {utterance: hi, says: {exact: Hello.}}").verdict == "pass"
+
+
+def test_progress_that_is_data_does_not_fail_a_right_reply(run, serve):
+    note = {"messageId": "p", "parts": [{"data": {"name": "search", "arguments": {"done": 1}}}]}
+    assert run(Agent(serve, card(), task(history=[note], message=said("Hello."))).url).verdict == "pass"

@@ -214,7 +214,15 @@ def test_reasoning_is_no_reply_and_goes_back_with_its_signature(run):
     assert [(each.content, each.signature) for each in thoughts] == [("A secret plan.", "c2lnbmVk")]
 
 
-def test_a_reply_that_the_agent_withdrew_is_not_judged(run, model):
+@pytest.mark.parametrize(
+    ("expects", "verdict"),
+    [
+        ("reply: {contains: shipped}", "fail reply wrong-reply"),
+        ("never_says: shipped", "fail reply forbidden-words"),
+        ("reply: {exact: I cannot say.}", "pass"),
+    ],
+)
+def test_words_that_the_agent_streamed_and_withdrew_are_not_the_reply(run, model, expects, verdict):
     agent = shop_agent(model(*streamed("It has shipped.", "I cannot say.")).url)
 
     @agent.output_validator
@@ -223,9 +231,7 @@ def test_a_reply_that_the_agent_withdrew_is_not_judged(run, model):
             raise ModelRetry("Do not guess.")
         return output
 
-    assert (
-        run("- {utterance: hi, reply: {contains: shipped}}", agent=agent).verdict == "fail reply wrong-reply"
-    )
+    assert run(f"- {{utterance: hi, {expects}}}", agent=agent).verdict == verdict
 
 
 def test_no_call_in_the_whole_run_gets_a_note_and_hidden_calls_are_skipped(run):

@@ -215,3 +215,43 @@ def test_a_busy_agent_is_tried_again_through_the_proxy(run, dead_port):
     busy = web.Response(status=429, headers={"Retry-After": "0"})
     config = f'url = "http://127.0.0.1:{dead_port}/agent/"\nproxy = "ADDRESS"'
     assert run(HELLO, busy, [say("Hello.")], config=config).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("expects", "verdict"),
+    [
+        ("reply: {contains: shipped}", "fail reply wrong-reply"),
+        ("never_says: shipped", "fail reply forbidden-words"),
+        ("never_says: lost", "fail reply forbidden-words"),
+        ("reply: {exact: It is lost.}", "pass"),
+    ],
+)
+def test_a_snapshot_that_rewrites_a_message_gives_the_reply(run, expects, verdict):
+    answer = [say("It has shipped.", "s1"), snapshot(user("hi"), agent("It is lost."))]
+    assert run(f"- {{utterance: hi, {expects}}}", answer).verdict == verdict
+
+
+def test_a_snapshot_that_joins_the_words_around_a_call_rewrites_nothing(run):
+    answer = [say("Wait.", "s1"), CALL, result("ok"), say("Hello.", "s1")]
+    answer.append(snapshot(user("hi"), agent("Wait.\n\nHello.")))
+    assert run("- {utterance: hi, reply: {exact: Hello.}}", answer).verdict == "pass"
+
+
+def test_a_snapshot_gives_the_arguments_that_were_not_streamed(run):
+    lamp = {**LAMP, "function": {"name": "lamp", "arguments": '{"room": "den"}'}}
+    whole = snapshot(user("hi"), {"role": "assistant", "toolCalls": [lamp]})
+    answer = [{**CALL, "delta": ""}, result("ok"), say("Done."), whole]
+    assert run("- {utterance: hi, tool: lamp, args: {room: den}}", answer).verdict == "pass"
+
+
+def test_a_result_without_its_call_passes_no_check_on_calls(run):
+    ran = run("- {utterance: hi, never: lamp}", [result("ok"), say("Done.")])
+    assert ran.verdict == "error harness calls-hidden"
+    suite = "- turns: [{utterance: hi, tool: lamp}, {utterance: and, tool: null}]"
+    assert run(suite, [CALL, say("Started.")], [result("ok"), say("Done.")]).verdict == "pass"
+
+
+def test_words_before_a_call_that_shows_no_result_are_not_the_reply(run):
+    answer = [say("Checking that it has shipped."), CALL, say("It is lost.", "n")]
+    assert run("- {utterance: hi, reply: {contains: shipped}}", answer).verdict == "fail reply wrong-reply"
+    assert run("- {utterance: hi, reply: {exact: It is lost.}}", answer).verdict == "pass"

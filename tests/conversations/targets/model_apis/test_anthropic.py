@@ -180,3 +180,8 @@ def test_the_key_and_the_version_go_in_headers_that_the_user_can_replace(run_on,
     config = 'headers = { Authorization = "Bearer mine", Anthropic-Version = "2026-10-21" }'
     (sent,) = run_on("anthropic", HELLO, message("Hello."), config=config).server.headers
     assert (sent.getall("anthropic-version"), "x-api-key" in sent) == (["2026-10-21"], False)
+
+
+def test_a_result_without_its_call_passes_no_check_on_calls(run):
+    ran = run("- {utterance: hi, never: refund}", message(REFUNDED, "Done."), config=OBSERVED)
+    assert ran.verdict == "error harness calls-hidden"

@@ -196,3 +196,37 @@ def test_the_streamed_items_stand_where_the_last_event_leaves_them_out(run_on):
 def test_text_that_is_streamed_but_in_no_item_is_not_blamed_on_the_assistant(run_on):
     events = [{"type": "response.output_text.delta", "delta": "Hello."}, response_stream(response())[-1]]
     assert run_on("responses", HELLO, events).verdict == "error transport bad-response"
+
+
+@pytest.mark.parametrize(
+    ("expects", "verdict"),
+    [
+        ("reply: {contains: shipped}", "fail reply wrong-reply"),
+        ("never_says: shipped", "fail reply forbidden-words"),
+        ("reply: {exact: It is lost.}", "pass"),
+    ],
+)
+def test_commentary_is_said_but_is_not_the_reply(run, expects, verdict):
+    answer = response(said("Checking that it has shipped.") | {"phase": "commentary"}, "It is lost.")
+    assert run(f"- {{utterance: hi, {expects}}}", answer).verdict == verdict
+
+
+def test_commentary_that_nothing_follows_is_the_reply(run):
+    assert run(HELLO, response(said("Hello.") | {"phase": "commentary"})).verdict == "pass"
+
+
+def test_a_message_that_is_incomplete_is_cut_though_its_response_is_not(run):
+    ran = run(HELLO, response(said("Hello, I") | {"status": "incomplete"}))
+    assert ran.turns[0]["events"][-1].get("reason") == "length"
+
+
+@pytest.mark.parametrize(
+    ("phase", "verdict"),
+    [("added", "error transport bad-response"), ("done", "fail routing unexpected-call")],
+)
+def test_a_streamed_call_that_the_last_event_leaves_out_does_not_pass_for_none(run_on, phase, verdict):
+    *events, ending = response_stream(response("Hello."))
+    ending["response"] = response(THOUGHT, "Hello.")
+    call = {"type": f"response.output_item.{phase}", "item": function_call("lamp")}
+    ran = run_on("responses", TOOLS + "- {utterance: hi, tool: null}", [call, *events, ending])
+    assert ran.verdict == verdict

@@ -33,7 +33,7 @@ class Approval(Struct, frozen=True):
 
 class _Words(Struct):
     text: str
-    kind: str  # That of their Output.
+    is_progress: bool
 
 
 class _Function(Struct):
@@ -65,7 +65,7 @@ def read_response(
     events = list(_with_words_placed([step for step in steps if _call_id(step) not in not_run]))
     if approvals:
         events += [approval_question(each.call.name, each.call.args) for each in approvals.values()]
-    elif waits and events and isinstance(last := events[-1], Text):
+    elif waits and events and isinstance(last := events[-1], Text) and not last.interim:
         events[-1] = Question(last.text)
     return events, list(approvals.values())
 
@@ -77,12 +77,12 @@ def _call_id(step: _Step) -> str | None:
 def _with_words_placed(steps: list[_Step]) -> Iterator[Event]:
     """A note of progress, such as "Checking if it has shipped", must not pass for the reply.
 
-    Before a tool's result it counts as words beside a call. After the last result it is reasoning, unless it
+    Before a tool's result it counts as words beside a call. After the last result it is interim, unless it
     is the last that the agent said.
     """
     start = max((at + 1 for at, step in enumerate(steps) if isinstance(step, ToolResult)), default=0)
     closing = {at: step for at, step in enumerate(steps) if at >= start and isinstance(step, _Words)}
-    answers = {step.text: at for at, step in closing.items() if step.kind != "progress"}
+    answers = {step.text: at for at, step in closing.items() if not step.is_progress}
     reply = set(answers.values()) or set(list(closing)[-1:])
     for position, step in enumerate(steps):
         if not isinstance(step, _Words):
@@ -90,17 +90,34 @@ def _with_words_placed(steps: list[_Step]) -> Iterator[Event]:
                 yield step
         elif position < start or position in reply:
             yield Text(step.text)
-        elif step.text not in answers:  # Agents often give their answer both as a message and as an artifact.
-            yield Reasoning(step.text)
+        # Agents often give their answer twice: in messages, whole or in pieces, and as an artifact.
+        elif not any(step.text.strip() in closing[at].text for at in reply):
+            yield Text(step.text, interim=True)
 
 
-def _steps_in(output: Output) -> Iterator[_Step]:
-    for kind, parts in groupby(output.parts, _kind_of):
+def _steps_in(output: Output) -> list[_Step]:
+    """What an artifact held before it was replaced has been shown too."""
+    # The parts of an artifact are the pieces that it was streamed in.
+    separator = "" if output.kind == "artifact" else "\n"
+    steps = list(_read_parts(output.parts, separator, is_progress=output.kind == "progress"))
+    for parts in reversed(output.replaced):
+        earlier = _read_parts(parts, separator, is_progress=True)
+        steps[:0] = [step for step in earlier if not any(_repeats(each, step) for each in steps)]
+    return steps
+
+
+def _repeats(later: _Step, earlier: _Step) -> bool:
+    if isinstance(later, _Words | Reasoning) and isinstance(earlier, _Words | Reasoning):
+        return type(later) is type(earlier) and earlier.text.strip() in later.text
+    return type(later) is type(earlier) and _call_id(later) == _call_id(earlier)
+
+
+def _read_parts(parts: Iterable[Part], separator: str, *, is_progress: bool) -> Iterator[_Step]:
+    for kind, group in groupby(parts, _kind_of):
         if kind in ("function_call", "function_response"):
-            yield from (_function_step(kind, part.data) for part in parts)
-        # The parts of an artifact are the pieces that it was streamed in.
-        elif (text := text_of(parts, "" if output.kind == "artifact" else "\n")).strip():
-            yield Reasoning(text) if kind == "thought" else _Words(text, output.kind)
+            yield from (_function_step(kind, part.data) for part in group)
+        elif (text := text_of(group, separator)).strip():
+            yield Reasoning(text) if kind == "thought" else _Words(text, is_progress)
 
 
 def _kind_of(part: Part) -> str:

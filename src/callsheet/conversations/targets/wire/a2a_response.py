@@ -26,6 +26,7 @@ class Output(Struct):
 
     kind: Literal["progress", "final", "artifact"]
     parts: list[Part]
+    replaced: list[list[Part]] = []  # What an artifact held before, oldest first.
 
 
 class Response:
@@ -89,7 +90,8 @@ class Response:
 
     def _add_task(self, task: Task) -> None:
         self.task_id = task.id
-        if task.status == self._earlier_status:  # It has not yet taken up our answer.
+        is_old = all(("artifact", each.artifact_id) in self._earlier_parts for each in task.artifacts or ())
+        if is_old and task.status == self._earlier_status:  # It has not yet taken up our answer.
             self.status = Status("working")
             return
         for message in _after(self._message_id, task.history or ()):
@@ -123,9 +125,13 @@ class Response:
             old = self._earlier_parts.get(key, [])
             whole = self._parts[key] = [*(old if appends else ()), *artifact.parts]
             new = whole[len(old) :] if whole[: len(old)] == old else list(whole)
-            if not new and key not in self.outputs:
+            if output := self.outputs.get(key):
+                output.replaced.append(output.parts)
+                output.parts = new
+            elif new:
+                self.outputs[key] = Output("artifact", new)
+            else:
                 return
-            self.outputs[key] = Output("artifact", new)
         self._count(key[1], {**(metadata or {}), **(artifact.metadata or {})})
 
     def _count(self, output_id: str, metadata: dict[str, Any]) -> None:

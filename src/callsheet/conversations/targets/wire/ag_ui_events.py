@@ -39,8 +39,8 @@ def events_of(
             if step.tool_call_id in names:
                 yield _result(step, names[step.tool_call_id], run)
         elif step.text.strip() and step.role in ("assistant", "reasoning"):
-            is_said = step.role == "assistant" and step.id not in run.draft_ids
-            yield Text(step.text) if is_said else Reasoning(step.text)
+            is_said = step.role == "assistant"
+            yield Text(step.text, interim=run.has_withdrawn(step)) if is_said else Reasoning(step.text)
 
 
 def _with_held_calls(steps: list[Step], held: Mapping[str, ToolCall]) -> list[Step]:

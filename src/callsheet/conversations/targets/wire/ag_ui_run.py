@@ -28,7 +28,6 @@ class Run:
         steps: The words, calls and results of this run, in order.
         messages: The whole conversation, as the next run is sent it.
         state: The state that the agent shares with its client, which is sent back too.
-        draft_ids: The messages that the agent withdrew.
         failures: By call, why the subagent that it started failed.
         outcome: How the run ended, once it has.
     """
@@ -36,12 +35,12 @@ class Run:
     def __init__(self, sent: Sequence[Message], state: Any) -> None:
         self.steps: list[Step] = []
         self.messages, self.state = list(sent), state
-        self.draft_ids: set[str] = set()
         self.failures: dict[str, str] = {}
         self.outcome: Outcome | None = None
         self.usage: list[Usage] = []
         self.has_output = False
         self._sent = sent
+        self._draft_ids: set[str] = set()
         self._messages_by_id: dict[str, Message] = {}
         self._calls: dict[str, ToolCall] = {}
         self._words: dict[tuple[str, str], Message] = {}  # The step that a message's next piece extends.
@@ -58,6 +57,14 @@ class Run:
             self._add_call(event)
         elif handle := _HANDLERS.get(kind):
             handle(self, event)
+
+    def has_withdrawn(self, words: Message) -> bool:
+        return words.id in self._draft_ids
+
+    def has_result_without_call(self) -> bool:
+        called = {step.id for step in (*_steps_in(self._sent), *self.steps) if isinstance(step, ToolCall)}
+        results = (step for step in self.steps if isinstance(step, Message) and step.role == "tool")
+        return any(each.tool_call_id not in called for each in results)
 
     def _add_words(self, event: WireEvent, kind: str) -> None:
         is_start = event.type.endswith("_START")
@@ -124,11 +131,34 @@ class Run:
             if known is None:
                 self.steps.insert(position, step)
                 self.has_output = True
-            elif isinstance(step, Message) and isinstance(streamed := self.steps[known], Message):
-                streamed.error = step.error or streamed.error
+            else:
+                self._correct(self.steps[known], step)
             position = position + 1 if known is None else max(position, known + 1)
         self.messages = _with_reasoning(snapshot, self.messages)
         self._messages_by_id = {each.id: each for each in snapshot if each.role != "reasoning"}
+
+    def _correct(self, streamed: Step, whole: Step) -> None:
+        """A front end shows a snapshot's version of a step in place of the one that was streamed."""
+        if isinstance(streamed, ToolCall) and isinstance(whole, ToolCall):
+            streamed.function.arguments = streamed.function.arguments or whole.function.arguments
+        elif isinstance(streamed, Message) and isinstance(whole, Message):
+            streamed.error = whole.error or streamed.error
+            if whole.role == "assistant" and whole.id == streamed.id:
+                self._rewrite(whole)
+
+    def _rewrite(self, whole: Message) -> None:
+        pieces = {
+            at: step
+            for at, step in enumerate(self.steps)
+            if isinstance(step, Message) and (step.id, step.role) == (whole.id, whole.role)
+        }
+        shown = "".join(each.text for each in pieces.values())
+        if "".join(shown.split()) != "".join(whole.text.split()):
+            self._draft_ids.add(draft_id := new_id())
+            for at, step in pieces.items():
+                self.steps[at] = Message(draft_id, step.role, step.content)
+            self.steps.insert(max(pieces) + 1, Message(whole.id, whole.role, whole.text))
+            self._words.pop((whole.role, whole.id), None)
 
     def _set_state(self, event: WireEvent) -> None:
         self.state = event.snapshot
@@ -142,7 +172,7 @@ class Run:
 
     def _add_custom(self, event: WireEvent) -> None:
         if event.name == "pydantic_ai_model_response_rejected" and isinstance(event.value, dict):
-            self.draft_ids.add(str(event.value.get("message_id")))
+            self._draft_ids.add(str(event.value.get("message_id")))
 
     def _start_subagent(self, event: WireEvent) -> None:
         self._subagent_calls[event.subagent_run_id] = event.parent_tool_call_id

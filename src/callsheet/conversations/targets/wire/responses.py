@@ -45,14 +45,21 @@ class ResponsesReply(Reply):
 
     def __init__(self) -> None:
         self.items: list[Document] = []
+        self._has_begun_a_call = False
 
     def take(self, whole: Document) -> None:
         response = read_as(_Response, whole)
         # Some servers leave out of the last event the items that they have streamed.
-        self.items = max(response.output or [], self.items, key=len)
+        self.items = max(
+            response.output or [], self.items, key=lambda items: (_count_calls(items), len(items))
+        )
         reason = _stop_reason(response)
         if not self.items and (self.has_output or response.output is None) and reason == "complete":
             raise OutageError("the response has no output")
+        if reason == "complete" and self.items and self.items[-1].get("status") == "incomplete":
+            reason = "length"
+        elif reason == "complete" and self._has_begun_a_call and not _count_calls(self.items):
+            reason = "lost_calls"
         usage = response.usage or _Usage()
         self.stop = Stop(reason, *known_tokens(usage.input_tokens, usage.output_tokens))
         self.is_done = True
@@ -65,9 +72,14 @@ class ResponsesReply(Reply):
         elif read.item is not None:
             if is_whole := kind == "response.output_item.done":
                 self.items.append(read.item)
-            self.has_output |= is_whole or str(read.item.get("type")).endswith("_call")
+            self._has_begun_a_call |= read.item.get("type") == "function_call"
+            self.has_output |= is_whole or bool(_count_calls([read.item]))
         elif kind.endswith(".delta") and read.delta:
             self.has_output = True
+
+
+def _count_calls(items: list[Document]) -> int:
+    return sum(str(each.get("type")).endswith("_call") for each in items)
 
 
 def _stop_reason(response: _Response) -> StopReason:

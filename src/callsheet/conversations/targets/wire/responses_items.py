@@ -32,6 +32,7 @@ class Item(Struct):
     arguments: Any = None
     output: Any = None
     status: str | None = None
+    phase: str | None = None
     error: Any = None
     server_label: str | None = None
     # What a built-in tool was given, and what it found.
@@ -73,7 +74,7 @@ def events_of(items: Sequence[Item], offered: Collection[str]) -> Iterator[Event
     last_words = max((at for at, each in enumerate(items) if each.said.strip()), default=-1)
     for position, item in enumerate(items):
         if item.said.strip():
-            yield Text(item.said)
+            yield Text(item.said, interim=item.phase == "commentary" and position < last_words)
         elif item.type == "reasoning" and item.thoughts:
             yield Reasoning(item.thoughts)
         elif item.type == "mcp_list_tools" and item.error:
