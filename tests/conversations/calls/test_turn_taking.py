@@ -95,6 +95,7 @@ def test_an_agent_that_does_not_stop(phone, protocol, stop_after, is_paced):
     script = {"stop_after": stop_after, "is_paced": is_paced}
     ran = phone(BARGE_IN + "}", Reply(FORECAST), TIMER, protocol=protocol, **script)
     assert ran.verdict == "fail turn-taking did-not-stop"
+    assert "made no sound" not in ran.text  # The new reply may follow the old one with no gap.
 
 
 @pytest.mark.parametrize("reply", ["Sunny.", "It is sunny in Boston."])

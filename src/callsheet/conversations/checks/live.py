@@ -50,7 +50,10 @@ def check_live_turn(
             *_about_acts(ordinary, context),
         ]
     elif not live.new_speech and not turn.expect.may_be_silent:
-        findings += [_no_sound(turn, live, context), *_about_acts(ordinary, context)]
+        # An answer that follows a reply which never stopped cannot be told from that reply.
+        if not any(each.rule == "did-not-stop" for each in findings):
+            findings.append(_no_sound(turn, live, context))
+        findings += _about_acts(ordinary, context)
     else:
         findings += _as_heard(ordinary, live, context)
         findings += _check_latency(turn, live, limit)
