@@ -24,7 +24,7 @@ _REMEDIES = {
     "hearing": "Work on the speech-to-text engine: try a larger model, or prompt it with these words.",
     "turn-taking": "Play the call in --html. Then check that a barge-in clears queued audio, how much speech "
     "counts as one, and how long a silence ends the caller's turn.",
-    "execution": "Routing was right: look at the tool itself, and at what it was meant to change.",
+    "execution": "Read the calls and their results: a tool failed, or the expected change was not made.",
     "dialogue": "Check that earlier turns reach the model, and tell it to ask when a request is ambiguous.",
     "reply": "Tell the assistant to word its reply from the tool's result, and to say so when a tool fails.",
     "speech": "The words were there but the audio was not: check the speech engine.",
