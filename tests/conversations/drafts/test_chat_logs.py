@@ -260,3 +260,37 @@ def test_a_status_beside_a_secret_word_is_kept(imported):
     result = {"auth_status": "verified", "passwordReset": "sent", "pin_code": "8812"}
     (case,) = imported({"messages": [user("go"), *used("t", result), said("Done.")]}).cases
     assert case["result"] == result | {"pin_code": "***"}
+
+
+CALLED = {"role": "assistant", **calls(call("weather", city="Rome"))}
+WHOLE = {"choices": [{"message": CALLED, "finish_reason": "tool_calls"}]}
+
+
+@pytest.mark.parametrize(
+    "response", [json.dumps(WHOLE), {"status_code": 200, "body": WHOLE}, {"message": CALLED}]
+)
+def test_a_response_that_is_wrapped_keeps_its_call(imported, response):
+    (case,) = imported({"messages": MESSAGES[:1], "response": response}).cases
+    assert (case["tool"], case["args"]) == ("weather", {"city": "Rome"})
+
+
+def test_a_reply_in_json_and_an_empty_function_call_are_no_calls(imported):
+    empty = said("Hello.") | {"function_call": {"name": "", "arguments": ""}}
+    draft = imported({"messages": [user("sum")], "response": '{"message": "42"}'}, [user("hi"), empty])
+    assert [case["tool"] for case in draft.cases] == [None, None]
+
+
+@pytest.mark.parametrize(
+    "elsewhere",
+    [{"toolCalls": CALLED["tool_calls"]}, {"additional_kwargs": {"tool_calls": CALLED["tool_calls"]}}],
+)
+def test_calls_under_another_key_are_not_drafted_as_none(imported, elsewhere):
+    draft = imported(forecast(), [user("go"), said("On it.") | elsewhere], code=3)
+    assert (len(draft.cases), 'not under "tool_calls"' in draft.out) == (1, True)
+
+
+@pytest.mark.parametrize("reason", ["error", "length"])
+def test_a_response_that_did_not_finish_is_not_drafted_as_one_with_no_call(imported, reason):
+    choice = {"message": said("Let me"), "finish_reason": reason}
+    draft = imported(forecast(), {"messages": [user("go")], "response": {"choices": [choice]}})
+    assert (len(draft.cases), "failed or was cut off" in draft.out) == (1, True)

@@ -210,3 +210,34 @@ def test_words_after_a_call_in_one_message_are_not_the_reply(cli):
     assert [each["result"] for each in import_draft(cli, "spans.jsonl", "--calls", "answered").cases] == [
         "booked"
     ]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [{"type": "tool_call", "arguments": {"query": "tea"}}, {"type": "tool_call_response", "result": "x"}],
+        [
+            {"type": "server_tool_call", "server_tool_call": {"type": "search", "query": "tea"}},
+            {"type": "server_tool_call_response", "server_tool_call_response": {"type": "search"}},
+        ],
+    ],
+)
+def test_a_call_that_the_provider_ran_is_drafted(cli, steps):
+    parts = [*(each | {"id": "s", "name": "search"} for each in steps), {"type": "text", "content": "Tea."}]
+    span = {
+        "input.messages": [message("user", content="go")],
+        "output.messages": [{"role": "assistant", "parts": parts}],
+    }
+    write_lines("spans.jsonl", [export(span)])
+    (case,) = import_draft(cli, "spans.jsonl").cases
+    assert (case["tool"], case["args"], "extra_calls" in case) == ("search", {"query": "tea"}, False)
+
+
+@pytest.mark.parametrize(("status", "reason"), [(2, "stop"), (0, "length"), (0, "error")])
+def test_a_response_that_did_not_finish_is_not_drafted_as_one_with_no_call(cli, status, reason):
+    output = message("assistant", content="Let me") | {"finish_reason": reason}
+    line = export({"input.messages": [message("user", content="go")], "output.messages": [output]})
+    line["resourceSpans"][0]["scopeSpans"][0]["spans"][0]["status"] = {"code": status}
+    write_lines("spans.jsonl", [export(BOOKING), line])
+    draft = import_draft(cli, "spans.jsonl")
+    assert (len(draft.cases), "failed or was cut off" in draft.out) == (1, True)

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
+from callsheet.conversations.checks.successes import as_data
 from callsheet.conversations.drafts.json_records import Record, records, start_of
-from callsheet.conversations.drafts.logged import Logged, LoggedBuilder, UnreadableError
+from callsheet.conversations.drafts.logged import Logged, LoggedBuilder, UnreadableError, check_finished
 from callsheet.conversations.drafts.reader import LeftOut
 from callsheet.conversations.targets.wire import openai
 from callsheet.model.errors import Location
@@ -27,6 +28,9 @@ class _Message(Struct):
     function_call: openai.Function | None = None
     tool_call_id: str | int | None = None
     status: Any = None
+    # Where some libraries put the calls.
+    camel_case_calls: Any = field(default=None, name="toolCalls")
+    additional_kwargs: dict[str, Any] | None = None
 
 
 class _Request(Struct):
@@ -38,6 +42,7 @@ class _Request(Struct):
 
 class _Choice(Struct):
     message: _Message
+    finish_reason: str | None = None
 
 
 def read(path: Path) -> Iterator[Logged | LeftOut] | None:
@@ -87,14 +92,20 @@ def _conversation(value: Any, where: Location) -> Logged:
 
 def _response(line: dict[str, Any]) -> list[_Message]:
     """The answer, where it is logged beside the request."""
-    response = line.get("response", line)
-    if isinstance(response, str):
-        return [_Message("assistant", response)]
-    if not isinstance(response, dict):
-        return []
-    if "role" in response:
-        return [msgspec.convert(response, _Message)]
-    return [each.message for each in msgspec.convert(response.get("choices") or [], list[_Choice])[:1]]
+    match response := line.get("response", line):
+        case str():
+            whole = as_data(response)
+            is_completion = isinstance(whole, dict) and "choices" in whole
+            return _response({"response": whole}) if is_completion else [_Message("assistant", response)]
+        case {"role": _}:
+            return [msgspec.convert(response, _Message)]
+        case {"choices": [first, *_]}:
+            choice = msgspec.convert(first, _Choice)
+            check_finished(choice.finish_reason)
+            return [choice.message]
+        case {"body": {"choices": _} as inner} | {"message": {"role": "assistant"} as inner}:
+            return _response({"response": inner})
+    return []
 
 
 def _add(builder: LoggedBuilder, message: _Message) -> None:
@@ -105,9 +116,10 @@ def _add(builder: LoggedBuilder, message: _Message) -> None:
         builder.add_result(str(message.tool_call_id or ""), result, has_raised=message.status == "error")
         return
     builder.add_text(message.role, _text(message.content) or message.refusal or "")
-    for call in message.tool_calls or (
-        [openai.ToolCall(message.function_call)] if message.function_call else []
-    ):
+    calls = openai.Message(tool_calls=message.tool_calls, function_call=message.function_call).calls
+    if not calls and (message.camel_case_calls or (message.additional_kwargs or {}).get("tool_calls")):
+        raise UnreadableError('a message has calls that are not under "tool_calls"')
+    for call in calls:
         if not (call.function and call.function.name):
             raise UnreadableError('a call has no "function" with a "name"')
         builder.add_call(str(call.id or ""), call.function.name, call.function.arguments)

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import UNSET, Struct
 
 from callsheet.conversations.checks.successes import as_data, reports_failure
+from callsheet.conversations.targets.wire.openai_endings import is_failure, stop_reason
 from callsheet.model.errors import Location
 from callsheet.model.transcript import Visibility
 
@@ -17,6 +18,12 @@ class UnreadableError(Exception):
     def __init__(self, reason: str, *, is_fault: bool = True) -> None:
         super().__init__(reason)
         self.is_fault = is_fault
+
+
+def check_finished(finish_reason: str | None) -> None:
+    """A response that broke off says nothing about what the assistant would have called."""
+    if is_failure(finish_reason) or stop_reason(finish_reason, has_calls=False)[0] in ("length", "filtered"):
+        raise UnreadableError("its response failed or was cut off", is_fault=False)
 
 
 class LoggedCall(Struct):

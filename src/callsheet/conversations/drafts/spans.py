@@ -14,7 +14,7 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from callsheet.conversations.drafts.json_records import records, start_of
-from callsheet.conversations.drafts.logged import Logged, LoggedBuilder, UnreadableError
+from callsheet.conversations.drafts.logged import Logged, LoggedBuilder, UnreadableError, check_finished
 from callsheet.conversations.drafts.reader import LeftOut
 from callsheet.model.errors import Location
 
@@ -40,6 +40,10 @@ class _Span(Struct, rename="camel"):
     attributes: list[_Attribute] = []
     status: _Status | None = None
 
+    @property
+    def has_failed(self) -> bool:
+        return self.status is not None and self.status.code in (2, "STATUS_CODE_ERROR")
+
 
 class _Scope(Struct):
     spans: list[_Span] = []
@@ -61,11 +65,14 @@ class _Part(Struct):
     arguments: Any = None
     result: Any = UNSET
     response: Any = UNSET
+    server_tool_call: dict[str, Any] = {}
+    server_tool_call_response: Any = UNSET
 
 
 class _Message(Struct):
     role: str
     parts: list[_Part]
+    finish_reason: str | None = None
 
 
 def read(path: Path) -> Iterator[Logged | LeftOut] | None:
@@ -94,8 +101,7 @@ class _SpanReader:
                     yield self._found(span, attributes, record.where)
 
     def _note_failed_call(self, span: _Span, attributes: dict[str, Any]) -> None:
-        has_failed = span.status and span.status.code in (2, "STATUS_CODE_ERROR")
-        if has_failed and (call_id := attributes.get("gen_ai.tool.call.id")):
+        if span.has_failed and (call_id := attributes.get("gen_ai.tool.call.id")):
             self._failed_calls[_conversation_id(span, attributes), str(call_id)] = None
             if len(self._failed_calls) > _MOST_FAILED_CALLS:
                 self._failed_calls.popitem(last=False)
@@ -119,6 +125,8 @@ class _SpanReader:
                 raise UnreadableError("the span has the older gen_ai.prompt, and no gen_ai.input.messages")
             raise UnreadableError(NO_CONTENT, is_fault=False)
         choices = msgspec.convert(_structured(attributes, "gen_ai.output.messages"), list[_Message])
+        if choices:
+            check_finished("error" if span.has_failed else choices[0].finish_reason)
         started = str(span.start_time_unix_nano)
         logged = Logged(
             where=where,
@@ -129,8 +137,7 @@ class _SpanReader:
         )
         builder, conversation = LoggedBuilder(logged), _conversation_id(span, attributes)
         for message in (*_instructions(attributes), *sent, *choices[:1]):
-            # Words beside a call are not the reply, on whichever side they stand.
-            for part in sorted(message.parts, key=lambda each: each.type == "tool_call"):
+            for part in _in_order(message.parts):
                 has_raised = (conversation, str(part.id)) in self._failed_calls
                 _add(builder, message.role, part, has_raised=has_raised)
         return builder.finish()
@@ -162,6 +169,12 @@ def _instructions(attributes: dict[str, Any]) -> list[_Message]:
     return [_Message("system", parts)]
 
 
+def _in_order(parts: list[_Part]) -> list[_Part]:
+    """Words beside a call are not the reply, on whichever side they stand, unless its result is there too."""
+    answered = {each.id for each in parts if each.type == "tool_call_response"}
+    return sorted(parts, key=lambda each: each.type == "tool_call" and each.id not in answered)
+
+
 def _add(builder: LoggedBuilder, role: str, part: _Part, *, has_raised: bool) -> None:
     if part.type == "text":
         if part.content is None:
@@ -169,8 +182,12 @@ def _add(builder: LoggedBuilder, role: str, part: _Part, *, has_raised: bool) ->
         builder.add_text("assistant" if role == "model" else role, str(part.content))
     elif part.type == "tool_call":
         builder.add_call(str(part.id or ""), part.name or "", part.arguments)
-    elif part.type == "tool_call_response":
-        result = next((each for each in (part.result, part.response) if each is not UNSET), None)
+    elif part.type == "server_tool_call":
+        arguments = {name: value for name, value in part.server_tool_call.items() if name != "type"}
+        builder.add_call(str(part.id or ""), part.name or "", arguments)
+    elif part.type in ("tool_call_response", "server_tool_call_response"):
+        given = part.result, part.response, part.server_tool_call_response
+        result = next((each for each in given if each is not UNSET), None)
         builder.add_result(str(part.id or ""), result, has_raised=has_raised)
     elif role == "user":
         raise UnreadableError(f'a message holds "{part.type[:40]}", not text', is_fault=False)
