@@ -261,3 +261,17 @@ async def test_first_output_is_signalled_once_while_the_stream_is_open(model, tm
 def test_only_a_stream_has_a_time_to_first_output(cli, model, answer):
     assert run_suite(cli, NO_CALL, "--target", model(answer).target, "--stream").verdict == "pass"
     assert ('"first_output"' in Path("out.json").read_text()) == callable(answer)
+
+
+@pytest.mark.parametrize(
+    ("frame", "verdict"),
+    [
+        ({"type": "error", "message": "no GPU"}, "error transport crashed"),
+        ({"detail": "no GPU"}, "error transport crashed"),
+        ({"type": "status", "message": "Searching", "detail": "the web"}, "pass"),
+    ],
+)
+def test_an_error_in_a_web_frameworks_shape_ends_a_stream_as_an_error(cli, model, frame, verdict):
+    server = model(lambda _: sse({"content": "Hello."}, {"choices": None, **frame}))
+    ran = run_suite(cli, NO_CALL, "--target", server.target, "--stream")
+    assert (ran.verdict, "no GPU" in ran.text) == (verdict, verdict != "pass")

@@ -37,6 +37,9 @@ def stops(messages): next(iter([]))
 def hangs(messages): time.sleep(5)
 def nothing(messages): pass
 def misshapen(messages): return {"content": 5}
+def broken_call(messages, tools): return {"type": "ai", "content": "Done.", "invalid_tool_calls": [LAMP]}
+def extra_call(messages, tools): return {"type": "ai", "content": "Done.", "additional_kwargs": CALL}
+def no_call(messages, tools): return {**DONE, "invalid_tool_calls": [], "additional_kwargs": {}}
 def wrong_parameter(text): pass
 """
 
@@ -66,6 +69,9 @@ def _app(module):
         ("exits", "tool: null", "error transport crashed"),
         ("stops", "tool: null", "error transport crashed"),
         ("nothing", "tool: null", "error transport bad-response"),
+        ("broken_call", "tool: null", "error transport bad-response"),
+        ("extra_call", "tool: null", "error transport bad-response"),
+        ("no_call", "tool: null", "pass"),
         ("misshapen", "tool: null", "error transport bad-response"),
     ],
 )

@@ -234,6 +234,11 @@ def _is_openai_message(message: Any) -> bool:
     calls = message.get("tool_calls")
     if isinstance(calls, list) and any(isinstance(each, dict) and "function" not in each for each in calls):
         return False
+    extras = message.get("additional_kwargs")
+    if message.get("invalid_tool_calls") or (
+        not calls and isinstance(extras, dict) and extras.get("tool_calls")
+    ):
+        return False
     if "role" in message:
         return message["role"] in _ROLES
     return message.get("type") in (None, "message", "ai")

@@ -14,9 +14,15 @@ from callsheet.support.http import decode_json
 from callsheet.support.server_sent_events import ServerSentEvent
 
 
-class _JarvisFrame(Struct):
-    """Jarvis's LLM proxy streams pieces of text, and then the whole response in a frame that is `done`."""
+class _OtherFrame(Struct):
+    """A chunk with no choices, which may be an error that a server wrote in its web framework's way.
 
+    Jarvis's LLM proxy streams pieces of text in these, and then the whole response in one that is `done`.
+    """
+
+    type: Any = None
+    message: Any = None
+    detail: Any = None
     delta: Any = None
     done: Any = None
     cancelled: Any = None
@@ -77,7 +83,7 @@ class StreamedResponse:
                 chunk = decode_json(data, Completion)
                 self._add_chunk(chunk)
                 if chunk.choices is None and event.name == "message":
-                    self._add_jarvis_frame(data)
+                    self._add_other_frame(data)
             except OutageError as error:
                 if event.is_finished or error.rule != "bad-response":
                     raise
@@ -108,8 +114,10 @@ class StreamedResponse:
         for piece in delta.calls:
             self._draft_for(piece).add(piece.function or Function())
 
-    def _add_jarvis_frame(self, data: bytes) -> None:
-        frame = decode_json(data, _JarvisFrame)
+    def _add_other_frame(self, data: bytes) -> None:
+        frame = decode_json(data, _OtherFrame)
+        if frame.type == "error" or (frame.type is None and frame.detail):
+            raise reported_error(frame.detail or frame.message or "no reason given")
         if frame.cancelled is True:
             raise OutageError("the server cancelled the stream", rule="cut-stream")
         if frame.done is True:
