@@ -1,13 +1,24 @@
 """Several targets, or two runs, in real Chromium: one row for each case."""
 
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from msgspec.structs import replace
 
 from callsheet.runs.outputs import Outputs
 from tests.runs.reports.pages import CONTRASTS, open_all, titles
-from tests.runs.reports.runs import HOSTILE, barge_in, flaky, run_holding, run_of, side, talk, two_sides
+from tests.runs.reports.runs import (
+    HOSTILE,
+    barge_in,
+    flaky,
+    run_holding,
+    run_of,
+    side,
+    talk,
+    two_sides,
+    warned,
+)
 
 
 def outcomes(page):
@@ -33,6 +44,41 @@ def test_a_case_has_one_row_with_the_outcome_of_every_side(show):
     assert page.inner_text("#sides tr:has-text('weak')").split()[:5] == ["weak", "2/4", "1", "1", "50.0%"]
     page.click("#views [value=Differ]")
     assert titles(page) == ["case 1", "case 2"]
+
+
+def marks(page):
+    """The outcome that each row opens with."""
+    read = "icons => icons.map(each => each.ariaLabel)"
+    return dict(zip(titles(page), page.eval_on_selector_all(".case > summary > .icon", read), strict=True))
+
+
+@pytest.mark.parametrize("fragment", ["", "#order=slowest", "#tool=lamp", f"#cell={quote('lamp → lamp')}"])
+def test_a_row_is_green_only_if_no_side_did_worse(show, fragment):
+    page = show(two_sides("PPPP", "PFE-"), fragment)
+    assert marks(page) == {"case 0": "Passed", "case 1": "Failed", "case 2": "Error", "case 3": "Not run"}
+
+
+def test_the_slowest_side_places_a_row_and_the_worst_speaks_for_it(show):
+    slow, failed = warned("late"), talk("late", called="fan", target="other")
+    run = run_of(talk("wrong", called="fan", seconds=2.0), talk("wrong", target="other"), slow, failed)
+    assert list(marks(show(run, "#order=slowest")).items()) == [("late", "Failed"), ("wrong", "Failed")]
+    assert marks(show(run, "#show=Warnings")) == {"late": "Failed"}
+
+
+def test_passed_lists_the_cases_that_passed_on_every_side_in_view(show):
+    page = show(two_sides("PPPP", "PFE-"), "#show=Passed")
+    assert (titles(page), page.inner_text("#views [value=Passed] span")) == (["case 0"], "1")
+    page.click("#sides button:text('strong')")
+    assert list(marks(page).values()) == ["Passed"] * 4
+
+
+def test_a_phone_shows_a_sides_errors_without_scrolling_however_long_its_name(show):
+    name = "openai:http://assistant.example:8080/v1"
+    results, pending = side(name, "PPEE-")
+    page = show(run_of(*side("home", "PPPPP")[0], *results, pending=pending), width=375)
+    table = page.locator("#sides .scroll").bounding_box()
+    counts = [each.bounding_box() for each in page.locator("#sides .badge.error").all()]
+    assert [each["x"] + each["width"] <= table["x"] + table["width"] for each in counts] == [True, True]
 
 
 def test_the_cases_behind_the_lead_can_be_listed(show):

@@ -15,7 +15,7 @@ function icon(outcome) {
   return svg;
 }
 
-// `result` is the one that the row speaks for: among several sides, the worst that the filters let through.
+// `result` is the one that the row speaks for. See `rowsInView`.
 function caseRow(item, result, { isOpen, linkTo }) {
   const hasSides = Boolean(result.side);
   const why = result.why && (hasSides ? `${result.side}: ${result.why}` : result.why);

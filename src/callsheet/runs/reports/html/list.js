@@ -67,8 +67,8 @@ function nothingFound() {
 function viewChip(name) {
   const chip = button("chip", () => choose({ show: name }), name, element("span"));
   chip.value = name;
-  const isUsed = report.cases.some((item) => item.results.some((result) => VIEWS.get(name)(result, item)));
-  if (isUsed) chip.dataset.isUsed = "yes";
+  const holdsOnOneSide = (item) => item.results.some((result) => VIEWS.get(name)(result, { item, worst: result }));
+  if (report.cases.some(holdsOnOneSide)) chip.dataset.isUsed = "yes";
   return chip;
 }
 

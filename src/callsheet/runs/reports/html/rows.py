@@ -13,6 +13,7 @@ from callsheet.runs.reports.phrases import side_name
 
 OLD, NEW = "old", "new"
 _FIRST, _LAST = -1, 99  # Before and after every `attention_rank`.
+_NOT_RUN = 3  # With the skips that nobody asked for, and so before every pass.
 
 
 class Entry(NamedTuple):
@@ -79,7 +80,9 @@ def rows_of_comparison(old: Run, new: Run, comparison: Comparison) -> list[Row]:
 
 
 def _entry(side: str | None, run: Run, found: Result | Key | None) -> Entry:
-    return Entry(side, run, found, attention_rank(found) if isinstance(found, Result) else _LAST)
+    if isinstance(found, Result):
+        return Entry(side, run, found, attention_rank(found))
+    return Entry(side, run, found, _LAST if found is None else _NOT_RUN)
 
 
 def _side_of(found: Result | Key) -> tuple[str, str]:

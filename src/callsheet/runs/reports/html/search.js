@@ -4,7 +4,7 @@ const report = JSON.parse(byId("case-data").textContent);
 
 const hasOutcome = (outcome) => (result) => result.outcome === outcome;
 const hasFlag = (flag) => (result) => result.flags?.includes(flag);
-const isInGroup = (group) => (result, item) => item.groups?.includes(group);
+const isInGroup = (group) => (result, { item }) => item.groups?.includes(group);
 const VIEWS = new Map(Object.entries({
   All: () => true,
   Regressed: isInGroup("Regressed"),
@@ -16,13 +16,13 @@ const VIEWS = new Map(Object.entries({
   Warnings: hasFlag("warning"),
   Skipped: hasOutcome("skip"),
   "Not run": hasOutcome("pending"),
-  Passed: hasOutcome("pass"),
+  Passed: (result, { worst }) => result.outcome === "pass" && worst.outcome === "pass",
   Added: isInGroup("Added"),
   Removed: isInGroup("Removed"),
 }));
 const ORDERS = new Map(Object.entries({
-  worst: (a, b) => a.rank - b.rank,
-  slowest: (a, b) => (b.seconds ?? 0) - (a.seconds ?? 0),
+  worst: (a, b) => a.result.rank - b.result.rank,
+  slowest: (a, b) => b.seconds - a.seconds,
 }));
 
 // So that what is typed on a keyboard finds what a model or a phone wrote: "don't" finds "Don’t".
@@ -44,26 +44,49 @@ function searchText(item) {
   return item.searchText;
 }
 
-// The cases that hold every word, each with those of its results that pass every filter.
+function worstOf(results) {
+  return results.toSorted((a, b) => a.rank - b.rank)[0];
+}
+
+// Tells whether a result is in every one of these groups.
+function filterBy(groups) {
+  const tags = groups.map(([group, name]) => report.tags.indexOf(`${group}=${name}`));
+  return (result) => tags.every((tag) => result.tags.includes(tag));
+}
+
+// The cases that hold every word. Each has those of its results that pass every filter,
+// and its worst result on the chosen side, or else on any side.
 function findCases({ search, filters }) {
   const words = plainForm(search).split(/\s+/).filter(Boolean);
-  const wanted = new Map([...(report.mainSide ? [["side", report.mainSide]] : []), ...filters]);
-  const tags = [...wanted].map(([group, name]) => report.tags.indexOf(`${group}=${name}`));
-  const passesFilters = (result) => tags.every((tag) => result.tags.includes(tag));
+  const side = filters.get("side") ?? report.mainSide;
+  const isOnSide = filterBy(side === null ? [] : [["side", side]]);
+  const passesFilters = filterBy([...filters]);
   return report.cases
-    .map((item) => ({ item, results: item.results.filter(passesFilters) }))
+    .map((item) => {
+      const onSide = item.results.filter(isOnSide);
+      return { item, results: onSide.filter(passesFilters), worst: worstOf(onSide) };
+    })
     .filter(({ item, results }) => results.length && words.every((word) => searchText(item).includes(word)));
 }
 
-function countInView(found, view) {
-  return found.filter(({ item, results }) => results.some((result) => VIEWS.get(view)(result, item))).length;
+function resultsInView(found, view) {
+  return found.results.filter((result) => VIEWS.get(view)(result, found));
 }
 
-// The rows of one view, in order. Each has its case, and the result that earned it its place.
+function countInView(found, view) {
+  return found.filter((each) => resultsInView(each, view).length).length;
+}
+
+// The rows of one view, in order. Each has its case, and the result that speaks for it.
+// A pass never speaks for a case that did worse on another side.
 function rowsInView(found, { show, order }) {
-  const [holds, compare] = [VIEWS.get(show), ORDERS.get(order)];
   return found
-    .map(({ item, results }) => ({ item, result: results.filter((each) => holds(each, item)).sort(compare)[0] }))
-    .filter((row) => row.result)
-    .sort((a, b) => compare(a.result, b.result));
+    .map((each) => ({ ...each, results: resultsInView(each, show) }))
+    .filter(({ results }) => results.length)
+    .map(({ item, results, worst }) => {
+      const result = worstOf(results);
+      const seconds = Math.max(...results.map((each) => each.seconds ?? 0));
+      return { item, result: result.outcome === "pass" ? worst : result, seconds };
+    })
+    .sort(ORDERS.get(order));
 }
