@@ -35,7 +35,13 @@ agent = graph.compile()
 
 def respond(messages):
     """The calls come back with their results, so Callsheet observes them and runs nothing."""
-    return convert_to_openai_messages(agent.invoke({"messages": messages})["messages"])
+    history = agent.invoke({"messages": messages})["messages"]
+    failed = {each.tool_call_id for each in history if each.type == "tool" and each.status == "error"}
+    converted = convert_to_openai_messages(history)
+    for each in converted:
+        if each.get("tool_call_id") in failed:
+            each["status"] = "error"  # The conversion drops this, and a failed tool would pass.
+    return converted
 
 
 def state(context):
