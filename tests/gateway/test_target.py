@@ -92,7 +92,7 @@ async def test_a_dead_or_refusing_gateway_is_said_once(target, gateway, dead_por
         assert caught.value.rule == rule
 
 
-async def test_commentary_is_not_the_reply(target, scripted):
+async def test_commentary_is_said_but_is_not_the_reply(target, scripted):
     async def script(peer):
         await peer.send("channel.created", chat_id="c", **(await peer.read())["payload"])
         await peer.echo()
@@ -102,7 +102,8 @@ async def test_commentary_is_not_the_reply(target, scripted):
         await peer.send("channel.deleted")
 
     async with target(scripted(script)).converse(OPENING) as conversation:
-        assert (await say(conversation, "is it on")).reply == "On."
+        turn = await say(conversation, "is it on")
+    assert (turn.reply, "maybe off" in turn.said) == ("On.", True)
 
 
 @pytest.mark.parametrize(

@@ -161,7 +161,7 @@ class _GatewayConversation(Conversation):
     def _event(self, frame: Frame, running: dict[object, Call]) -> Event | None:
         payload = frame.payload
         if frame.type == "commentary" and frame.text():
-            return Reasoning(frame.text())  # As Text, "let me check" could pass for the reply.
+            return Text(frame.text(), interim=True)
         if frame.type == "tool.start":
             if not frame.text("name"):
                 raise OutageError("a tool.start frame has no name")

@@ -121,6 +121,11 @@ class TurnRecord(Struct, frozen=True, gc=False, omit_defaults=True):
         return None
 
     @property
+    def hides_calls(self) -> bool:
+        """Whether any of its responses may have made calls that it did not show."""
+        return any(isinstance(event, Stop) and event.calls_hidden for event in self.events)
+
+    @property
     def reply_events(self) -> list[Text | Question]:
         """The words of the last response. "Let me check", said before a tool ran, is not the reply.
 

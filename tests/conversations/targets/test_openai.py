@@ -208,7 +208,9 @@ def test_models_are_shown_side_by_side(cli, model):
     )
     sides = [(side["success_rate"], side["input_tokens"]) for side in ran.results["summary"]["sides"]]
     assert (ran.code, sides) == (1, [(100, 10), (0, 10)])
-    assert all(word in ran.text for word in ("Side by side", "p50", "p95", "tokens", "(small)"))
+    assert all(
+        word in ran.text for word in ("Side by side", "median", "95th percentile", "tokens", "(small)")
+    )
 
 
 def test_a_stream_never_shares_its_connection(cli, serve):
@@ -275,3 +277,11 @@ def test_an_error_in_a_web_frameworks_shape_ends_a_stream_as_an_error(cli, model
     server = model(lambda _: sse({"content": "Hello."}, {"choices": None, **frame}))
     ran = run_suite(cli, NO_CALL, "--target", server.target, "--stream")
     assert (ran.verdict, "no GPU" in ran.text) == (verdict, verdict != "pass")
+
+
+@pytest.mark.parametrize(("word", "verdict"), [("shipped", "fail reply wrong-reply"), ("lost", "pass")])
+def test_a_tools_result_in_an_agents_stream_is_not_its_reply(cli, model, word, verdict):
+    server = model(lambda _: sse({"role": "tool", "content": "shipped "}, {"content": "It is lost."}))
+    suite = f"- {{utterance: hi, reply: {{contains: {word}}}}}"
+    ran = run_suite(cli, suite, "--target", server.target, "--stream", "--calls", "hidden")
+    assert ran.verdict == verdict

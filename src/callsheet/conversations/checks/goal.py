@@ -78,9 +78,7 @@ def _as_one_turn(
         state_after=simulation.state_after,
         verdicts=simulation.verdicts,
     )
-    hides_calls = any(turn.stop and turn.stop.calls_hidden for turn in turns)
-    whole = replace(transcript, turns=(record,), calls="hidden" if hides_calls else transcript.calls)
-    context = TurnContext.of(case, whole, 0)
+    context = TurnContext.of(case, replace(transcript, turns=(record,)), 0)
     return replace(context, calls=_calls_that_count(goal, turns), reply=turns[-1].reply)
 
 

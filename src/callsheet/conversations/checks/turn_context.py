@@ -40,8 +40,7 @@ class TurnContext(Struct, frozen=True):
 
     @property
     def calls_are_hidden(self) -> bool:
-        stop = self.record.stop
-        return self.transcript.calls == "hidden" or (stop is not None and stop.calls_hidden)
+        return self.transcript.calls == "hidden" or self.record.hides_calls
 
     @property
     def reply_position(self) -> int | None:

@@ -255,3 +255,10 @@ def test_words_before_a_call_that_shows_no_result_are_not_the_reply(run):
     answer = [say("Checking that it has shipped."), CALL, say("It is lost.", "n")]
     assert run("- {utterance: hi, reply: {contains: shipped}}", answer).verdict == "fail reply wrong-reply"
     assert run("- {utterance: hi, reply: {exact: It is lost.}}", answer).verdict == "pass"
+
+
+def test_a_result_without_its_call_counts_in_any_response_of_the_turn(run):
+    suite = "tools: [{name: lamp}]\ncases: [{utterance: hi, tool: lamp, never: refund, reply: Done.}]"
+    unseen = result("ok") | {"toolCallId": "unseen"}
+    assert run(suite, [CALL], [say("Done.")]).verdict == "pass"
+    assert run(suite, [unseen, CALL], [say("Done.")]).verdict == "error harness calls-hidden"

@@ -49,6 +49,7 @@ class Message(Struct):
     function_call: Function | None = None
     reasoning_details: Any = None
     extra_content: Any = None
+    role: Any = None
 
     @property
     def text(self) -> str:

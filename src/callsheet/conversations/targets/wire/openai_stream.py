@@ -108,6 +108,8 @@ class StreamedResponse:
         self._has_choice = True
         if finish_reason and not is_failure(self._finish_reason):
             self._finish_reason = finish_reason
+        if delta.role == "tool":  # Some agents stream their tools' results, which the user does not read.
+            return
         self._text.append(delta.text)
         self._reasoning.add(delta)
         self.has_output = self.has_output or bool(delta.text or delta.thoughts or delta.calls)
