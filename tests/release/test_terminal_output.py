@@ -95,7 +95,7 @@ remove = "no-such-scheduler remove {id}"
 UNSTABLE = {
     r" *\b\d[\d.,]* ?m?s\b": " <time>",
     r"(?m) {2,}\d+\.\d$": " <time>",  # Under the heading "Seconds".
-    r" +(?=(?:Time|p50|p95)\b)": " ",  # A heading is as wide as the times beneath it.
+    r" +(?=(?:Time|p50|p95|median|95th)\b)": " ",  # A heading is as wide as the times beneath it.
     r'(?<=search: found )"[a-z]+"': "<word>",
     r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.+Z]*)?": "<date>",
     r"(?<=127\.0\.0\.1:)\d+": "<port>",

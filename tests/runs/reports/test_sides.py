@@ -3,14 +3,20 @@
 import json
 import re
 from functools import partial
+from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from callsheet.runs.analysis.statistics import lead_among
 from callsheet.runs.analysis.summary import summarize
 from callsheet.runs.outputs import Outputs
 from callsheet.runs.reports.terminal import show_run
 from tests.runs.reports.runs import outage, render_html, render_markdown, run_of, side, talk, two_sides
+
+
+def words_in_html(page):
+    return " ".join(re.sub(r"<(style|script).*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL).split())
 
 
 @pytest.fixture(params=["terminal", "markdown", "html"])
@@ -24,7 +30,7 @@ def words_of(request, capsys):
         elif request.param == "markdown":
             text = render_markdown(run).replace("\\", "")
         else:
-            text = re.sub(r"<(style|script).*?</\1>|<[^>]*>", " ", render_html(run), flags=re.DOTALL)
+            text = words_in_html(render_html(run))
         return " ".join(re.sub("[|`]", " ", text).split())
 
     return words
@@ -73,9 +79,29 @@ def test_the_results_file_still_counts_errors_in_a_sides_rate(tmp_path):
     assert [(each["success_rate"], each["errors"]) for each in sides] == [(100, 0), (75, 1)]
 
 
-def test_a_run_that_judged_nothing_has_no_pass_rate():
-    run = run_of(*side("home", "EE")[0])
-    assert not re.search(r"\b0\.0%", render_html(run) + render_markdown(run))
+def test_a_run_that_judged_nothing_has_no_pass_rate(words_of):
+    assert not re.search(r"\b0\.0%", words_of(run_of(*side("home", "EE")[0])))
+
+
+def test_a_rate_by_tool_or_category_shows_the_errors_that_it_leaves_out():
+    lights = [replace(each, category="lights") for each in side("home", "PEE")[0]]
+    others = [replace(each, category="air") for each in (talk("a", "fan"), outage("b", tool="blinds"))]
+    words = words_in_html(render_html(run_of(*lights, *others)))
+    for row in ("lamp 2 errors 1/1 100.0%", "fan 1/1 100.0%", "blinds 1 error 0/0 no verdict"):
+        assert row in words
+    assert "lights 2 errors 1/1 100.0%" in words
+
+
+def test_rates_by_tool_say_that_cases_were_not_run():
+    results, pending = side("home", "P-")
+    note = "Cases that did not run are left out."
+    assert note in render_html(run_of(*results, talk("a", "fan"), pending=pending))
+    assert note not in render_html(run_of(*results, talk("a", "fan")))
+
+
+def test_a_tool_that_failed_once_in_many_does_not_read_100(words_of):
+    run = run_of(*side("home", "P" * 299 + "F")[0], talk("a", "fan"))
+    assert not re.search(r"299/300 100", words_of(run))
 
 
 def test_targets_are_compared_only_under_the_noise_that_both_met():
@@ -119,3 +145,31 @@ def test_compare_shows_what_each_run_did_not_judge(cli, tmp_path):
     assert "The new run has 3 errors and 1 case not run." in out
     assert "Only 2 of 6 cases were judged in both runs." in out
     assert "Removed" not in out
+
+
+@pytest.fixture(params=["terminal", "html"])
+def words_of_comparison(request, cli):
+    def words(old, new):
+        for name, run in (("old.json", old), ("new.json", new)):
+            Outputs(results=Path(name)).write(run)
+        out = cli("compare", "old.json", "new.json", "--html", "changes.html").out
+        page = words_in_html(Path("changes.html").read_text())
+        return out if request.param == "terminal" else page.split("Side by side")[0]
+
+    return words
+
+
+def test_compare_says_that_a_run_is_only_a_shard(words_of_comparison):
+    whole, shard = run_of(talk("a")), run_of(talk("a"), origin={"shard": (2, 3)})
+    assert "The new run is only shard 2 of 3." in words_of_comparison(whole, shard)
+    assert "The old run is only shard 2 of 3." in words_of_comparison(shard, whole)
+    assert "shard" not in words_of_comparison(whole, whole)
+
+
+def test_a_comparison_that_passes_counts_the_failures_that_are_no_regression(words_of_comparison):
+    def run_by(letters):
+        return run_of(*side("home", letters)[0])
+
+    said = "No case that passed now fails. The new run has 2 failures."
+    assert said in words_of_comparison(run_by("PF"), run_by("PFF"))
+    assert "The new run has" not in words_of_comparison(run_by("PF"), run_by("PP"))

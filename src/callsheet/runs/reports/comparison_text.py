@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from callsheet.model.results import Run
+from callsheet.model.results import Result, Run
 from callsheet.runs.analysis.compare import Comparison, ComparisonVerdict, SideTest
 from callsheet.runs.analysis.tally import Tally
 from callsheet.runs.reports.phrases import TOKEN_LABELS, duration, not_judged_in_words, usage_in_words
+from callsheet.runs.reports.verdict_text import shard_of
 from callsheet.support.text import counted
 
 _VERDICTS = {
@@ -25,7 +26,9 @@ def verdict_in_words(comparison: Comparison, verdict: ComparisonVerdict) -> str:
     if verdict is not ComparisonVerdict.PASSED:
         return _VERDICTS[verdict]
     if not comparison.regressed:
-        return "No case that passed now fails."
+        failed = Tally.of(now for _, now in comparison.cases if isinstance(now, Result)).failed
+        others = f" The new run has {counted(failed, 'failure')}." * bool(failed)
+        return f"No case that passed now fails.{others}"
     if any(each.test.worse and each.test.has_too_few for each in comparison.tests):
         return "The new failures are too few to tell from noise."
     return "The new failures are within noise."
@@ -33,11 +36,12 @@ def verdict_in_words(comparison: Comparison, verdict: ComparisonVerdict) -> str:
 
 def gaps_in_words(old: Run, new: Run, comparison: Comparison) -> str:
     """What the comparison had to leave out. Empty where it left out nothing."""
-    sentences = [
-        f"The {name} run has {words}."
-        for name, run in (("old", old), ("new", new))
-        if (words := not_judged_in_words(Tally.of(run.results).errors, len(run.pending)))
-    ]
+    sentences = []
+    for name, run in (("old", old), ("new", new)):
+        if shard := shard_of(run):
+            sentences.append(f"The {name} run is only {shard}.")
+        if words := not_judged_in_words(Tally.of(run.results).errors, len(run.pending)):
+            sentences.append(f"The {name} run has {words}.")
     compared, planned = comparison.compared, comparison.planned
     if compared < planned:
         share = f"Only {compared:,} of {planned:,} cases were" if compared else "No case was"

@@ -1,9 +1,11 @@
 """Fills a page's template, and puts its style, scripts and cases inside it."""
 
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import sha256
 from importlib.resources import files
+from typing import NamedTuple
 
 import jinja2
 import msgspec
@@ -11,9 +13,10 @@ from markupsafe import Markup
 
 from callsheet.model.results import Result, Run
 from callsheet.runs.analysis.recommendations import recommend
-from callsheet.runs.analysis.routing import routing_of
+from callsheet.runs.analysis.routing import Routing, routing_of
 from callsheet.runs.analysis.summary import Summary
 from callsheet.runs.analysis.tally import Tally, grouped
+from callsheet.runs.analysis.tool_outcomes import tool_outcomes
 from callsheet.runs.reports import overview, phrases
 from callsheet.runs.reports.html import charts
 from callsheet.runs.reports.html.audio import Clips
@@ -23,6 +26,12 @@ from callsheet.support.text import counted, printable
 
 _STYLES = ("report.css", "timeline.css")
 _SCRIPTS = ("elements.js", "address.js", "timeline.js", "case.js", "search.js", "list.js")
+
+
+class _PassRate(NamedTuple):
+    name: str
+    tally: Tally
+    errors_left_out: int = 0
 
 
 def render_page(
@@ -45,9 +54,9 @@ def render_page(
         figures=summary.overall,
         tally=summary.overall.tally,
         origin=run.provenance,
-        routing=routing,
-        suites=_weakest_first(run, lambda result: result.key.suite),
-        categories=_weakest_first(run, lambda result: result.category),
+        tools=_rates_by_tool(run, routing),
+        suites=_rates_by(run, lambda result: result.key.suite),
+        categories=_rates_by(run, lambda result: result.category),
         advice=recommend(run.results, routing) if run.kind == "run" else [],
         heat_map=charts.heat_map(routing),
         latency=charts.latency(run, summary),
@@ -61,11 +70,23 @@ def render_page(
     )
 
 
-def _weakest_first(run: Run, name_of: Callable[[Result], str | None]) -> list[tuple[str, Tally]]:
-    tallies = [(name, Tally.of(each)) for name, each in grouped(run.results, name_of).items() if name]
-    if run.kind == "run":
-        tallies = [(name, each.without_errors) for name, each in tallies]
-    return sorted(tallies, key=lambda item: (not item[1].judged, item[1].pass_rate))
+def _rates_by(run: Run, name_of: Callable[[Result], str | None]) -> list[_PassRate]:
+    tallies = {name: Tally.of(each) for name, each in grouped(run.results, name_of).items() if name}
+    if run.kind != "run":
+        return _weakest_first(_PassRate(name, each) for name, each in tallies.items())
+    return _weakest_first(_PassRate(name, each.without_errors, each.errors) for name, each in tallies.items())
+
+
+def _rates_by_tool(run: Run, routing: Routing) -> list[_PassRate]:
+    errored = (each for each in run.results if each.outcome == "error")
+    errors = Counter(tool for each in errored for tool in tool_outcomes(each).expected)
+    tallies = routing.answered_rates
+    names = dict.fromkeys([*tallies, *errors])
+    return _weakest_first(_PassRate(name, tallies.get(name, Tally()), errors[name]) for name in names)
+
+
+def _weakest_first(rates: Iterable[_PassRate]) -> list[_PassRate]:
+    return sorted(rates, key=lambda each: (not each.tally.judged, each.tally.pass_rate))
 
 
 def _asset(name: str) -> str:

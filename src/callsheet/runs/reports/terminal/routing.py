@@ -18,7 +18,14 @@ def show_routing(page: Page, run: Run) -> None:
     weak = [(name, tally) for name, tally in routing.answered_rates.items() if tally.passed < tally.judged]
     if len(routing.rates) > 1 and weak:
         page.heading("Weakest tools")
-        rows = [[name, f"{tally.passed}/{tally.judged}", f"{tally.pass_rate:.0f}%"] for name, tally in weak]
+        rows = [
+            [
+                name,
+                f"{tally.passed}/{tally.judged}",
+                f"{min(tally.pass_rate, 99):.0f}%",
+            ]  # Each has a failure.
+            for name, tally in weak
+        ]
         page.table([["tool", "passed", "rate"], *rows[:_MOST_LINES]])
     if advice := recommend(run.results, routing):
         page.heading("Recommendations")

@@ -19,6 +19,8 @@ from callsheet.runs.reports.terminal.page import Page, Piece
 from callsheet.runs.reports.verdict_text import why_this_exit
 from callsheet.support.text import counted
 
+_TIME_HEADINGS = ("median", "95th percentile")
+
 
 def show_speech(page: Page, run: Run, summary: Summary) -> None:
     figures, engines = summary.overall, run.provenance.engines
@@ -28,7 +30,7 @@ def show_speech(page: Page, run: Run, summary: Summary) -> None:
         )
         page.heading(f"Time from the end of the user's speech to the reply ({limit})")
         rows = [[name, duration(each.p50), duration(each.p95)] for name, each in time_rows(figures).items()]
-        page.table([["stage", "p50", "p95"], *rows])
+        page.table([["stage", *_TIME_HEADINGS], *rows])
     if hearing := figures.hearing:
         page.heading(
             f"Word error rate {hearing.word_error_rate:.1f}% ({hearing.errors} of {hearing.words} words)"
@@ -54,8 +56,7 @@ def show_sides(page: Page, run: Run, summary: Summary) -> None:
         "passed",
         *["errors", "not run"] * has_gaps,
         "pass rate (95%)",
-        "p50",
-        "p95",
+        *_TIME_HEADINGS,
         "tokens in",
         "out",
         *["cost"] * has_cost,
@@ -120,7 +121,7 @@ def show_verdict(page: Page, run: Run, summary: Summary) -> None:
     style = {ExitCode.PASSED: "bold green", ExitCode.FAILED: "bold red"}.get(code, "bold yellow")
     page.line(
         (", ".join(counts) + took, style),
-        f"; pass rate {with_interval(figures.rate)}" if tally.judged else "",
+        f"; pass rate {with_interval(figures.rate)}" if tally.passed or tally.failed else "",
     )
     if reason := why_this_exit(run, summary):
         page.line((reason, style))
