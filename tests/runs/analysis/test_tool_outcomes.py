@@ -79,3 +79,9 @@ def test_calls_by_mistake_do_not_lower_the_rate_that_advice_rests_on():
     missed = talk("cool me", "fan", "blinds")
     assert advice(missed, *(talk(f"fan {n}", "fan") for n in range(4))) == []
     assert advice(missed) == ['fan passes 0 of 1 that expect it, failing most in routing: "cool me"']
+
+
+def test_advice_quotes_a_later_turn_after_the_opening_request(cli, model):
+    answers = iter([SET, "Set."])
+    ran = run_suite(cli, TWO_TURNS, "--target", model(lambda _: next(answers, "Hm.")).target)
+    assert ran.results["analysis"]["recommendations"][0]["issue"].endswith('"set it … cancel it"')

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from callsheet.model.results import Result
+from callsheet.model.results import ConversationDetail, Result
 from callsheet.model.rules import NO_CALL
 from callsheet.runs.analysis.routing import Routing
 from callsheet.runs.analysis.tally import Tally, grouped
@@ -17,6 +17,7 @@ LOW_PASS_RATE = 70
 MOST_CONFUSIONS = 5
 LEAST_ARGUMENT_FAULTS = 3
 _MOST_QUOTED = 3
+_LONGEST_QUOTE = 80
 
 _REMEDIES = {
     "routing": "Add these wordings to its description or examples.",
@@ -149,11 +150,16 @@ def _other_causes(failures: Sequence[Result], said: Sequence[Recommendation]) ->
 
 
 def _utterance_at_fault(result: Result) -> str:
+    """A later turn, such as "Boston", means little without the request that it follows."""
     turn = turn_at_fault(result).turn
-    return (turn.utterance if turn else None) or result.key.id
+    if not (turn and turn.utterance):
+        return excerpt(result.key.id, _LONGEST_QUOTE)
+    turns = result.detail_as(ConversationDetail).shown_case.turns
+    opening = next(each.utterance for each in turns if each.utterance)
+    return " … ".join(excerpt(each, _LONGEST_QUOTE) for each in dict.fromkeys([opening, turn.utterance]))
 
 
 def _quoted(results: Sequence[Result]) -> str:
     utterances = list(dict.fromkeys(map(_utterance_at_fault, results)))
     more = f" and {len(utterances) - _MOST_QUOTED} more" if len(utterances) > _MOST_QUOTED else ""
-    return ", ".join(f'"{excerpt(each, 80)}"' for each in utterances[:_MOST_QUOTED]) + more
+    return ", ".join(f'"{each}"' for each in utterances[:_MOST_QUOTED]) + more
