@@ -3,7 +3,7 @@ import pytest
 from callsheet.conversations.checks.leaks import holds_a_call
 from callsheet.model.case import Case
 from callsheet.model.reasoning import without_reasoning
-from tests.scripted import run_suite, tools_yaml
+from tests.scripted import call, run_suite, tools_yaml
 
 
 def run_case(cli, server, expectation, tools=("set_timer", "lamp")):
@@ -97,6 +97,15 @@ def test_a_call_in_the_text_fails(cli, model, text):
 )
 def test_text_that_names_no_call_passes(cli, model, text):
     assert run_case(cli, model(text), "tool: null").verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [("It failed: lamp() needs a room.", "pass"), ('It failed. lamp("den")', "fail routing call-in-text")],
+)
+def test_quoting_a_tools_own_error_is_no_call(cli, model, reply, verdict):
+    expectation = "tool: lamp, error: lamp() needs a room, reply: {contains: failed}"
+    assert run_case(cli, model(call("lamp"), reply), expectation).verdict == verdict
 
 
 def test_a_tool_is_also_known_from_a_rule(cli, model):

@@ -83,7 +83,11 @@ def lost_calls(context: TurnContext) -> Finding | None:
     stop = context.record.stop
     if stop and stop.reason == "rejected_call":
         return failure("rejected-call", f"the server rejected the model's call: {stop.detail}")
-    if stop is None or stop.reason != "lost_calls" or holds_a_call(context.reply, context.case):
+    if (
+        stop is None
+        or stop.reason != "lost_calls"
+        or holds_a_call(context.reply, context.case, context.record.events)
+    ):
         return None
     hint = "check the server's chat template and tool-call parser"
     return undecided("bad-response", "the response says that it calls a tool, but holds no call", hint=hint)
