@@ -49,6 +49,8 @@ def saved(cli, model):
         ("PC", "PC", 1, 1, "critical"),
         ("P-", "PC", 1, 1, "critical"),
         ("EE", "FF", 3, 3, "Fails now, not judged before (2)"),
+        ("EF", "PP", 0, 0, "Fixed (1)"),
+        ("EF", "PP", 0, 0, "Passes now, not judged before (1)"),
         ("EE", "EE", 3, 3, "An outage hit 2 cases"),
         ("PF", "PE", 3, 3, "An outage hit 1 case"),
         ("P-", "PE", 3, 3, "An outage hit 1 case"),

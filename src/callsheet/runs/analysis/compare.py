@@ -51,6 +51,7 @@ class SideTest(Struct, frozen=True):
 class Comparison(Struct, frozen=True, kw_only=True):
     regressed: list[Change]
     fixed: list[Change]
+    newly_judged: list[Change]  # They pass, and the old run had no verdict on them.
     unjudged: list[Change]  # It passed, and now errors or is skipped.
     unproven: list[Change]  # It fails, and the old run could not judge it.
     critical: list[Result]  # The new run's critical failures, whatever they did before.
@@ -97,9 +98,11 @@ def compare(old: Run, new: Run) -> Comparison:
         if not (latencies(each.old) and latencies(each.new))
     ]
     was_passing = [each for each in pairs if each.old.outcome == "pass"]
+    now_passing = [each for each in pairs if each.old.outcome != "pass" and each.new.outcome == "pass"]
     return Comparison(
         regressed=[each for each in was_passing if each.new.outcome == "fail"],
-        fixed=[each for each in pairs if each.old.outcome != "pass" and each.new.outcome == "pass"],
+        fixed=[each for each in now_passing if not _lacks_a_verdict(each.old)],
+        newly_judged=[each for each in now_passing if _lacks_a_verdict(each.old)],
         unjudged=[each for each in was_passing if each.new.outcome in ("error", "skip")],
         unproven=[each for each in pairs if each.new.outcome == "fail" and _lacks_a_verdict(each.old)],
         critical=[each for each in new.results if is_critical_failure(each)],

@@ -37,6 +37,7 @@ def show_comparison(old: Run, new: Run, comparison: Comparison, verdict: Compari
         "Fails now, not judged before": [why(each.new) for each in comparison.unproven],
         "Not run now": [title_of(old, each) for each in comparison.not_run],
         "Fixed": [title_of(new, each.new) for each in comparison.fixed],
+        "Passes now, not judged before": [title_of(new, each.new) for each in comparison.newly_judged],
         "Added": with_outcome(new, comparison.added),
         "Removed": with_outcome(old, comparison.removed),
     }
