@@ -42,7 +42,7 @@ class Settings(plugins.Settings, frozen=True, kw_only=True):
         url: The gateway's WebSocket, such as `ws://127.0.0.1:8790/ws`.
         token: The gateway's token, in place of `ANDROID_TOKEN`.
         proxy: The address of an HTTP proxy.
-        codec: A `python:MODULE` that translates the frames. By default, that of `[gateway]` is used.
+        codec: A `python:MODULE` that translates the frames. The default is the `codec` in `[gateway]`.
         device: The device name that Callsheet gives when it connects.
         calls: Use `"hidden"` for a gateway that sends no tool frames.
     """

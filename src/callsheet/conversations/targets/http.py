@@ -69,7 +69,7 @@ class Settings(plugins.Settings, frozen=True, kw_only=True):
         body: The request's JSON, with placeholders such as `{utterance}`.
         reply: The path to the reply's text in the response.
         session: The path to the server's own session id. The first response must hold it.
-        calls: Where the response lists the tool calls that ran. Without it, calls are hidden.
+        calls: Where the response lists the tool calls that ran. Without `calls`, Callsheet sees no call.
         acts: Set it if the API changes real things. Cases then run one at a time, and a spoken case that
             fails is not sent again as text.
         error: The path to a failure that the API reports under HTTP 200.

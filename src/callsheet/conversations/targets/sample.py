@@ -19,7 +19,7 @@ class Settings(plugins.Settings, frozen=True, kw_only=True):
     """The keys of a target of kind `sample`.
 
     Attributes:
-        url: None is needed. It may name a protocol and a fault, as in `jarvis,wrong-tool`.
+        url: The sample needs no address. `url` may name a protocol and a fault, as in `jarvis,wrong-tool`.
         model: The model name to send to the sample. `--model` sets it too.
         stream: Asks for a streamed response. `--stream` sets it too.
     """
