@@ -18,12 +18,8 @@ def show_routing(page: Page, run: Run) -> None:
     weak = [(name, tally) for name, tally in routing.answered_rates.items() if tally.passed < tally.judged]
     if len(routing.rates) > 1 and weak:
         page.heading("Weakest tools")
-        rows = [
-            [
-                name,
-                f"{tally.passed}/{tally.judged}",
-                f"{min(tally.pass_rate, 99):.0f}%",
-            ]  # Each has a failure.
+        rows = [  # Each has a failure, so none may round up to 100%.
+            [name, f"{tally.passed}/{tally.judged}", f"{min(tally.pass_rate, 99):.0f}%"]
             for name, tally in weak
         ]
         page.table([["tool", "passed", "rate"], *rows[:_MOST_LINES]])
