@@ -64,8 +64,9 @@ def test_reports_show_the_turns_that_were_played(cli, written, tools):
     assert row["title"] == f"use the {tools[0]}"
     assert [value for name, value in row["results"][0]["facts"] if name == "Expects"] == tools
     comment = Path("out.md").read_text(encoding="utf-8")
+    opening = f"use the {tools[0]} … " * (len(tools) > 1)
     for text in (finished.out, comment):
-        assert 'fan was taken for siren, 1 time: "use the fan"' in text
+        assert f'fan was taken for siren, 1 time: "{opening}use the fan"' in text
     assert "kettle" not in finished.out + comment + Path("out.html").read_text(encoding="utf-8")
 
 
