@@ -1,11 +1,12 @@
 """Finds one secret in text, however it is written there: escaped, in Base64, or cut short."""
 
 import base64
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import starmap, takewhile
+from operator import eq
 from typing import Protocol, TypeAlias
 
 Span: TypeAlias = tuple[int, int]
@@ -87,7 +88,8 @@ class Cut:
 def _starts_of(value: str, text: str) -> Iterator[Span]:
     end = 0
     while (start := text.find(value[:_CLUE_LENGTH], end)) >= 0:
-        end = start + len(os.path.commonprefix([value, text[start : start + len(value)]]))  # noqa: RUF071
+        pairs = zip(value, text[start : start + len(value)], strict=False)
+        end = start + sum(takewhile(bool, starmap(eq, pairs)))
         if end - start >= _TELLING_LENGTH or text.startswith(_ELLIPSES, end):
             yield start, end
 
