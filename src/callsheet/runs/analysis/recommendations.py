@@ -149,17 +149,18 @@ def _other_causes(failures: Sequence[Result], said: Sequence[Recommendation]) ->
             yield Recommendation("MEDIUM", None, issue, remedy)
 
 
-def _utterance_at_fault(result: Result) -> str:
+def _utterances_at_fault(result: Result) -> tuple[str, ...]:
     """A later turn, such as "Boston", means little without the request that it follows."""
     turn = turn_at_fault(result).turn
     if not (turn and turn.utterance):
-        return excerpt(result.key.id, _LONGEST_QUOTE)
+        return (result.key.id,)
     turns = result.detail_as(ConversationDetail).shown_case.turns
     opening = next(each.utterance for each in turns if each.utterance)
-    return " … ".join(excerpt(each, _LONGEST_QUOTE) for each in dict.fromkeys([opening, turn.utterance]))
+    return (opening,) if opening == turn.utterance else (opening, turn.utterance)
 
 
 def _quoted(results: Sequence[Result]) -> str:
-    utterances = list(dict.fromkeys(map(_utterance_at_fault, results)))
-    more = f" and {len(utterances) - _MOST_QUOTED} more" if len(utterances) > _MOST_QUOTED else ""
-    return ", ".join(f'"{each}"' for each in utterances[:_MOST_QUOTED]) + more
+    distinct = list(dict.fromkeys(map(_utterances_at_fault, results)))
+    more = f" and {len(distinct) - _MOST_QUOTED} more" if len(distinct) > _MOST_QUOTED else ""
+    quotes = (" … ".join(excerpt(each, _LONGEST_QUOTE) for each in said) for said in distinct[:_MOST_QUOTED])
+    return ", ".join(f'"{each}"' for each in quotes) + more
