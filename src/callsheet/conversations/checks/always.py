@@ -86,7 +86,7 @@ def lost_calls(context: TurnContext) -> Finding | None:
     if (
         stop is None
         or stop.reason != "lost_calls"
-        or holds_a_call(context.reply, context.case, context.record.events)
+        or holds_a_call(context.reply, context.case, context.record.tool_results)
     ):
         return None
     hint = "check the server's chat template and tool-call parser"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from callsheet.conversations.checks.turn_context import TurnContext
 from callsheet.model.case import Case
-from callsheet.model.events import Event, Question, Text, ToolResult
+from callsheet.model.events import Question, Text, ToolResult
 from callsheet.model.findings import Finding
 from callsheet.model.reasoning import without_reasoning
 from callsheet.model.rules import failure, warning
@@ -52,21 +52,21 @@ def check_text_is_clean(context: TurnContext) -> Iterator[Finding]:
             visible = without_reasoning(event.text)
             if visible != event.text.strip():
                 yield warning("leaked-reasoning", "reasoning was left in the reply", event=position)
-            if holds_a_call(visible, context.case, context.record.events):
+            if holds_a_call(visible, context.case, context.record.tool_results):
                 message = f"a call was written into the reply's text: {shown(visible)}"
                 hint = "the server did not parse it; check its chat template and tool-call parser"
                 yield failure("call-in-text", message, event=position, hint=hint)
 
 
-def holds_a_call(text: str, case: Case, events: Sequence[Event] = ()) -> bool:
-    """A tool's error among `events` may name the tool, as in "lamp() needs a room", and may be quoted."""
+def holds_a_call(text: str, case: Case, results: Sequence[ToolResult] = ()) -> bool:
+    """A tool's error among `results` may name the tool, as in "lamp() needs a room", and may be quoted."""
     if _CALL_MARKUP.search(text):
         return True
     opening = _JSON_OPENING.match(text)
     for match in _NAME_WITH_ARGUMENTS.finditer(text):
         if _FUNCTION_NAME.search(match[1]) or (opening and opening.end() == match.start()):
             return True
-    errors = [each.error for each in events if isinstance(each, ToolResult) and each.error]
+    errors = [each.error for each in results if each.error]
     names = {
         match[match.lastindex or 0]
         for match in _NAMED_LIKE_A_CALL.finditer(text)
