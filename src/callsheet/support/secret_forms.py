@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import starmap, takewhile
+from itertools import takewhile
 from operator import eq
 from typing import Protocol, TypeAlias
 
@@ -88,8 +88,8 @@ class Cut:
 def _starts_of(value: str, text: str) -> Iterator[Span]:
     end = 0
     while (start := text.find(value[:_CLUE_LENGTH], end)) >= 0:
-        pairs = zip(value, text[start : start + len(value)], strict=False)
-        end = start + sum(takewhile(bool, starmap(eq, pairs)))
+        agreements = map(eq, value, text[start : start + len(value)])
+        end = start + sum(takewhile(bool, agreements))
         if end - start >= _TELLING_LENGTH or text.startswith(_ELLIPSES, end):
             yield start, end
 

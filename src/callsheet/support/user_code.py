@@ -94,8 +94,9 @@ def describe(error: BaseException) -> str:
 
 def raised_at(error: BaseException) -> str | None:
     """A hint that names the last line of the user's own code in the traceback, if it has one."""
+    folder = anchored(Path())
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        code, folder = frame.f_code, anchored(Path())
+        code = frame.f_code
         if _is_users(path := Path(code.co_filename)):
             shown = path.relative_to(folder) if path.is_relative_to(folder) else path
             return f"it was raised at {shown}:{line}, in {code.co_name}"
