@@ -1,7 +1,6 @@
 """docs/how-to/ci.md: its commands run, and its workflow is valid and fails when the assistant does."""
 
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -10,12 +9,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.docs.pages import ROOT, blocks
+from tests.docs.pages import ROOT, blocks, commands
 
 PAGE = ROOT / "docs/how-to/ci.md"
 WORKFLOW, START_STEP = blocks(PAGE, "yaml")
 STEPS = yaml.safe_load(WORKFLOW)["jobs"]["suites"]["steps"]
-COMMANDS = [shlex.split(line)[1:] for line in "".join(blocks(PAGE, "sh")).splitlines()]
+COMMANDS = commands(PAGE)
 
 
 def run_step(name, **variables):

@@ -15,18 +15,12 @@ from tests.conversations.targets.agents.a2a_server import Shop, a2a_agent
 from tests.conversations.targets.agents.servers import ag_ui_agent, streamed
 from tests.conversations.targets.model_apis import replies
 from tests.conversations.targets.model_apis.conftest import ScriptedApi
-from tests.docs.pages import ROOT, blocks
+from tests.docs.pages import ROOT, blocks, save_files
 from tests.scripted import call
 
 README, TUTORIAL, START = ROOT / "README.md", ROOT / "docs/tutorial.md", ROOT / "docs/start.md"
-SAVED_FILE = re.compile(r"Save\s[^`]*?\bas\s`([\w.]+\.yaml)`.*?^```yaml\n(.*?)^```", re.MULTILINE | re.DOTALL)
 TIMES_AND_DATES = re.compile(r"\b[\d.]+ m?s\b|\d{4}-\d\d-\d\d")
 SHIPPED = "It has shipped."
-
-
-def save_suites(page):
-    for name, text in SAVED_FILE.findall(page.read_text("utf-8")):
-        Path(name).write_text(text)
 
 
 def sessions(page):
@@ -43,14 +37,14 @@ def assert_prints(finished, shown):
     assert finished.code == int("FAIL" in shown)
 
 
-def test_the_readmes_suite_fails_as_printed(cli):
-    save_suites(README)
+def test_the_readmes_suite_fails_as_printed(cli, module):
+    save_files(README, module)
     [(command, shown)] = sessions(README)
     assert_prints(cli(*command), shown)
 
 
-def test_the_tutorial_prints_what_it_shows(cli):
-    save_suites(TUTORIAL)
+def test_the_tutorial_prints_what_it_shows(cli, module):
+    save_files(TUTORIAL, module)
     *steps, _call = sessions(TUTORIAL)
     assert len(steps) == 7
     for command, shown in steps:
@@ -58,9 +52,9 @@ def test_the_tutorial_prints_what_it_shows(cli):
 
 
 @pytest.mark.parametrize("stops", [True, False])
-def test_the_tutorials_call_passes_only_if_the_agent_stops(cli, on_our_clock, stops):  # noqa: F811
+def test_the_tutorials_call_passes_only_if_the_agent_stops(cli, module, on_our_clock, stops):  # noqa: F811
     """A scripted agent says the words that the page shows, since Pipecat has an environment of its own."""
-    save_suites(TUTORIAL)
+    save_files(TUTORIAL, module)
     command, shown = sessions(TUTORIAL)[-1]
     greeting, forecast, confirmation = re.findall(r"^    reply  (.*)", shown, re.MULTILINE)
     answers = [
@@ -127,8 +121,7 @@ def save_config(name, address):
 
 @pytest.mark.parametrize("kind", ["openai", "responses", "anthropic", "ag-ui", "a2a", "api", "python"])
 def test_the_start_page_gives_a_failure_and_then_a_pass(cli, module, running, kind):
-    save_suites(START)
-    module("my_app", *blocks(START, "python"))
+    save_files(START, module)
     address = running(kind)
     if kind == "api":
         save_config("api", address)
@@ -139,8 +132,8 @@ def test_the_start_page_gives_a_failure_and_then_a_pass(cli, module, running, ki
     assert cli(*command).code == 0
 
 
-def test_the_start_pages_target_with_a_key(cli, running, monkeypatch):
-    save_suites(START)
+def test_the_start_pages_target_with_a_key(cli, module, running, monkeypatch):
+    save_files(START, module)
     save_config("mine", running("a2a"))
     monkeypatch.setenv("MY_KEY", "key-0123456789")
     assert_prints(cli("run", "first.yaml", "--target", "mine"), blocks(START, "text")[0] + "...")

@@ -1,7 +1,6 @@
 """The task pages on assistants, targets, logs, users and calls, followed from the top in an empty folder."""
 
 import re
-import shlex
 import subprocess
 import sys
 import tomllib
@@ -9,24 +8,9 @@ from pathlib import Path
 
 from aiohttp import web
 
-from tests.docs.pages import ROOT, blocks
+from tests.docs.pages import ROOT, blocks, commands, save_files
 
 HOW_TO = ROOT / "docs/how-to"
-SAVED_FILE = re.compile(r"Save\s[^`]*?\bas\s`([\w.]+)`:\n\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
-
-
-def save_files(page, module):
-    """Write each file that the page tells its reader to save."""
-    for name, text in SAVED_FILE.findall(page.read_text("utf-8")):
-        if name.endswith(".py"):
-            module(name.removesuffix(".py"), text)
-        else:
-            Path(name).write_text(text)
-
-
-def commands(page):
-    lines = "".join(blocks(page, "sh")).splitlines()
-    return [shlex.split(line)[1:] for line in lines if line.startswith("callsheet ")]
 
 
 def edit_as_told(page, name):

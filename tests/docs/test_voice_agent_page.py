@@ -6,8 +6,7 @@ import pytest
 
 from benchmarks.servers.scripted_agent import Reply, Script, application
 from tests.conversations.calls.conftest import on_our_clock  # noqa: F401
-from tests.docs.pages import ROOT, blocks
-from tests.docs.test_task_pages import commands, save_files
+from tests.docs.pages import ROOT, blocks, commands, save_files
 
 PAGE = ROOT / "docs/how-to/voice-agent.md"
 MIAMI = Reply(
